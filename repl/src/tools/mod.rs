@@ -6,14 +6,29 @@ mod plots;
 mod structure;
 
 #[cfg(feature = "hub")]
-mod hub;
+mod downloads;
 #[cfg(not(feature = "hub"))]
-#[path = "without_hub.rs"]
-mod hub;
+mod without_hub;
+
+use std::sync::LazyLock;
 
 pub(crate) use meter::Meter;
 pub use meter::in_bytes;
 use mindtorch::internal::Family;
 
 /// The rows that every build has beside core's.
-pub static FAMILIES: &[&Family] = &[&plots::FAMILY, &images::FAMILY, &structure::FAMILY, &hub::FAMILY];
+pub static FAMILIES: LazyLock<Vec<&Family>> = LazyLock::new(|| [OWN, model_families()].concat());
+
+static OWN: &[&Family] = &[&plots::FAMILY, &images::FAMILY, &structure::FAMILY];
+
+#[cfg(feature = "hub")]
+fn model_families() -> &'static [&'static Family] {
+    downloads::watch();
+    mindtorch_models::internal::FAMILIES
+}
+
+#[cfg(not(feature = "hub"))]
+fn model_families() -> &'static [&'static Family] {
+    static ABSENT: &[&Family] = &[&without_hub::FAMILY];
+    ABSENT
+}

@@ -14,7 +14,7 @@ use super::{Args, Handle};
 use crate::fault::{Result, fail};
 
 /// Owners that start with one of these are namespaces; the others are types.
-const ROOTS: [&str; 4] = ["torch", "datasets", "copy", "hub"];
+const ROOTS: [&str; 6] = ["torch", "datasets", "copy", "hub", "transformers", "peft"];
 
 /// The owner of the functions that need no namespace.
 pub(crate) const BUILTINS: &str = "builtins";
@@ -48,7 +48,7 @@ impl Library {
     fn new(extra: &[&'static Family]) -> Self {
         let mut owners: FxHashMap<_, FxHashMap<_, Rows>> = FxHashMap::default();
         for (owner, name, kind, rows) in
-            Box::leak(Box::new(Table::with(&[crate::tools::FAMILIES, extra].concat()))).entries()
+            Box::leak(Box::new(Table::with(&[&crate::tools::FAMILIES, extra].concat()))).entries()
         {
             owners.entry(owner).or_default().entry(name).or_default()[kind as usize] = Some(rows);
         }

@@ -1,7 +1,4 @@
-//! Pretrained models: files from Hugging Face, and their tokenizers.
-
-mod cache;
-mod download;
+//! Text to ids and back.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -60,11 +57,6 @@ impl Tokenizer {
 }
 
 family! {
-    /// The path of a file of a Hugging Face model, which is fetched into the standard cache unless it is there. `repo`
-    /// can also be a local folder.
-    /// >>> try { hub.download("./my-model", "config.json"); } catch (problem) { print(problem); }
-    [hub] fn download(repo: String, file: String; revision: String = "main")
-        => named("hub.download", || Ok(download::locate(&repo, &file, &revision)?.to_string_lossy().into_owned()));
     /// Reads a tokenizer.json, or the one in a folder.
     /// >>> try { Tokenizer("my-model/tokenizer.json"); } catch (problem) { print(problem); }
     [builtins, hub] fn Tokenizer(path: String) => named("Tokenizer", || Tokenizer::open(path.as_ref())).map(Object::new);

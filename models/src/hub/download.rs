@@ -15,8 +15,7 @@ use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body, RequestBuilder};
 
 use super::cache::{Shelf, is_inner_path, token, variable};
-use crate::console::User;
-use crate::tools::Meter;
+use super::progress::{Progress, START};
 
 const CONNECT_TIME: Duration = Duration::from_secs(15);
 /// How long a server may stay silent, unless `HF_HUB_DOWNLOAD_TIMEOUT` says otherwise.
@@ -59,7 +58,7 @@ pub(super) fn locate(repo: &str, file: &str, revision: &str) -> Result<PathBuf> 
         (Ok(version), _) => version,
         (Err(problem), None) => return Err(problem),
         (Err(problem), Some(cached)) => {
-            User::current().console.warn(&format!("using the cached {file}, since {problem}"));
+            mindtorch::internal::warn_once(format!("using the cached {file}, since {problem}"));
             return Ok(cached);
         }
     };
@@ -67,7 +66,7 @@ pub(super) fn locate(repo: &str, file: &str, revision: &str) -> Result<PathBuf> 
         let blob = shelf.blob(&etag);
         if !blob.is_file() {
             let draft = blob.with_extension(format!("{}.incomplete", std::process::id()));
-            let fetched = client.fetch(&url, &draft, &etag, Meter::new(file, size, true), size);
+            let fetched = client.fetch(&url, &draft, &etag, START.read()(file, size), size);
             fetched
                 .and_then(|()| fs::rename(&draft, &blob).map_err(unwritable(&blob)))
                 .inspect_err(|_| _ = fs::remove_file(&draft))?;
@@ -186,13 +185,12 @@ impl Client {
         Ok(pieces)
     }
 
-    fn fetch(&self, url: &str, path: &Path, etag: &str, mut meter: Meter, size: Option<u64>) -> Result<()> {
+    fn fetch(&self, url: &str, path: &Path, etag: &str, mut meter: Progress, size: Option<u64>) -> Result<()> {
         fs::create_dir_all(path.parent().unwrap_or(path)).map_err(unwritable(path))?;
-        let (mut file, pieces, user) =
-            (File::create(path).map_err(unwritable(path))?, self.pieces(url)?, User::current());
+        let (mut file, pieces) = (File::create(path).map_err(unwritable(path))?, self.pieces(url)?);
         let (mut digest, mut received, mut silent_for) = (Sha256::new(), 0, Duration::ZERO);
         loop {
-            user.check_interrupt()?;
+            crate::interrupt::check_interrupt()?;
             let piece = match pieces.recv_timeout(NAP) {
                 Ok(piece) => piece?,
                 Err(mpsc::RecvTimeoutError::Disconnected) => break,
@@ -205,7 +203,7 @@ impl Client {
             (received, silent_for) = (received + piece.len() as u64, Duration::ZERO);
             digest.update(&piece);
             file.write_all(&piece).map_err(unwritable(path))?;
-            meter.advance(piece.len() as u64);
+            meter(piece.len() as u64);
         }
         ensure!(size.is_none_or(|size| size == received), Io, "the download of {url} ended after {received} bytes");
         // A large file's tag is its SHA-256.

@@ -1,0 +1,12 @@
+//! Shows the Hub's downloads as progress bars, and lets Ctrl-C stop them.
+
+use super::Meter;
+use crate::console::User;
+
+pub(super) fn watch() {
+    mindtorch_models::set_interrupt_check(|| Ok(User::current().check_interrupt()?));
+    mindtorch_models::hub::set_progress(|file, size| {
+        let mut meter = Meter::new(file, size, true);
+        Box::new(move |bytes| meter.advance(bytes))
+    });
+}
