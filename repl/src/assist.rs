@@ -15,24 +15,48 @@ fn is_name_part(character: char) -> bool {
     character.is_alphanumeric() || character == '_'
 }
 
-/// The dotted path that `text` ends in, such as `model.fc1`.
+/// The path of names and indices that `text` ends in, such as `model.layers[0].fc`.
 fn last_path(text: &str) -> &str {
-    text[text.trim_end_matches(|character| is_name_part(character) || character == '.').len()..]
-        .rsplit("..")
-        .next()
-        .unwrap_or_default()
+    let mut before = text;
+    loop {
+        let shorter = before.trim_end_matches(|character| is_name_part(character) || character == '.');
+        if let Some(range) = before[shorter.len()..].rfind("..") {
+            return &text[shorter.len() + range + 2..];
+        }
+        match shorter.strip_suffix(']').and_then(|inside| open_bracket(inside).ok()?) {
+            Some(open) => before = &text[..open],
+            None => return &text[shorter.len()..],
+        }
+    }
 }
 
-/// The value of a dotted path. What is unknown, such as a call's result, is most often a tensor, so it is taken for one.
+/// What is unknown, such as a call's result, is most often a tensor, so it is taken for one.
+fn some_tensor() -> Option<Dynamic> {
+    Some(Handle::Library(mindtorch::zeros([0], ()).ok()?.into()).into())
+}
+
+/// The value of a path.
 fn resolve(interpreter: &Interpreter, path: &str) -> Option<Dynamic> {
-    let mut names = path.split('.');
-    let root = names.next()?;
-    let root = match interpreter.namespace.value_of(root) {
-        Some(value) => value,
-        None if root.starts_with(char::is_numeric) => return None,
-        None => Handle::Library(mindtorch::zeros([0], ()).ok()?.into()).into(),
-    };
-    names.try_fold(root, |owner, name| values::read(&owner, &Key::Attribute(name)).ok())
+    if let Some(inside) = path.strip_suffix(']') {
+        let (owner, index) = inside.split_at(open_bracket(inside).ok()??);
+        return element(interpreter, &resolve(interpreter, owner)?, index[1..].trim()).or_else(some_tensor);
+    }
+    match path.rsplit_once('.') {
+        Some((owner, name)) => values::read(&resolve(interpreter, owner)?, &Key::Attribute(name)).ok(),
+        None if path.starts_with(char::is_numeric) => None,
+        None => interpreter.namespace.value_of(path).or_else(some_tensor),
+    }
+}
+
+/// `owner[index]` for a literal or a variable, if looking it up runs no script's code and changes nothing.
+fn element(interpreter: &Interpreter, owner: &Dynamic, index: &str) -> Option<Dynamic> {
+    const CONTAINERS: &[&str] =
+        &["list", "tuple", "map", "dict", "Sequential", "ModuleList", "ModuleDict", "ParameterList", "ParameterDict"];
+    CONTAINERS.contains(&&*values::type_name(owner)).then_some(())?;
+    let text = ['"', '\''].into_iter().find_map(|quote| index.strip_prefix(quote)?.strip_suffix(quote));
+    let literal =
+        text.map(|text| Dynamic::from(text.to_owned())).or_else(|| index.parse::<i64>().ok().map(Dynamic::from));
+    values::read(owner, &Key::Index(literal.or_else(|| interpreter.namespace.value_of(index))?)).ok()
 }
 
 /// Scans `text` for the innermost bracket that is still open. `Err` if it ends inside a string or a comment.
@@ -62,7 +86,9 @@ fn enclosing_callee(interpreter: &Interpreter, text: &str) -> Option<Handle> {
 pub fn complete(interpreter: &Interpreter, text: &str) -> (usize, Vec<String>) {
     let path = last_path(text);
     let (start, mut words): (&str, Vec<String>) = match path.rsplit_once('.') {
-        _ if open_bracket(text).is_err() => return (0, Vec::new()),
+        _ if open_bracket(text).is_err() || !path.rsplit('.').take(1).all(|word| word.chars().all(is_name_part)) => {
+            return (0, Vec::new());
+        }
         Some((owner, start)) => (start, resolve(interpreter, owner).iter().flat_map(values::attribute_names).collect()),
         None => {
             let keywords = enclosing_callee(interpreter, text)

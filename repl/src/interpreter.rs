@@ -4,10 +4,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::error::Error;
-use crate::fault::Result;
-use crate::host::{Host, Settings};
+use crate::fault::{Fault, Result, fault};
+use crate::host::{Host, Settings, listing};
 use crate::runtime::{self, Namespace, Script};
-use crate::syntax::{self, Mode, Source};
+use crate::syntax::{self, Mode, OptionText, Source};
 
 /// Runs scripts. Variables, functions, classes and imports last from one run to the next, also after an error.
 pub struct Interpreter {
@@ -61,8 +61,17 @@ impl Interpreter {
 
     fn run(&mut self, source: Source, folder: &Path, mode: Mode) -> Result<()> {
         let options = &self.host.options;
+        let is_python = Path::new(&source.name).extension().is_some_and(|extension| extension == "py");
+        let help = options.asks_for_help().then(|| (syntax::summary(&source.text), syntax::option_texts(&source.text)));
+        let script: Script = self
+            .namespace
+            .compile(source, folder, mode)
+            .map_err(|fault| if is_python { python_file(&fault) } else { fault })?;
+        // A script that asks for `--help` itself answers it itself.
+        if let Some((summary, texts)) = help.filter(|(_, texts)| texts.iter().all(|option| option.name != "help")) {
+            return self.host.print(&usage(&summary, &texts));
+        }
         options.check_form()?;
-        let script: Script = self.namespace.compile(source, folder, mode)?;
         // A misspelt option must not cost a training run, so it is refused first whenever the text shows them all.
         let declared = if options.is_empty() { None } else { script.declared_options() };
         if let Some(declared) = &declared {
@@ -70,6 +79,23 @@ impl Interpreter {
         }
         self.host.user.attending(|| self.namespace.run(&script))?;
         options.check_names(&declared.unwrap_or_default())
+    }
+}
+
+/// What to say when a file named `*.py` is no valid script.
+fn python_file(fault: &Fault) -> Fault {
+    let problem = fault!(
+        "this is a Python file, and mindtorch runs scripts in its own language, with braces and semicolons; \
+         docs/from-pytorch.md shows how to port it\nthe first thing to change: {fault}"
+    );
+    fault.trace().iter().cloned().fold(problem, Fault::through)
+}
+
+fn usage(summary: &str, options: &[OptionText]) -> String {
+    let gap = if summary.is_empty() { "" } else { "\n" };
+    match options {
+        [] => format!("{summary}{gap}This script's text names no options.\n"),
+        _ => format!("{summary}{gap}Options, each written --name value:\n{}", listing(options)),
     }
 }
 

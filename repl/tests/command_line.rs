@@ -128,3 +128,33 @@ fn a_pipe_gets_no_escape_codes_and_only_the_last_progress_report() {
     assert!(output.contains('┤') && !output.contains('\x1b'), "{output}");
     assert!(bar.lines().count() == 1 && bar.contains("3/3") && bar.ends_with("loss 1.0000\n"), "{bar}");
 }
+
+#[test]
+fn help_after_a_script_lists_its_options_and_runs_nothing() {
+    let file = script(
+        "// Trains.\n//\n// More.\nprint(1); let n = arg(\"batch_size\", max(1, 2), help=\"rows a step\");\n\
+         fn f() { `${arg('data')}` + arg(\"lr\", default=[0.1, 1]) + arg(\"batch-size\", 3) }",
+    );
+    let listing = "Trains.\n\nOptions, each written --name value:\n  --batch-size  rows a step (default: max(1, 2))\n  \
+                   --data        required\n  --lr          default: [0.1, 1]\n";
+    let path = file.path().to_str().unwrap();
+    assert_eq!(run(&[path, "--help"]), success(listing));
+    assert_eq!(run(&[path, "--lr", "2", "--help"]), success(listing));
+    assert_eq!(run(&[path, "-h"]), success(listing));
+    assert_eq!(run(&[path]), success("1\n"));
+    assert!(run(&["--example", "digits", "--help"]).1.contains("--hidden      default: 128"));
+    let own = script("print(arg(\"help\", false));");
+    assert_eq!(run(&[own.path().to_str().unwrap(), "--help"]), success("True\n"));
+}
+
+#[test]
+fn a_python_file_is_pointed_to_the_porting_guide() {
+    let file = NamedTempFile::with_suffix(".py").unwrap();
+    let path = file.path().to_str().unwrap();
+    std::fs::write(path, "\nimport torch\n").unwrap();
+    let (status, _, diagnostics) = run(&[path]);
+    let says = |text| diagnostics.contains(text);
+    assert!(status == Some(1) && says("Python file") && says("from-pytorch.md") && says(".py:2:1"), "{diagnostics}");
+    std::fs::write(path, "print(1)").unwrap();
+    assert_eq!(run(&[path]), success("1\n"));
+}

@@ -60,8 +60,9 @@ fn chr(_: &Host, args: Args) -> Result {
 
 fn arg(host: &Host, args: Args) -> Result {
     // None is a default like any other here.
-    let has_default = args.values().count() > 1;
-    let ([name], [default]) = args.bind("arg", ["name"], ["default"])?;
+    let count = args.values().count();
+    let ([name], [default, help]) = args.bind("arg", ["name"], ["default", "help"])?;
+    let has_default = count > 1 + usize::from(help.is_some());
     host.options.value(&values::to_text(&name, "an option's name")?, has_default.then(|| default.unwrap_or_default()))
 }
 

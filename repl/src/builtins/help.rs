@@ -27,8 +27,8 @@ plot, scatter, hist, imshow, show_graph, summary and progress show results.
 const OWN: &[[&str; 4]] = &[
     [
         "arg",
-        "name, default",
-        "The value of the option --name, typed as the default is.",
+        "name, default, help=None",
+        "The value of the option --name, typed as the default is. The script's --help lists it.",
         "let epochs = arg(\"epochs\", 10);",
     ],
     ["floor_div", "a, b", "Python's `a // b`.", "floor_div(7, 2)"],

@@ -56,7 +56,7 @@ fn grammar() -> clap::Command {
         .arg(
             Arg::new("script")
                 .value_name("FILE")
-                .help("A script, or - for standard input; the script reads what follows with arg(\"name\", default)")
+                .help("A script, or - for standard input; the options that follow are its own, and --help there lists them")
                 .value_parser(value_parser!(String))
                 .num_args(1..)
                 .trailing_var_arg(true)
@@ -70,7 +70,12 @@ fn grammar() -> clap::Command {
 impl Command {
     /// Reads the process's arguments. Ends the process after `--help`, `--version` or a mistake.
     pub fn from_process() -> Self {
-        let mut matches = grammar().get_matches();
+        let mut words: Vec<_> = std::env::args_os().collect();
+        // After an example's name, as after a file's, `--help` is the script's.
+        if matches!(&words[..], [_, flag, _, help] if flag == "--example" && (help == "--help" || help == "-h")) {
+            words.insert(3, "--".into());
+        }
+        let mut matches = grammar().get_matches_from(words);
         #[cfg(feature = "ascend")]
         let ascend = crate::ascend::Request::from_matches(&mut matches);
         let mut words = matches.remove_many::<String>("script").into_iter().flatten();

@@ -5,7 +5,7 @@ mod options;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-pub(crate) use options::Options;
+pub(crate) use options::{Options, listing};
 
 use crate::console::{Console, StandardStreams, User};
 use crate::fault::Result;

@@ -5,6 +5,7 @@ use rhai::Dynamic;
 
 use crate::fault::{Result, fail, fault, suggestion};
 use crate::python::numbers::{parse_float, parse_int};
+use crate::syntax::OptionText;
 use crate::values;
 
 pub(crate) struct Options {
@@ -39,6 +40,11 @@ impl Options {
 
     pub fn is_empty(&self) -> bool {
         self.given.is_empty() && self.stray.is_none()
+    }
+
+    /// Whether `--help` or `-h` is among the words.
+    pub fn asks_for_help(&self) -> bool {
+        self.given.iter().any(|(name, _)| name == "help") || self.stray.as_deref() == Some("-h")
     }
 
     /// Refuses words that are not options.
@@ -82,6 +88,20 @@ impl Options {
             }),
         }
     }
+}
+
+/// A table of options, for `--help`.
+pub(crate) fn listing(options: &[OptionText]) -> String {
+    let mut rows: Vec<(String, String)> = Vec::new();
+    for OptionText { name, default, help } in options {
+        let name = format!("--{}", canonical(name));
+        let default = default.as_ref().map_or("required".into(), |default| format!("default: {default}"));
+        if rows.iter().all(|(earlier, _)| *earlier != name) {
+            rows.push((name, help.as_ref().map_or(default.clone(), |help| format!("{help} ({default})"))));
+        }
+    }
+    let width = rows.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0);
+    rows.iter().map(|(name, meaning)| format!("  {name:width$}  {meaning}\n")).collect()
 }
 
 /// Reads `text` as a value of `example`'s type, or says what was wanted.

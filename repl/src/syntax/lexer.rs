@@ -13,23 +13,25 @@ const SYMBOLS: &[&str] = &[
 pub(super) struct Lexer<'t> {
     pub text: &'t str,
     pub at: usize,
-    /// How many backtick strings are open.
+    /// How many holes of texts are open.
     pub depth: usize,
+    /// A carriage return in a file that has no other line ends. Elsewhere a literal may hold one.
+    pub line_break: char,
 }
 
 /// All tokens of `text`, ending with `Kind::End`.
 pub(super) fn tokenize(text: &str) -> Result<Vec<Token<'_>>> {
-    let mut lexer = Lexer { text, at: 0, depth: 0 };
+    let mut lexer = Lexer::new(text);
     lexer.eat("\u{feff}");
     if lexer.eat("#!") {
-        lexer.take_while(|c| c != '\n');
+        lexer.take_line();
     }
     lexer.tokens(|_| false)
 }
 
 /// The tokens of `text` up to the first fault.
 pub(super) fn leading_tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
-    let mut lexer = Lexer { text, at: 0, depth: 0 };
+    let mut lexer = Lexer::new(text);
     std::iter::from_fn(move || {
         lexer.skip_space(None).ok()?;
         lexer.token(false).ok().filter(|token| !token.is_end())
@@ -37,10 +39,49 @@ pub(super) fn leading_tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
 }
 
 fn is_word_char(c: char) -> bool {
-    c.is_ascii_alphanumeric() || c == '_'
+    unicode_ident::is_xid_continue(c)
+}
+
+/// The ASCII character that a Chinese or Japanese keyboard, or a word processor, replaces with `c`.
+fn ascii_twin(c: char) -> Option<char> {
+    Some(match c {
+        '！'..='～' => char::from_u32(u32::from(c) - u32::from('！') + u32::from('!'))?,
+        '。' => '.',
+        '、' => ',',
+        '【' | '「' => '[',
+        '】' | '」' => ']',
+        '《' => '<',
+        '》' => '>',
+        '“' | '”' => '"',
+        '‘' | '’' => '\'',
+        '−' | '–' | '—' => '-',
+        '×' => '*',
+        _ => return None,
+    })
+}
+
+fn unexpected_character(at: usize, found: char) -> Diagnostic {
+    let advice = match ascii_twin(found) {
+        Some(twin) => format!("; it is full-width or typographic, so write the ASCII `{twin}`"),
+        None if found == '\\' => "; a statement goes on to its semicolon, so a line needs no backslash".into(),
+        None => String::new(),
+    };
+    Diagnostic::new(at, format!("unexpected character {found:?}{advice}"))
 }
 
 impl<'t> Lexer<'t> {
+    fn new(text: &'t str) -> Self {
+        Self { text, at: 0, depth: 0, line_break: if text.trim_end().contains('\n') { '\n' } else { '\r' } }
+    }
+
+    pub fn eat_line_break(&mut self) -> bool {
+        self.eat("\n") || self.eat("\r\n") || (self.line_break == '\r' && self.eat("\r"))
+    }
+
+    fn take_line(&mut self) {
+        self.take_while(|c| c != '\n' && c != '\r');
+    }
+
     pub fn rest(&self) -> &'t str {
         &self.text[self.at..]
     }
@@ -74,7 +115,7 @@ impl<'t> Lexer<'t> {
             let starts_line = self.skip_space(tokens.last_mut())?;
             if self.rest().is_empty() || (open == 0 && stops(self.rest())) {
                 let at = if self.rest().is_empty() { self.text.trim_end().len() } else { self.at };
-                tokens.push(Token { kind: Kind::End, at, text: "", starts_line, comment: None });
+                tokens.push(Token { kind: Kind::End, at, text: "", starts_line, comment: None, comment_below: None });
                 return Ok(tokens);
             }
             let token = self.token(starts_line)?;
@@ -87,12 +128,13 @@ impl<'t> Lexer<'t> {
     fn skip_space(&mut self, mut previous: Option<&mut Token>) -> Result<bool> {
         let mut line_ended = false;
         loop {
-            line_ended |= self.take_while(char::is_whitespace).contains('\n');
+            line_ended |= self.take_while(char::is_whitespace).contains(['\n', '\r']);
             let start = self.at;
             if self.eat("//") {
-                self.take_while(|c| c != '\n');
-                if let Some(token) = previous.take().filter(|_| !line_ended) {
-                    token.comment = Some(start + 2..self.at);
+                self.take_line();
+                if let Some(token) = &mut previous {
+                    let comment = if line_ended { &mut token.comment_below } else { &mut token.comment };
+                    comment.get_or_insert(start + 2..self.at);
                 }
             } else if self.eat("/*") {
                 self.block_comment(start)?;
@@ -118,28 +160,26 @@ impl<'t> Lexer<'t> {
 
     fn token(&mut self, starts_line: bool) -> Result<Token<'t>> {
         let (at, rest) = (self.at, self.rest());
-        let kind = match rest.as_bytes() {
+        let kind = match self.opening() {
+            Some(form) => self.literal(form)?,
+            None => self.kind(at, rest)?,
+        };
+        Ok(Token { kind, at, text: &self.text[at..self.at], starts_line, comment: None, comment_below: None })
+    }
+
+    fn kind(&mut self, at: usize, rest: &str) -> Result<Kind<'t>> {
+        Ok(match rest.as_bytes() {
             [] => Kind::End,
             [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => self.number()?,
-            [b'"', ..] => Kind::Str(self.string()?),
-            [b'\'', ..] => Kind::Char(self.character()?),
-            [b'`', ..] => Kind::Template(self.template()?),
             [b'#', ..] if rest.trim_start_matches('#').starts_with('"') => Kind::Str(self.raw_string()?),
-            [b'f', b'"' | b'\'', ..] => {
-                return Err(Diagnostic::new(at, "there are no f-strings; write `loss ${loss:.4f}` between backticks"));
-            }
-            [first, ..] if is_word_char(char::from(*first)) => {
+            _ if rest.starts_with(|c| c == '_' || unicode_ident::is_xid_start(c)) => {
                 self.take_while(is_word_char);
                 Kind::Word
             }
             _ if SYMBOLS.iter().any(|symbol| self.eat(symbol)) => Kind::Symbol,
             [b'#', ..] => return Err(Diagnostic::new(at, "a comment starts with `//`, not `#`")),
-            _ => {
-                let found = self.next_char().unwrap_or_default();
-                return Err(Diagnostic::new(at, format!("unexpected character {found:?}")));
-            }
-        };
-        Ok(Token { kind, at, text: &self.text[at..self.at], starts_line, comment: None })
+            _ => return Err(unexpected_character(at, self.next_char().unwrap_or_default())),
+        })
     }
 
     fn number(&mut self) -> Result<Kind<'t>> {
@@ -163,7 +203,7 @@ impl<'t> Lexer<'t> {
         self.take_while(digit);
         // In `1..3` and `1.abs()` the dot is not part of the number.
         let has_fraction = self.rest().strip_prefix('.').is_some_and(|after| {
-            exponent_prefix(after).is_some() || !after.starts_with(|c: char| c == '.' || c.is_ascii_alphabetic())
+            exponent_prefix(after).is_some() || !after.starts_with(|c: char| c == '.' || c.is_alphabetic())
         });
         if has_fraction {
             self.at += 1;

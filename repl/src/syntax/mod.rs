@@ -3,6 +3,7 @@
 //! Rhai keeps control flow, variables and literals. Everything whose meaning differs from Rhai's (operators, calls,
 //! attributes, indexing) becomes an [`Intrinsic`], which records its place in the user's text.
 
+mod divisions;
 mod intrinsic;
 mod lexer;
 mod lower;
@@ -12,12 +13,14 @@ mod source;
 mod strings;
 mod token;
 mod tree;
+mod usage;
 
 pub(crate) use intrinsic::*;
 pub(crate) use lower::{Context, Lowered};
 pub(crate) use operator::{BinaryOp, UnaryOp};
 pub use parser::KEYWORDS;
 pub(crate) use source::{Location, Source};
+pub(crate) use usage::{OptionText, option_texts, summary};
 
 /// An identifier.
 pub(crate) type Name = std::sync::Arc<str>;
@@ -62,7 +65,10 @@ type Result<T> = std::result::Result<T, Diagnostic>;
 
 /// Translates a script.
 pub(crate) fn translate(text: &str, mode: Mode, context: &Context) -> Result<Lowered> {
-    lower::lower(&parser::parse(text, mode, context.imports.clone())?, text, context)
+    let mut lowered = lower::lower(&parser::parse(text, mode, context.imports.clone())?, text, context)?;
+    let is_known = |name: &str| (context.is_global)(name) || context.variables.iter().any(|known| **known == *name);
+    lowered.warnings.extend(divisions::wrapped_divisions(text, is_known));
+    Ok(lowered)
 }
 
 /// Whether typed text stops in the middle of a statement.

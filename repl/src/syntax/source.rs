@@ -31,12 +31,13 @@ impl Location {
     /// The text of this line before and after the place.
     fn halves(&self) -> (&str, &str) {
         let (before, after) = self.source.text.split_at_checked(self.at).unwrap_or((&self.source.text, ""));
-        (before.rsplit('\n').next().unwrap_or(""), after.lines().next().unwrap_or(""))
+        (before.rsplit(['\n', '\r']).next().unwrap_or(""), after.split(['\n', '\r']).next().unwrap_or(""))
     }
 
     /// Counted from 1.
     pub fn line(&self) -> usize {
-        self.source.text.bytes().take(self.at).filter(|&byte| byte == b'\n').count() + 1
+        let before = self.source.text.get(..self.at).unwrap_or(&self.source.text);
+        before.matches(['\n', '\r']).count() - before.matches("\r\n").count() + 1
     }
 
     /// Counted from 1, in characters.

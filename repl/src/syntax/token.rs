@@ -12,6 +12,8 @@ pub(super) struct Token<'t> {
     pub starts_line: bool,
     /// The text of a `//` comment that follows on the same line; it may be meant as a floor division.
     pub comment: Option<Range<usize>>,
+    /// The first such comment on a later line, before the next token.
+    pub comment_below: Option<Range<usize>>,
 }
 
 #[derive(Clone, Debug)]
@@ -28,7 +30,7 @@ pub(super) enum Kind<'t> {
     End,
 }
 
-/// A part of a backtick string, whose holes hold `T`.
+/// A part of a backtick string or an f-string, whose holes hold `T`.
 #[derive(Clone, Debug)]
 pub(crate) enum Piece<T> {
     Text(String),

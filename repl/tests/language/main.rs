@@ -3,11 +3,13 @@
 mod autograd;
 mod classes;
 mod collections;
+mod completion;
 mod errors;
 mod formatting;
 mod functions;
 mod habits;
 mod imports;
+mod literals;
 mod manual;
 mod modules;
 mod numbers;

@@ -1,10 +1,7 @@
 //! Recognises Python written by habit, and says what to write instead.
 
-use std::ops::Range;
-
 use super::Parser;
-use crate::syntax::lexer::leading_tokens;
-use crate::syntax::token::{Kind, Token};
+use crate::syntax::divisions::refuse_floor_division;
 use crate::syntax::tree::{Expr, ExprKind};
 use crate::syntax::{BinaryOp, Diagnostic, Result, UnaryOp};
 
@@ -123,40 +120,4 @@ fn python_strength(op: BinaryOp) -> Option<u8> {
         _ if op.is_arithmetic() => op.strength(),
         _ => return None,
     })
-}
-
-pub(super) fn floor_division(at: usize) -> Diagnostic {
-    Diagnostic::new(at, "`//` starts a comment; write `floor_div(a, b)` to divide, or reword the comment")
-}
-
-/// Refuses a comment after an operand if it reads as a divisor rather than as prose.
-pub(in crate::syntax) fn refuse_floor_division(
-    text: &str,
-    comment: Range<usize>,
-    is_known: impl Fn(&str) -> bool,
-) -> Result<()> {
-    let mut open = 0usize;
-    let in_expression = |token: &Token| {
-        let ends = open == 0 && (token.closes() || [";", ",", "{"].iter().any(|end| token.is(end)));
-        open = (open + usize::from(token.opens())).saturating_sub(usize::from(token.closes()));
-        !ends
-    };
-    let body = text[comment.clone()].trim_start_matches('=');
-    let tokens: Vec<Token> = leading_tokens(body).take_while(in_expression).collect();
-    let first_operand = tokens.iter().find(|token| !token.is("(") && !token.is("-"));
-    let starts_as_code = first_operand.is_some_and(|token| match token.kind {
-        Kind::Int(_) | Kind::Float(_) => true,
-        Kind::Word => is_known(token.text),
-        _ => false,
-    });
-    let is_prose = tokens.windows(2).any(|pair| (pair[0].is_atom() || pair[0].closes()) && pair[1].is_atom());
-    // A shape note such as `(batch, 3)` is a tuple, which nobody divides by.
-    let is_shape = tokens.first().is_some_and(|token| token.is("("))
-        && tokens
-            .iter()
-            .take_while(|token| !token.is(")"))
-            .skip(1)
-            .take_while(|token| !token.is("("))
-            .any(|t| t.is(","));
-    if starts_as_code && !is_prose && !is_shape { Err(floor_division(comment.start - 2)) } else { Ok(()) }
 }

@@ -7,7 +7,7 @@ mod habits;
 mod operands;
 mod statements;
 
-pub(super) use habits::refuse_floor_division;
+pub(super) use super::divisions::refuse_floor_division;
 
 use super::lexer::tokenize;
 use super::token::Token;
@@ -97,7 +97,7 @@ impl<'t> Parser<'t> {
             Some(_) if token.is_end() => Diagnostic::new(token.at, format!("expected {wanted}")),
             None if token.is_end() => Diagnostic::unfinished(token.at, format!("expected {wanted} before the end")),
             _ => self.python_habit().unwrap_or_else(|| {
-                let found: String = token.text.chars().take_while(|&c| c != '\n').take(30).collect();
+                let found: String = token.text.chars().take_while(|&c| c != '\n' && c != '\r').take(30).collect();
                 Diagnostic::new(token.at, format!("expected {wanted}, found `{found}`"))
             }),
         }

@@ -1,6 +1,7 @@
 //! Blocks and statements.
 
-use super::{Parser, habits};
+use super::Parser;
+use crate::syntax::divisions::floor_division;
 use crate::syntax::tree::{Block, Expr, ExprKind, Pattern, Stmt, StmtKind};
 use crate::syntax::{BinaryOp, Diagnostic, Mode, Result};
 
@@ -49,7 +50,7 @@ impl<'t> Parser<'t> {
         }
         // In `let half = n // 2;` the comment swallowed the semicolon.
         match &previous.comment {
-            Some(comment) if self.text[comment.clone()].contains(';') => habits::floor_division(comment.start - 2),
+            Some(comment) if self.text[comment.clone()].contains(';') => floor_division(comment.start - 2),
             _ => Diagnostic::new(previous.at + previous.text.len(), "expected `;` to end the statement"),
         }
     }
