@@ -1,11 +1,14 @@
 //! What sibling crates need and users do not. Nothing here is covered by the compatibility promise.
 
 pub use crate::autograd::custom_rows::apply_script_function;
-pub use crate::autograd::inspect::{GraphNode, graph_of, take_latest_loss};
+pub use crate::autograd::entry::observe_backward;
+pub use crate::autograd::inspect::{GraphNode, graph_of};
 pub use crate::base::{Dims, Layout, MAX_RANK, bail, ensure, error, named, set_warning_handler, warn_once};
 pub use crate::base::{formatted_error, wrap_dim, wrap_dims, wrap_index};
 pub use crate::dispatch::profile::{Cost, finish_profile, start_profile};
-pub use crate::dispatch::{Call, Derivative, Inferred, Kernels, Needs, Op, OpEntry, Outcome, Output, Registered};
+pub use crate::dispatch::{
+    Autocast, Call, Derivative, Inferred, Kernels, Needs, Op, OpEntry, Outcome, Output, Registered,
+};
 pub use crate::dispatch::{Saves, Tensors, View, ViewMut, call, call_in_place, call_many, call_updating, register};
 pub use crate::distributed::internal::*;
 pub use crate::io::internal::*;
@@ -24,6 +27,7 @@ pub fn data_of(tensor: &crate::Tensor) -> TensorData {
 }
 
 /// The op test table.
+#[cfg(feature = "samples")]
 pub mod samples {
     pub use crate::samples::*;
 }
@@ -32,5 +36,4 @@ pub mod samples {
 pub mod ops {
     pub use crate::dispatch::Assign;
     pub use crate::ops::structs::*;
-    pub use crate::optim::steps::{AdamStep, SgdStep};
 }

@@ -9,6 +9,9 @@
 //! # Ok::<(), mindtorch::Error>(())
 //! ```
 
+// Without the rows, what only they call is still compiled, and unused.
+#![cfg_attr(not(feature = "script"), allow(dead_code, unused_imports, unused_macros))]
+
 // A module uses only those above it.
 mod base;
 
@@ -47,6 +50,7 @@ pub mod distributed;
 
 mod table;
 
+#[cfg(feature = "samples")]
 mod samples;
 
 #[doc(hidden)]

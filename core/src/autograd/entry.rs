@@ -2,6 +2,7 @@
 
 use std::borrow::Borrow;
 use std::sync::Arc;
+use std::sync::OnceLock;
 
 use super::engine::Pass;
 use crate::base::{Result, ensure, error, named, options};
@@ -73,6 +74,13 @@ fn backward(
     named("backward", || pass.run(roots(outputs, gradients)?).map(drop))
 }
 
+static OBSERVER: OnceLock<fn(&Tensor)> = OnceLock::new();
+
+/// Has `observer` see each tensor that `backward` is called on. Only the first observer counts.
+pub fn observe_backward(observer: fn(&Tensor)) {
+    OBSERVER.get_or_init(|| observer);
+}
+
 impl Tensor {
     /// Adds this single number's gradient to the [`grad`](Tensor::grad) of every leaf that it depends on.
     pub fn backward(&self) -> Result<()> {
@@ -81,7 +89,9 @@ impl Tensor {
 
     /// [`Tensor::backward`] with a given gradient, or keeping the graph.
     pub fn backward_with(&self, options: BackwardOptions) -> Result<()> {
-        super::inspect::note_loss(self);
+        if let Some(observer) = OBSERVER.get() {
+            observer(self);
+        }
         backward(&[self], &[options.gradient], options.retain_graph, options.create_graph)
     }
 }
@@ -207,9 +217,6 @@ family! {
     /// PyTorch's name for a recorded operation.
     /// >>> torch.ones(2, requires_grad=True).exp().grad_fn.name()
     [Node] fn name(node: Arc<GradFn>) => node.name();
-    /// The same elements, without a history.
-    /// >>> torch.ones(2, requires_grad=True).detach()
-    [torch, Tensor] fn detach(input: Tensor) => input.detach();
     /// As `detach()`, but autograd does not notice writes to it.
     /// >>> let w = torch.ones(2, requires_grad=True); w.data.mul_(2); w
     [Tensor] get data(input: Tensor) => input.data();

@@ -1,6 +1,5 @@
-//! What tools show of training: a tensor's graph, and the latest loss.
+//! What tools show of a tensor's graph.
 
-use std::cell::RefCell;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -46,22 +45,4 @@ pub fn graph_of(tensor: &Tensor, most_nodes: usize) -> Result<Vec<GraphNode>> {
         inputs: node.inputs.iter().filter_map(|input| position(&input.edge.as_ref()?.node)).collect(),
     };
     Ok(nodes.iter().map(describe).collect())
-}
-
-thread_local! {
-    /// The outer `None` while nobody has asked.
-    static LATEST_LOSS: RefCell<Option<Option<Tensor>>> = const { RefCell::new(None) };
-}
-
-pub(super) fn note_loss(loss: &Tensor) {
-    LATEST_LOSS.with_borrow_mut(|latest| {
-        if let Some(latest) = latest.as_mut().filter(|_| loss.numel() == 1) {
-            *latest = Some(loss.detach());
-        }
-    });
-}
-
-/// The last one-element tensor that this thread has called `backward` on, since it last asked.
-pub fn take_latest_loss() -> Option<Tensor> {
-    LATEST_LOSS.replace(Some(None)).flatten()
 }

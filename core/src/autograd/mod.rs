@@ -5,7 +5,7 @@ mod checkpoint;
 mod custom;
 pub(crate) mod custom_rows;
 mod engine;
-mod entry;
+pub(crate) mod entry;
 mod gradcheck;
 mod hooks;
 pub(crate) mod inspect;

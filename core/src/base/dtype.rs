@@ -33,6 +33,31 @@ enum Category {
     Float,
 }
 
+/// What the CPU computes a dtype's elements in.
+#[derive(Clone, Copy)]
+pub(crate) enum Arithmetic {
+    I64,
+    F32,
+    F64,
+}
+
+/// `torch.promote_types`, with rows and columns in the order of [`DType`]'s variants.
+#[rustfmt::skip]
+const PROMOTION: [[DType; DType::ALL.len()]; DType::ALL.len()] = {
+    use DType::{BFloat16 as BF16, Bool, Float16 as F16, Float32 as F32, Float64 as F64};
+    use DType::{Int32 as I32, Int64 as I64, UInt8 as U8};
+    [
+        [Bool, U8,   I32,  I64,  F16, BF16, F32, F64],
+        [U8,   U8,   I32,  I64,  F16, BF16, F32, F64],
+        [I32,  I32,  I32,  I64,  F16, BF16, F32, F64],
+        [I64,  I64,  I64,  I64,  F16, BF16, F32, F64],
+        [F16,  F16,  F16,  F16,  F16, F32,  F32, F64],
+        [BF16, BF16, BF16, BF16, F32, BF16, F32, F64],
+        [F32,  F32,  F32,  F32,  F32, F32,  F32, F64],
+        [F64,  F64,  F64,  F64,  F64, F64,  F64, F64],
+    ]
+};
+
 impl DType {
     /// Every dtype.
     pub const ALL: &[Self] = &[
@@ -77,13 +102,7 @@ impl DType {
 
     /// The smallest dtype that holds both, as `torch.promote_types`.
     pub fn promote(self, other: Self) -> Self {
-        let rank = |dtype: Self| (dtype.category(), dtype.itemsize());
-        match rank(self).cmp(&rank(other)) {
-            std::cmp::Ordering::Greater => self,
-            std::cmp::Ordering::Less => other,
-            std::cmp::Ordering::Equal if self == other => self,
-            std::cmp::Ordering::Equal => Self::Float32,
-        }
+        PROMOTION[self as usize][other as usize]
     }
 
     /// Whether a result of this dtype may be written into a tensor of dtype `to`, as `torch.can_cast`.
@@ -96,6 +115,15 @@ impl DType {
             Self::Bool => Category::Bool,
             Self::UInt8 | Self::Int32 | Self::Int64 => Category::Integer,
             Self::Float16 | Self::BFloat16 | Self::Float32 | Self::Float64 => Category::Float,
+        }
+    }
+
+    #[inline]
+    pub(crate) const fn arithmetic(self) -> Arithmetic {
+        match self {
+            Self::Bool | Self::UInt8 | Self::Int32 | Self::Int64 => Arithmetic::I64,
+            Self::Float16 | Self::BFloat16 | Self::Float32 => Arithmetic::F32,
+            Self::Float64 => Arithmetic::F64,
         }
     }
 
@@ -137,4 +165,23 @@ pub(crate) fn result_type(operands: impl IntoIterator<Item = (DType, Priority)>)
     }
     let stronger = |high: DType, low: DType| if low.category() > high.category() { low } else { high };
     by_priority.into_iter().flatten().reduce(stronger).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn promotion_is_symmetric_associative_and_keeps_the_higher_category() {
+        for &a in DType::ALL {
+            assert_eq!(a.promote(a), a);
+            for &b in DType::ALL {
+                assert_eq!(a.promote(b), b.promote(a));
+                assert!(a.promote(b).category() == a.category().max(b.category()), "{a} with {b}");
+                for &c in DType::ALL {
+                    assert_eq!(a.promote(b).promote(c), a.promote(b.promote(c)));
+                }
+            }
+        }
+    }
 }

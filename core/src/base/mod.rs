@@ -14,7 +14,7 @@ mod warning;
 
 pub use device::{Device, DeviceType};
 pub use dtype::DType;
-pub(crate) use dtype::{Priority, result_type};
+pub(crate) use dtype::{Arithmetic, Priority, result_type};
 pub use element::Element;
 pub(crate) use element::{Representation, with_element};
 pub use error::{Error, ErrorKind, Result, bail, ensure, error, formatted_error, named};

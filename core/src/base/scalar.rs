@@ -75,7 +75,9 @@ impl Scalar {
             (DType::UInt8, _) => (0.0..=255.0).contains(&value),
             (DType::Int32, _) => (f64::from(i32::MIN)..=f64::from(i32::MAX)).contains(&value),
             (DType::Int64, _) => (i64::MIN as f64..=i64::MAX as f64).contains(&value),
-            _ => cast.to_f64().is_finite() || !value.is_finite(),
+            (DType::Float16 | DType::BFloat16 | DType::Float32 | DType::Float64, _) => {
+                cast.to_f64().is_finite() || !value.is_finite()
+            }
         };
         ensure!(fits, Argument, "{self} does not fit in {dtype}");
         Ok(cast)

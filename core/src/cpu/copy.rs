@@ -1,44 +1,10 @@
-//! Kernels that move or set elements without arithmetic.
+//! Copying elements between layouts and dtypes.
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
-use super::iterate::{Source, Target, fill_output, map, offsets, with_compute};
+use super::iterate::{Source, Target, map, offsets, with_compute};
 use super::lanes::transpose;
-use super::register;
-use crate::base::{DType, Layout, Representation, Result, Scalar};
-use crate::dispatch::Assign;
-use crate::ops::structs::{Arange, Cat, Fill};
-
-pub(super) fn register_kernels() {
-    register(|_: &Assign, call| {
-        let source = call.input(1).into();
-        copy(call.output().into(), source)
-    });
-    register(|&Fill(value): &Fill, call| copy(call.output().into(), Source::Number(value)));
-    register(|&Arange { start, step }: &Arange, call| {
-        let output = call.output();
-        let at = |position: usize| match (start, step) {
-            (Scalar::Int(start), Scalar::Int(step)) => {
-                Scalar::Int(start.wrapping_add(step.wrapping_mul(position as i64)))
-            }
-            _ => Scalar::Float(start.to_f64() + step.to_f64() * position as f64),
-        };
-        with_compute!(output.dtype, C => fill_output(output, |range: &mut [C]| {
-            range.iter_mut().enumerate().for_each(|(position, element)| *element = C::from_scalar(at(position)));
-            Ok(())
-        }))
-    });
-    register(|&Cat { dim }: &Cat, call| {
-        let (inputs, mut start) = (call.inputs(), 0);
-        let Target { bytes, layout, dtype } = call.output().into();
-        for input in inputs {
-            let length = input.shape()[dim];
-            copy(Target { bytes, layout: &layout.sliced(dim, start, length, 1), dtype }, input.into())?;
-            start += length;
-        }
-        Ok(())
-    });
-}
+use crate::base::{Layout, Result};
 
 /// Broadcasts and converts `source` into `target`.
 pub(super) fn copy(mut target: Target<'_>, source: Source<'_>) -> Result<()> {
@@ -95,11 +61,12 @@ fn copy_transposed<W: Pod + Send + Sync>(target: &mut Target<'_>, bytes: &[u8], 
 /// Evaluates `$body` with `$W` naming an unsigned integer as wide as a dtype, for moving elements unread.
 macro_rules! with_word {
     ($dtype:expr, $W:ident => $body:expr) => {
-        with_word!(@match DType::itemsize($dtype), $W, $body, 1 u8, 2 u16, 4 u32, _ u64)
+        with_word!(@match $dtype, $W, $body,
+            Bool | UInt8 => u8, Float16 | BFloat16 => u16, Int32 | Float32 => u32, Int64 | Float64 => u64)
     };
-    (@match $size:expr, $W:ident, $body:expr, $($bytes:tt $word:ty),+) => {
-        match $size {
-            $($bytes => {
+    (@match $dtype:expr, $W:ident, $body:expr, $($($variant:ident)|+ => $word:ty),+) => {
+        match $dtype {
+            $($($crate::DType::$variant)|+ => {
                 type $W = $word;
                 $body
             })+

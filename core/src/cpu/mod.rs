@@ -6,6 +6,7 @@ pub(crate) mod iterate;
 mod kernels;
 pub(crate) mod lanes;
 pub(crate) mod pool;
+pub(crate) mod shared;
 pub(crate) mod simd;
 mod threads;
 
@@ -20,10 +21,10 @@ pub(crate) static FAMILIES: &[&Family] = &[&threads::FAMILY];
 
 /// Runs once, when the first kernel is looked up.
 pub(crate) fn register_kernels() {
-    copy::register_kernels();
     kernels::register_kernels();
 }
 
+#[track_caller]
 pub(crate) fn register<O: Op>(kernel: impl Fn(&O, &mut Call<'_>) -> Result<()> + Send + Sync + 'static) {
     crate::dispatch::register(DeviceType::Cpu, kernel);
 }

@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
+use super::shared::SharedPtr;
 use parking_lot::Mutex;
 
 /// Eager ops stop scaling long before the core count of a large host.
@@ -74,25 +75,9 @@ pub(crate) fn for_each_chunk<T: Send>(data: &mut [T], chunk_len: usize, task: im
     let data = SharedPtr::new(data);
     run(len.div_ceil(chunk_len), &|index| {
         let start = index * chunk_len;
-        // SAFETY: chunks lie within `data` and apart, and each index runs once.
-        task(index, unsafe { std::slice::from_raw_parts_mut(data.get().add(start), chunk_len.min(len - start)) });
+        // SAFETY: chunks lie apart, and each index runs once.
+        task(index, unsafe { data.part(start, chunk_len.min(len - start)) });
     });
-}
-
-/// The address of a slice whose parts are written by different tasks.
-pub(crate) struct SharedPtr<T>(*mut T);
-
-// SAFETY: sharing an address is harmless; code that writes through it shows that the tasks' parts are apart.
-unsafe impl<T: Send> Sync for SharedPtr<T> {}
-
-impl<T> SharedPtr<T> {
-    pub(crate) fn new(data: &mut [T]) -> Self {
-        Self(data.as_mut_ptr())
-    }
-
-    pub(crate) fn get(&self) -> *mut T {
-        self.0
-    }
 }
 
 static POOL: Pool = Pool::new();

@@ -28,7 +28,7 @@ pub(super) fn call_one(op: &dyn AnyOp, inputs: &[&Tensor]) -> Result<Tensor> {
 
 fn call_any(op: &dyn AnyOp, tensors: &[&Tensor]) -> Result<Tensors> {
     if Modes::current().autocasts() {
-        return autocast::cast_and_call(op.name(), tensors, |tensors| call_any(op, tensors));
+        return autocast::cast_and_call(op.autocast(), tensors, |tensors| call_any(op, tensors));
     }
     let mut operands = Operands::default();
     let device = operands.gather(tensors)?;

@@ -3,7 +3,6 @@
 use parking_lot::MutexGuard;
 use smallvec::smallvec;
 
-use super::as_strided::as_strided_backward;
 use super::view::unary_edge;
 use crate::base::{Layout, Result, ensure};
 use crate::tensor::{Backward, Edge, Function, GradFn, Grads, Node, NodeInput, SavedValues, State, Tensor, ViewOf};
@@ -38,7 +37,7 @@ impl Tensor {
         let version = Some(state.data.version());
         state.view = Some(ViewOf { base: base.clone(), version });
         let (link, window) = (NodeInput::new(&base_data, base_history), state.data.layout.clone());
-        let backward = move |grad: &Self, _: &_| as_strided_backward(grad, &base_data.layout, &window);
+        let backward = move |grad: &Self, _: &_| grad.through_storage(&base_data.layout, &window);
         state.history = link.edge.is_some().then(|| unary_edge("as_strided", link, backward));
         self.keep_retaining(&state);
         state

@@ -4,7 +4,6 @@
 //! the operands. Autograd ([`call`], [`call_in_place`]) checks them and records a node. The backend (`launch`) gets
 //! plain data, and runs a kernel or a decomposition.
 
-mod as_strided;
 pub(crate) mod autocast;
 mod call;
 mod copy;
@@ -19,10 +18,12 @@ mod round_trip;
 mod transfer;
 mod view;
 
+pub use autocast::Autocast;
 pub use call::{call, call_many};
 pub use copy::{Assign, ToOptions};
 pub use in_place::{call_in_place, call_updating, overwrite_with};
 pub use locked::{Call, View, ViewMut};
+pub(crate) use op::node_name;
 pub use op::{Derivative, Inferred, Needs, Op, Output, Saves, Tensors, decomposed, first_grad};
 pub use registry::{Kernels, OpEntry, Outcome, Registered, register};
-pub(crate) use view::{pieces, record_unary, view, window};
+pub(crate) use view::{record_unary, view, window};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Call, Outcome, Registered};
+use super::{Autocast, Call, Outcome, Registered};
 use crate::base::{DType, DeviceType, Layout, Result, Shape, bail};
 use crate::tensor::{Backward, Function, Grads, Node, NodeInput, NodeInputs, SavedValues, Tensor, TensorData};
 
@@ -15,6 +15,9 @@ pub type Tensors = SmallVec<[Tensor; 3]>;
 pub trait Op: Registered + Clone + Send + Sync {
     /// False for an in-place op that only overwrites its first input.
     const READS_DESTINATION: bool = true;
+
+    /// What autocast converts its operands to.
+    const AUTOCAST: Autocast = Autocast::Unchanged;
 
     /// Checks the inputs and describes the outputs. This is the meta kernel, and it runs on every device.
     fn infer(&self, inputs: &[TensorData]) -> Result<Inferred>;
@@ -207,6 +210,7 @@ pub fn first_grad(grad: Tensor) -> Result<Grads> {
 pub(super) trait AnyOp {
     fn name(&self) -> &'static str;
     fn reads_destination(&self) -> bool;
+    fn autocast(&self) -> Autocast;
     fn infer_outputs(&self, inputs: &[TensorData]) -> Result<Inferred>;
     fn derivative_for(&self, needs: Needs<'_>) -> Derivative;
     fn decomposition(&self, inputs: &[&Tensor]) -> Result<Option<Tensors>>;
@@ -223,6 +227,10 @@ impl<O: Op> AnyOp for O {
 
     fn reads_destination(&self) -> bool {
         O::READS_DESTINATION
+    }
+
+    fn autocast(&self) -> Autocast {
+        O::AUTOCAST
     }
 
     fn infer_outputs(&self, inputs: &[TensorData]) -> Result<Inferred> {

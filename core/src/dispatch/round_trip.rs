@@ -66,7 +66,9 @@ fn first_difference(got: &Tensor, want: &Tensor, precision: DType) -> Result<Opt
         DType::Float32 => (1e-3, 1e-4),
         DType::Float16 => (1e-2, 2e-3),
         DType::BFloat16 => (4e-2, 1.6e-2),
-        _ => return Ok(find(&got.to_vec::<i64>()?, &want.to_vec::<i64>()?, |got, want| got == want)),
+        DType::Bool | DType::UInt8 | DType::Int32 | DType::Int64 => {
+            return Ok(find(&got.to_vec::<i64>()?, &want.to_vec::<i64>()?, |got, want| got == want));
+        }
     };
     let want = want.to_vec::<f64>()?;
     let largest = want.iter().filter(|value| value.is_finite()).fold(1e-3, |largest, value| value.abs().max(largest));

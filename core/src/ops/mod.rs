@@ -10,6 +10,7 @@ pub(crate) mod linalg;
 pub(crate) mod losses;
 pub(crate) mod norms;
 pub(crate) mod operand;
+pub(crate) mod optim;
 pub(crate) mod pointwise;
 pub(crate) mod reduction;
 pub(crate) mod sequence;
@@ -36,6 +37,7 @@ pub(crate) static AREAS: &[&[&Family]] = &[
     image::FAMILIES,
     norms::FAMILIES,
     sequence::FAMILIES,
+    optim::FAMILIES,
     &[&accelerator::FAMILY],
 ];
 
@@ -72,6 +74,7 @@ pub mod structs {
     pub use super::linalg::structs::*;
     pub use super::losses::structs::*;
     pub use super::norms::structs::*;
+    pub use super::optim::structs::*;
     pub use super::pointwise::structs::*;
     pub use super::reduction::structs::*;
     pub use super::sequence::structs::*;

@@ -2,10 +2,10 @@
 
 use super::group::{Settings, Slot, require_not_negative, settings};
 use super::optimizer::{Algorithm, Update};
-use super::steps::AdamStep;
 use super::{Optimizer, Parameters};
 use crate::base::{Result, ensure, options};
 use crate::dispatch::call_updating;
+use crate::ops::structs::AdamStep;
 use crate::signature::family;
 
 settings! {

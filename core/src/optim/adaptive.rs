@@ -2,9 +2,9 @@
 
 use super::group::{Settings, Slot, require_not_negative, settings};
 use super::optimizer::{Algorithm, Update};
-use super::steps::descent;
 use super::{Optimizer, Parameters};
 use crate::base::{Result, ensure};
+use crate::ops::optim::descent;
 use crate::signature::family;
 use crate::tensor::Tensor;
 

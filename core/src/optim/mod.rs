@@ -9,7 +9,6 @@ pub mod lr_scheduler;
 mod optimizer;
 mod sgd;
 mod state_dict;
-pub(crate) mod steps;
 
 pub use adam::{Adam, AdamW};
 pub use adaptive::{Adadelta, Adagrad, RMSprop};
@@ -27,8 +26,6 @@ pub(crate) static FAMILIES: &[&Family] = &[
     &adam::FAMILY,
     &adaptive::FAMILY,
     &lbfgs::FAMILY,
-    &steps::adam::FAMILY,
-    &steps::sgd::FAMILY,
     &lr_scheduler::scheduler::FAMILY,
     &lr_scheduler::formulas::FAMILY,
     &lr_scheduler::one_cycle::FAMILY,

@@ -2,10 +2,11 @@
 
 use super::group::{Settings, Slot, require_not_negative, settings};
 use super::optimizer::{Algorithm, Update};
-use super::steps::{SgdStep, descent};
 use super::{Optimizer, Parameters};
 use crate::base::{Result, ensure};
 use crate::dispatch::call_updating;
+use crate::ops::optim::descent;
+use crate::ops::structs::SgdStep;
 use crate::signature::family;
 
 settings! {

@@ -1,5 +1,7 @@
 //! One row of the table, and how it is run.
 
+use std::sync::LazyLock;
+
 use super::argument::{Argument, Input};
 use super::{Results, weights_like};
 use crate::autograd::BackwardOptions;
@@ -12,6 +14,7 @@ use crate::value::{Arguments, Value};
 /// A call with made-up arguments.
 pub struct Sample {
     pub(super) text: &'static str,
+    pub(super) file: &'static str,
     pub(super) owner: &'static str,
     pub(super) name: &'static str,
     pub(super) positional: Vec<Argument>,
@@ -45,6 +48,7 @@ macro_rules! samples {
         pub(super) fn rows() -> Vec<$crate::samples::Sample> {
             vec![$($crate::samples::Sample {
                 text: stringify!($owner.$name($($argument),* $(; $($keyword = $value),+)?)),
+                file: file!(),
                 owner: $crate::__family_part!(owner $owner),
                 name: stringify!($name),
                 positional: vec![$($argument.into()),*],
@@ -63,6 +67,11 @@ impl Sample {
         self.text.split_whitespace().collect::<Vec<_>>().join(" ")
     }
 
+    /// The source file that holds the row.
+    pub fn file(&self) -> &'static str {
+        self.file
+    }
+
     /// The name of the function, method or property.
     pub fn name(&self) -> &'static str {
         self.name
@@ -75,7 +84,8 @@ impl Sample {
 
     /// The signature rows that a form of the call goes to, if there is such a form.
     pub fn overloads(&self, form: Form) -> Option<Overloads> {
-        let table = Table::core();
+        static TABLE: LazyLock<Table> = LazyLock::new(|| Table::with(super::rows::CALLS));
+        let table = &*TABLE;
         match form {
             Form::AsWritten => [Kind::Function, Kind::Getter]
                 .iter()

@@ -15,6 +15,8 @@
 /// Owners are `torch`, `F`, `nn`, `optim`, a type's name, or any namespace in quotes. A row is an `fn`, a `get` or a
 /// `set`; aliases follow its name after `|`. Parameters after `;` are keyword-only, and one of type `Many<_>` is
 /// variadic. The body gives anything that converts into a `Value`, or a `Result` of that, and may use `?`.
+///
+/// Without the `script` feature the rows are left out.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __family {
@@ -32,8 +34,9 @@ macro_rules! __family {
 
         /// The ops and signature rows of this file.
         pub static FAMILY: $crate::internal::Family = $crate::internal::Family {
+            file: file!(),
             ops: &[$($($crate::internal::OpEntry::of::<$op>()),*)?],
-            rows: &[$($crate::internal::Signature {
+            rows: $crate::__if_scripted!(&[$($crate::internal::Signature {
                 owners: &[$($crate::__family_part!(owner $owner)),+],
                 names: &[stringify!($name) $(, stringify!($alias))*],
                 kind: $crate::__family_part!(kind $kind),
@@ -49,8 +52,27 @@ macro_rules! __family {
                     $($(let Some($keyword) = _binder.take::<$keyword_type>() else { return Ok($crate::Value::None) };)*)?
                     $crate::internal::Returned::into_result($body)
                 },
-            }),*],
+            }),*]),
         };
+    };
+}
+
+// Two definitions, because a `cfg` inside the macro would ask for the feature of the crate that uses it.
+#[cfg(feature = "script")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __if_scripted {
+    ($rows:expr) => {
+        $rows
+    };
+}
+
+#[cfg(not(feature = "script"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __if_scripted {
+    ($rows:expr) => {
+        &[]
     };
 }
 

@@ -10,6 +10,8 @@ use crate::value::Value;
 /// The ops and rows that one source file declares.
 #[derive(Debug)]
 pub struct Family {
+    /// That file.
+    pub file: &'static str,
     /// The ops that have kernel slots.
     pub ops: &'static [OpEntry],
     /// The rows. Overloads of one name are tried in this order.

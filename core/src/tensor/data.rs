@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::base::{DType, Device, Layout, Result, Shape, error};
+use crate::base::{DType, Device, Dims, Layout, Result, Shape, error};
 use crate::storage::Storage;
 
 /// A typed layout over a storage. The layout always lies inside the storage.
@@ -19,9 +19,11 @@ impl Clone for TensorData {
     /// Every op clones its inputs, and field by field that took a tenth of a small one's time.
     #[inline]
     fn clone(&self) -> Self {
-        let Self { storage, layout, dtype: _, own_version } = self;
-        if own_version.is_some() || layout.shape.0.spilled() || layout.strides.spilled() {
-            return self.with_layout(layout.clone());
+        // Every field is named and typed, so that one which is added or starts to own memory does not compile.
+        let Self { storage, layout: Layout { shape: Shape(sizes), strides, offset }, dtype, own_version } = self;
+        let (dims, _plain): ([&Dims; 2], (usize, DType)) = ([sizes, strides], (*offset, *dtype));
+        if own_version.is_some() || dims[0].spilled() || dims[1].spilled() {
+            return self.with_layout(self.layout.clone());
         }
         std::mem::forget(Arc::clone(storage));
         // SAFETY: the storage, whose count has just been raised for the copy, is all that this value owns.

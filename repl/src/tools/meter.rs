@@ -3,6 +3,8 @@
 use std::cell::Cell;
 use std::time::Duration;
 
+use mindtorch::Tensor;
+use mindtorch::internal::observe_backward;
 use web_time::Instant;
 
 use crate::charts::printable;
@@ -40,10 +42,22 @@ fn on_a_clock(seconds: f64) -> String {
     }
 }
 
+thread_local! {
+    /// The last one-element tensor that this thread has called `backward` on, since a meter last looked.
+    static LATEST_LOSS: Cell<Option<Tensor>> = const { Cell::new(None) };
+}
+
+fn note_loss(root: &Tensor) {
+    if root.numel() == 1 {
+        LATEST_LOSS.set(Some(root.detach()));
+    }
+}
+
 impl Meter {
     pub fn new(label: &str, total: Option<u64>, counts_bytes: bool) -> Self {
         // An earlier loop's loss is not this one's.
-        mindtorch::internal::take_latest_loss();
+        LATEST_LOSS.take();
+        observe_backward(note_loss);
         let (user, label, start) = (User::current(), printable(label), Instant::now());
         let meter = Self { user, label, total, counts_bytes, count: 0, start, reported: start, loss: Cell::new(None) };
         meter.report(false);
@@ -60,7 +74,7 @@ impl Meter {
 
     fn report(&self, is_finished: bool) {
         // Reading the loss waits for a card, so it is done only here.
-        let loss = mindtorch::internal::take_latest_loss().and_then(|loss| loss.item::<f64>().ok());
+        let loss = LATEST_LOSS.take().and_then(|loss| loss.item::<f64>().ok());
         self.loss.set(loss.or(self.loss.get()));
         let spelled =
             |amount: f64, digits| if self.counts_bytes { in_bytes(amount) } else { format!("{amount:.digits$}") };

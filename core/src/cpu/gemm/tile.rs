@@ -10,7 +10,8 @@ use fearless_simd::prelude::*;
 
 use super::kernel::{self, Patch, ROWS, panel_width};
 use super::{Product, pack};
-use crate::cpu::pool::{self, SharedPtr};
+use crate::cpu::pool;
+use crate::cpu::shared::SharedPtr;
 use crate::cpu::simd::vector::CACHE_LINE;
 use crate::cpu::simd::{Real, with_simd};
 
@@ -61,10 +62,10 @@ fn multiply_with<S: Simd, T: Real>(simd: S, product: &Product<T>, c: &mut [T]) {
         for index in task * per_task..tiles.min((task + 1) * per_task) {
             let (row, column) = (index % down * height, index / down % across * width);
             let (rows, columns) = (row..m.min(row + height), column..n.min(column + width));
-            let tile = Tile { product, batch: index / (down * across), rows, columns, c: c.get() };
+            let tile = Tile { product, batch: index / (down * across), rows, columns, c: &c };
             simd.vectorize(
                 #[inline(always)]
-                // SAFETY: the product was checked, and the tiles lie in `C` and apart.
+                // SAFETY: the product was checked, and the tiles lie apart.
                 || unsafe { tile.multiply(simd, &mut space) },
             );
         }
@@ -112,7 +113,7 @@ struct Tile<'a, T> {
     rows: Range<usize>,
     columns: Range<usize>,
     /// The whole result.
-    c: *mut T,
+    c: &'a SharedPtr<'a, T>,
 }
 
 impl<T: Real> Tile<'_, T> {
@@ -184,8 +185,9 @@ impl<T: Real> Tile<'_, T> {
                     Some(offset) => (packed_b[offset * depth..].as_ptr(), columns.next_multiple_of(lanes)),
                     None => (b.data[start..].as_ptr(), b.row_stride),
                 };
+                let rows = ROWS.min(self.rows.end - row);
                 let patch = Patch {
-                    rows: ROWS.min(self.rows.end - row),
+                    rows,
                     columns,
                     depth,
                     a: a.data.as_ptr(),
@@ -193,7 +195,7 @@ impl<T: Real> Tile<'_, T> {
                     a_col_stride: a.col_stride,
                     b,
                     b_stride,
-                    c: self.c.wrapping_add((self.batch * m + row) * n + column),
+                    c: self.c.matrix((self.batch * m + row) * n + column, (rows, columns), n),
                     c_stride: n,
                     alpha,
                     beta,

@@ -74,9 +74,16 @@ macro_rules! with_compute {
         $crate::cpu::iterate::with_compute!($dtype, $C => $body, integers => $body)
     };
     ($dtype:expr, $C:ident => $reals:expr, integers => $integers:expr) => {
-        match $dtype {
-            dtype if dtype.is_floating_point() => $crate::cpu::iterate::with_real!(dtype, $C => $reals),
-            _ => {
+        match $crate::DType::arithmetic($dtype) {
+            $crate::base::Arithmetic::F32 => {
+                type $C = f32;
+                $reals
+            }
+            $crate::base::Arithmetic::F64 => {
+                type $C = f64;
+                $reals
+            }
+            $crate::base::Arithmetic::I64 => {
                 #[allow(dead_code, reason = "a body for integers alone need not name it")]
                 type $C = i64;
                 $integers
@@ -85,15 +92,18 @@ macro_rules! with_compute {
     };
 }
 
-/// As [`with_compute`], for a dtype that is known to be floating point.
+/// As [`with_compute`], for a function with floating-point results. It reads integers as `f32`.
 macro_rules! with_real {
     ($dtype:expr, $C:ident => $body:expr) => {
-        if $dtype == $crate::DType::Float64 {
-            type $C = f64;
-            $body
-        } else {
-            type $C = f32;
-            $body
+        match $crate::DType::arithmetic($dtype) {
+            $crate::base::Arithmetic::F32 | $crate::base::Arithmetic::I64 => {
+                type $C = f32;
+                $body
+            }
+            $crate::base::Arithmetic::F64 => {
+                type $C = f64;
+                $body
+            }
         }
     };
 }

@@ -4,7 +4,8 @@ use bytemuck::NoUninit;
 use fearless_simd::prelude::*;
 
 use super::Number;
-use crate::cpu::pool::{self, SharedPtr};
+use crate::cpu::pool;
+use crate::cpu::shared::SharedPtr;
 use crate::cpu::simd::vector::{prefetch, transpose_square};
 use crate::cpu::simd::with_simd;
 
@@ -35,7 +36,8 @@ pub(crate) fn transpose<T: NoUninit + Send + Sync>(
             // SAFETY: the block lies in both matrices, and no other task has it. The elements have no padding and are
             // only moved, so any type of their size and alignment can stand in for them.
             unsafe {
-                let (from, to) = (src.as_ptr().add(row * stride + column), dst.get().add(column * rows + row));
+                let from = src.as_ptr().add(row * stride + column);
+                let to = dst.matrix(column * rows + row, (size.1, size.0), rows);
                 if stride > BLOCK {
                     (0..size.0).for_each(|row| prefetch(from.add(row * stride), size.1));
                 }

@@ -24,23 +24,47 @@ pub use structured::{constant_, dirac_, eye_, ones_, zeros_};
 use crate::base::{Result, default_generator};
 use crate::tensor::Tensor;
 
-macro_rules! with_default_generator {
-    ($($name:ident($($parameter:ident: $type:ty),*);)+) => {$(
-        #[doc = concat!("[`With::", stringify!($name), "`] from the default generator.")]
-        pub fn $name(tensor: &Tensor, $($parameter: $type),*) -> Result<Tensor> {
-            With(default_generator()).$name(tensor, $($parameter),*)
-        }
-    )+};
+/// [`With::uniform_`] from the default generator.
+pub fn uniform_(tensor: &Tensor, low: f64, high: f64) -> Result<Tensor> {
+    With(default_generator()).uniform_(tensor, low, high)
 }
 
-with_default_generator! {
-    uniform_(low: f64, high: f64);
-    normal_(mean: f64, std: f64);
-    trunc_normal_(mean: f64, std: f64, low: f64, high: f64);
-    xavier_uniform_(gain: f64);
-    xavier_normal_(gain: f64);
-    kaiming_uniform_(mode: FanMode, nonlinearity: Nonlinearity);
-    kaiming_normal_(mode: FanMode, nonlinearity: Nonlinearity);
-    orthogonal_(gain: f64);
-    sparse_(sparsity: f64, std: f64);
+/// [`With::normal_`] from the default generator.
+pub fn normal_(tensor: &Tensor, mean: f64, std: f64) -> Result<Tensor> {
+    With(default_generator()).normal_(tensor, mean, std)
+}
+
+/// [`With::trunc_normal_`] from the default generator.
+pub fn trunc_normal_(tensor: &Tensor, mean: f64, std: f64, low: f64, high: f64) -> Result<Tensor> {
+    With(default_generator()).trunc_normal_(tensor, mean, std, low, high)
+}
+
+/// [`With::xavier_uniform_`] from the default generator.
+pub fn xavier_uniform_(tensor: &Tensor, gain: f64) -> Result<Tensor> {
+    With(default_generator()).xavier_uniform_(tensor, gain)
+}
+
+/// [`With::xavier_normal_`] from the default generator.
+pub fn xavier_normal_(tensor: &Tensor, gain: f64) -> Result<Tensor> {
+    With(default_generator()).xavier_normal_(tensor, gain)
+}
+
+/// [`With::kaiming_uniform_`] from the default generator.
+pub fn kaiming_uniform_(tensor: &Tensor, mode: FanMode, nonlinearity: Nonlinearity) -> Result<Tensor> {
+    With(default_generator()).kaiming_uniform_(tensor, mode, nonlinearity)
+}
+
+/// [`With::kaiming_normal_`] from the default generator.
+pub fn kaiming_normal_(tensor: &Tensor, mode: FanMode, nonlinearity: Nonlinearity) -> Result<Tensor> {
+    With(default_generator()).kaiming_normal_(tensor, mode, nonlinearity)
+}
+
+/// [`With::orthogonal_`] from the default generator.
+pub fn orthogonal_(tensor: &Tensor, gain: f64) -> Result<Tensor> {
+    With(default_generator()).orthogonal_(tensor, gain)
+}
+
+/// [`With::sparse_`] from the default generator.
+pub fn sparse_(tensor: &Tensor, sparsity: f64, std: f64) -> Result<Tensor> {
+    With(default_generator()).sparse_(tensor, sparsity, std)
 }

@@ -2,13 +2,17 @@
 
 use crate::base::Result;
 use crate::dispatch::{
-    Derivative, Inferred, Needs, Op, Output, Registered, Saves, Tensors, call, call_in_place, decomposed, first_grad,
+    Autocast, Derivative, Inferred, Needs, Op, Output, Registered, Saves, Tensors, call, call_in_place, decomposed,
+    first_grad,
 };
 use crate::ops::operand::require_float;
 use crate::tensor::{Backward, Grads, Tensor, TensorData};
 
 /// A function of one floating-point element. Both methods get float32 or float64.
 pub trait Curve: Copy + Send + Sync + 'static {
+    /// See [`Op::AUTOCAST`].
+    const AUTOCAST: Autocast = Autocast::Unchanged;
+
     /// The function, from other public ops.
     fn value(self, x: &Tensor) -> Result<Tensor>;
 
@@ -29,6 +33,8 @@ where
     Self: Registered,
     ActivationBackward<K>: Registered,
 {
+    const AUTOCAST: Autocast = K::AUTOCAST;
+
     fn infer(&self, inputs: &[TensorData]) -> Result<Inferred> {
         require_float(inputs[0].dtype)?;
         Ok(Output::like(&inputs[0]).into())
@@ -75,6 +81,7 @@ macro_rules! curves {
     ($(
         #[doc = $doc:literal]
         $name:ident $({ $(#[doc = $field_doc:literal] $field:ident: $type:ty,)+ })?
+        $(autocast: $autocast:ident,)?
         value: |$x:ident| $value:expr,
         gradient: |$grad:ident, $at:ident| $gradient:expr;
     )+) => {$(
@@ -83,6 +90,8 @@ macro_rules! curves {
         pub struct $name { $($(#[doc = $field_doc] pub $field: $type,)+)? }
 
         impl $crate::ops::activations::curve::Curve for $name {
+            $(const AUTOCAST: $crate::dispatch::Autocast = $crate::dispatch::Autocast::$autocast;)?
+
             fn value(self, $x: &Tensor) -> Result<Tensor> {
                 let Self { $($($field),+)? } = self;
                 $value

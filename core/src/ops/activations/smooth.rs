@@ -76,6 +76,7 @@ curves! {
         /// Where `beta * x` is above this, the result is `x`.
         threshold: f64,
     }
+    autocast: Float32OnNpu,
     value: |x| {
         let scaled = x.mul(beta)?;
         choose(&scaled.gt(threshold)?, x, scaled.exp()?.log1p()?.div(beta)?)

@@ -2,7 +2,7 @@
 
 use crate::base::{DType, Result, named, warn_once, wrap_dim};
 use crate::dispatch::{
-    Derivative, Inferred, Needs, Op, Output, Registered, Saves, Tensors, call, decomposed, first_grad,
+    Autocast, Derivative, Inferred, Needs, Op, Output, Registered, Saves, Tensors, call, decomposed, first_grad,
 };
 use crate::ops::operand::require_float;
 use crate::signature::family;
@@ -27,6 +27,8 @@ where
     Self: Registered,
     SoftmaxBackward<LOG>: Registered,
 {
+    const AUTOCAST: Autocast = Autocast::Float32OnNpu;
+
     fn infer(&self, inputs: &[TensorData]) -> Result<Inferred> {
         require_float(inputs[0].dtype)?;
         Ok(Output::new(inputs[0].shape().clone(), inputs[0].dtype).into())

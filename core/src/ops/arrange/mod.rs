@@ -4,9 +4,11 @@ pub(crate) mod broadcast;
 pub(crate) mod diagonal;
 pub(crate) mod join;
 pub(crate) mod pad;
+mod pieces;
 pub(crate) mod reorder;
 pub(crate) mod repeat;
 pub(crate) mod split;
+mod strided;
 pub(crate) mod view;
 
 use crate::signature::Family;

@@ -1,8 +1,9 @@
 //! Cutting one dimension into pieces or windows, all of them views.
 
+use super::pieces::pieces;
 use super::view::existing_dim;
 use crate::base::{DType, Ints, Layout, Result, Shape, ensure, named, wrap_dim};
-use crate::dispatch::{pieces, view};
+use crate::dispatch::view;
 use crate::signature::family;
 use crate::tensor::Tensor;
 use crate::value::Slice;

@@ -312,4 +312,7 @@ family! {
     /// >>> torch.arange(5).as_strided((3, 3), (1, 1))
     [torch, Tensor] fn as_strided(input: Tensor, size: Ints, stride: Ints, storage_offset: Option<usize> = None)
         => input.as_strided(size, stride, storage_offset);
+    /// The same elements, without a history.
+    /// >>> torch.ones(2, requires_grad=True).detach()
+    [torch, Tensor] fn detach(input: Tensor) => input.detach();
 }

@@ -36,41 +36,97 @@ fn device_with_index(device: Device, index: Option<i64>) -> Result<Device> {
     format!("{device}:{index}").parse()
 }
 
-/// Declares each dtype's constant and conversion method, followed by the rest of a `family!`.
-macro_rules! with_dtypes {
-    ($($dtype:ident: $name:ident $(| $alias:ident)*, $method:ident;)+ @also $($rows:tt)*) => {
-        impl Tensor {$(
-            #[doc = concat!("This tensor as [`DType::", stringify!($dtype), "`].")]
-            pub fn $method(&self) -> Result<Self> {
-                self.to_dtype(DType::$dtype)
-            }
-        )+}
+impl Tensor {
+    /// This tensor as [`DType::Bool`].
+    pub fn bool(&self) -> Result<Self> {
+        self.to_dtype(DType::Bool)
+    }
 
-        family! {
-            $(
-                #[doc = concat!("The dtype that `", stringify!($method), "()` converts to.")]
-                #[doc = concat!(">>> torch.ones(2, dtype=torch.", stringify!($name), ")")]
-                [torch] get $name $(| $alias)*() => DType::$dtype;
-                #[doc = concat!("This tensor converted to ", stringify!($name $(or $alias)*), ".")]
-                #[doc = concat!(">>> torch.ones(2).", stringify!($method), "()")]
-                [Tensor] fn $method(input: Tensor) => input.$method();
-            )+
-            $($rows)*
-        }
-    };
+    /// This tensor as [`DType::UInt8`].
+    pub fn byte(&self) -> Result<Self> {
+        self.to_dtype(DType::UInt8)
+    }
+
+    /// This tensor as [`DType::Int32`].
+    pub fn int(&self) -> Result<Self> {
+        self.to_dtype(DType::Int32)
+    }
+
+    /// This tensor as [`DType::Int64`].
+    pub fn long(&self) -> Result<Self> {
+        self.to_dtype(DType::Int64)
+    }
+
+    /// This tensor as [`DType::Float16`].
+    pub fn half(&self) -> Result<Self> {
+        self.to_dtype(DType::Float16)
+    }
+
+    /// This tensor as [`DType::BFloat16`].
+    pub fn bfloat16(&self) -> Result<Self> {
+        self.to_dtype(DType::BFloat16)
+    }
+
+    /// This tensor as [`DType::Float32`].
+    pub fn float(&self) -> Result<Self> {
+        self.to_dtype(DType::Float32)
+    }
+
+    /// This tensor as [`DType::Float64`].
+    pub fn double(&self) -> Result<Self> {
+        self.to_dtype(DType::Float64)
+    }
 }
 
-with_dtypes! {
-    Bool: bool, bool;
-    UInt8: uint8, byte;
-    Int32: int32 | int, int;
-    Int64: int64 | long, long;
-    Float16: float16 | half, half;
-    BFloat16: bfloat16, bfloat16;
-    Float32: float32 | float, float;
-    Float64: float64 | double, double;
-
-    @also
+family! {
+    /// The dtype that `bool()` converts to.
+    /// >>> torch.ones(2, dtype=torch.bool)
+    [torch] get bool() => DType::Bool;
+    /// This tensor converted to bool.
+    /// >>> torch.ones(2).bool()
+    [Tensor] fn bool(input: Tensor) => input.bool();
+    /// The dtype that `byte()` converts to.
+    /// >>> torch.ones(2, dtype=torch.uint8)
+    [torch] get uint8() => DType::UInt8;
+    /// This tensor converted to uint8.
+    /// >>> torch.ones(2).byte()
+    [Tensor] fn byte(input: Tensor) => input.byte();
+    /// The dtype that `int()` converts to.
+    /// >>> torch.ones(2, dtype=torch.int32)
+    [torch] get int32 | int() => DType::Int32;
+    /// This tensor converted to int32 or int.
+    /// >>> torch.ones(2).int()
+    [Tensor] fn int(input: Tensor) => input.int();
+    /// The dtype that `long()` converts to.
+    /// >>> torch.ones(2, dtype=torch.int64)
+    [torch] get int64 | long() => DType::Int64;
+    /// This tensor converted to int64 or long.
+    /// >>> torch.ones(2).long()
+    [Tensor] fn long(input: Tensor) => input.long();
+    /// The dtype that `half()` converts to.
+    /// >>> torch.ones(2, dtype=torch.float16)
+    [torch] get float16 | half() => DType::Float16;
+    /// This tensor converted to float16 or half.
+    /// >>> torch.ones(2).half()
+    [Tensor] fn half(input: Tensor) => input.half();
+    /// The dtype that `bfloat16()` converts to.
+    /// >>> torch.ones(2, dtype=torch.bfloat16)
+    [torch] get bfloat16() => DType::BFloat16;
+    /// This tensor converted to bfloat16.
+    /// >>> torch.ones(2).bfloat16()
+    [Tensor] fn bfloat16(input: Tensor) => input.bfloat16();
+    /// The dtype that `float()` converts to.
+    /// >>> torch.ones(2, dtype=torch.float32)
+    [torch] get float32 | float() => DType::Float32;
+    /// This tensor converted to float32 or float.
+    /// >>> torch.ones(2).float()
+    [Tensor] fn float(input: Tensor) => input.float();
+    /// The dtype that `double()` converts to.
+    /// >>> torch.ones(2, dtype=torch.float64)
+    [torch] get float64 | double() => DType::Float64;
+    /// This tensor converted to float64 or double.
+    /// >>> torch.ones(2).double()
+    [Tensor] fn double(input: Tensor) => input.double();
     /// Positive infinity.
     /// >>> torch.inf
     [torch] get inf() => f64::INFINITY;

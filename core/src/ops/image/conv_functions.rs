@@ -138,24 +138,34 @@ pub(crate) fn conv_transpose(
     lift.down(run(&op, &input, weight, bias)?)
 }
 
-macro_rules! functions {
-    ($($(#[$doc:meta])* $name:ident($options:ty) = $general:ident($axes:literal);)+) => {$(
-        $(#[$doc])*
-        pub fn $name(input: &Tensor, weight: &Tensor, bias: Option<&Tensor>, options: $options) -> Result<Tensor> {
-            named(stringify!($name), || $general($axes, input, weight, bias, &options))
-        }
-    )+};
+/// Slides filters `[out, in / groups, K]` along `[N, in, L]` or `[in, L]`.
+pub fn conv1d(input: &Tensor, weight: &Tensor, bias: Option<&Tensor>, options: ConvOptions) -> Result<Tensor> {
+    named("conv1d", || conv(1, input, weight, bias, &options))
 }
 
-functions! {
-    /// Slides filters `[out, in / groups, K]` along `[N, in, L]` or `[in, L]`.
-    conv1d(ConvOptions) = conv(1);
-    /// Slides filters `[out, in / groups, KH, KW]` over `[N, in, H, W]` or `[in, H, W]`.
-    conv2d(ConvOptions) = conv(2);
-    /// The transpose of [`conv1d`], with filters `[in, out / groups, K]`.
-    conv_transpose1d(ConvTransposeOptions) = conv_transpose(1);
-    /// The transpose of [`conv2d`], with filters `[in, out / groups, KH, KW]`.
-    conv_transpose2d(ConvTransposeOptions) = conv_transpose(2);
+/// Slides filters `[out, in / groups, KH, KW]` over `[N, in, H, W]` or `[in, H, W]`.
+pub fn conv2d(input: &Tensor, weight: &Tensor, bias: Option<&Tensor>, options: ConvOptions) -> Result<Tensor> {
+    named("conv2d", || conv(2, input, weight, bias, &options))
+}
+
+/// The transpose of [`conv1d`], with filters `[in, out / groups, K]`.
+pub fn conv_transpose1d(
+    input: &Tensor,
+    weight: &Tensor,
+    bias: Option<&Tensor>,
+    options: ConvTransposeOptions,
+) -> Result<Tensor> {
+    named("conv_transpose1d", || conv_transpose(1, input, weight, bias, &options))
+}
+
+/// The transpose of [`conv2d`], with filters `[in, out / groups, KH, KW]`.
+pub fn conv_transpose2d(
+    input: &Tensor,
+    weight: &Tensor,
+    bias: Option<&Tensor>,
+    options: ConvTransposeOptions,
+) -> Result<Tensor> {
+    named("conv_transpose2d", || conv_transpose(2, input, weight, bias, &options))
 }
 
 family! {

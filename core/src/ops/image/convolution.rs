@@ -5,7 +5,7 @@ use smallvec::smallvec;
 use super::patches::{Col2Im, Im2Col};
 use super::window::{Pair, Window, both, cropped, plane_of, planes, with_margins};
 use crate::base::{DType, Result, ensure};
-use crate::dispatch::{Derivative, Inferred, Needs, Op, Saves, Tensors, call, decomposed};
+use crate::dispatch::{Autocast, Derivative, Inferred, Needs, Op, Saves, Tensors, call, decomposed};
 use crate::signature::family;
 use crate::tensor::{Backward, Grads, Tensor, TensorData};
 
@@ -51,6 +51,8 @@ impl Convolution {
 }
 
 impl Op for Convolution {
+    const AUTOCAST: Autocast = Autocast::Lower;
+
     fn infer(&self, inputs: &[TensorData]) -> Result<Inferred> {
         let (input, dtype) = (&inputs[0], inputs[0].dtype);
         ensure!(dtype != DType::Bool, DType, "it is not defined for bool tensors; convert with float()");

@@ -92,51 +92,73 @@ fn adaptive_max_pool(axes: usize, input: &Tensor, size: &[i64]) -> Result<(Tenso
     Ok((lift.down(values)?, lift.down(indices)?))
 }
 
-macro_rules! functions {
-    (
-        $axes:literal, $input:literal:
-        $max:ident, $max_at:ident, $avg:ident, $adaptive_max:ident, $adaptive_max_at:ident, $adaptive_avg:ident
-    ) => {
-        #[doc = concat!("The largest element of each window of ", $input, ".")]
-        pub fn $max(input: &Tensor, kernel_size: impl Into<Ints>, options: MaxPoolOptions) -> Result<Tensor> {
-            Ok($max_at(input, kernel_size, options)?.0)
-        }
-
-        #[doc = concat!("[`", stringify!($max), "`], and the position of each result within its channel.")]
-        pub fn $max_at(
-            input: &Tensor,
-            kernel_size: impl Into<Ints>,
-            options: MaxPoolOptions,
-        ) -> Result<(Tensor, Tensor)> {
-            named(stringify!($max), || max_pool($axes, input, &kernel_size.into(), &options))
-        }
-
-        #[doc = concat!("The mean of each window of ", $input, ".")]
-        pub fn $avg(input: &Tensor, kernel_size: impl Into<Ints>, options: AvgPoolOptions) -> Result<Tensor> {
-            named(stringify!($avg), || avg_pool($axes, input, &kernel_size.into(), &options))
-        }
-
-        #[doc = concat!("Pools ", $input, " to `output_size` by taking maxima.")]
-        pub fn $adaptive_max(input: &Tensor, output_size: impl Into<Ints>) -> Result<Tensor> {
-            Ok($adaptive_max_at(input, output_size)?.0)
-        }
-
-        #[doc = concat!("[`", stringify!($adaptive_max), "`], and the position of each result within its channel.")]
-        pub fn $adaptive_max_at(input: &Tensor, output_size: impl Into<Ints>) -> Result<(Tensor, Tensor)> {
-            named(stringify!($adaptive_max), || adaptive_max_pool($axes, input, &output_size.into()))
-        }
-
-        #[doc = concat!("Pools ", $input, " to `output_size` by taking means.")]
-        pub fn $adaptive_avg(input: &Tensor, output_size: impl Into<Ints>) -> Result<Tensor> {
-            named(stringify!($adaptive_avg), || adaptive_avg_pool($axes, input, &output_size.into()))
-        }
-    };
+/// The largest element of each window of `[N, C, L]` or `[C, L]`.
+pub fn max_pool1d(input: &Tensor, kernel_size: impl Into<Ints>, options: MaxPoolOptions) -> Result<Tensor> {
+    Ok(max_pool1d_with_indices(input, kernel_size, options)?.0)
 }
 
-functions!(1, "`[N, C, L]` or `[C, L]`": max_pool1d, max_pool1d_with_indices, avg_pool1d,
-    adaptive_max_pool1d, adaptive_max_pool1d_with_indices, adaptive_avg_pool1d);
-functions!(2, "`[N, C, H, W]` or `[C, H, W]`": max_pool2d, max_pool2d_with_indices, avg_pool2d,
-    adaptive_max_pool2d, adaptive_max_pool2d_with_indices, adaptive_avg_pool2d);
+/// [`max_pool1d`], and the position of each result within its channel.
+pub fn max_pool1d_with_indices(
+    input: &Tensor,
+    kernel_size: impl Into<Ints>,
+    options: MaxPoolOptions,
+) -> Result<(Tensor, Tensor)> {
+    named("max_pool1d", || max_pool(1, input, &kernel_size.into(), &options))
+}
+
+/// The mean of each window of `[N, C, L]` or `[C, L]`.
+pub fn avg_pool1d(input: &Tensor, kernel_size: impl Into<Ints>, options: AvgPoolOptions) -> Result<Tensor> {
+    named("avg_pool1d", || avg_pool(1, input, &kernel_size.into(), &options))
+}
+
+/// Pools `[N, C, L]` or `[C, L]` to `output_size` by taking maxima.
+pub fn adaptive_max_pool1d(input: &Tensor, output_size: impl Into<Ints>) -> Result<Tensor> {
+    Ok(adaptive_max_pool1d_with_indices(input, output_size)?.0)
+}
+
+/// [`adaptive_max_pool1d`], and the position of each result within its channel.
+pub fn adaptive_max_pool1d_with_indices(input: &Tensor, output_size: impl Into<Ints>) -> Result<(Tensor, Tensor)> {
+    named("adaptive_max_pool1d", || adaptive_max_pool(1, input, &output_size.into()))
+}
+
+/// Pools `[N, C, L]` or `[C, L]` to `output_size` by taking means.
+pub fn adaptive_avg_pool1d(input: &Tensor, output_size: impl Into<Ints>) -> Result<Tensor> {
+    named("adaptive_avg_pool1d", || adaptive_avg_pool(1, input, &output_size.into()))
+}
+
+/// The largest element of each window of `[N, C, H, W]` or `[C, H, W]`.
+pub fn max_pool2d(input: &Tensor, kernel_size: impl Into<Ints>, options: MaxPoolOptions) -> Result<Tensor> {
+    Ok(max_pool2d_with_indices(input, kernel_size, options)?.0)
+}
+
+/// [`max_pool2d`], and the position of each result within its channel.
+pub fn max_pool2d_with_indices(
+    input: &Tensor,
+    kernel_size: impl Into<Ints>,
+    options: MaxPoolOptions,
+) -> Result<(Tensor, Tensor)> {
+    named("max_pool2d", || max_pool(2, input, &kernel_size.into(), &options))
+}
+
+/// The mean of each window of `[N, C, H, W]` or `[C, H, W]`.
+pub fn avg_pool2d(input: &Tensor, kernel_size: impl Into<Ints>, options: AvgPoolOptions) -> Result<Tensor> {
+    named("avg_pool2d", || avg_pool(2, input, &kernel_size.into(), &options))
+}
+
+/// Pools `[N, C, H, W]` or `[C, H, W]` to `output_size` by taking maxima.
+pub fn adaptive_max_pool2d(input: &Tensor, output_size: impl Into<Ints>) -> Result<Tensor> {
+    Ok(adaptive_max_pool2d_with_indices(input, output_size)?.0)
+}
+
+/// [`adaptive_max_pool2d`], and the position of each result within its channel.
+pub fn adaptive_max_pool2d_with_indices(input: &Tensor, output_size: impl Into<Ints>) -> Result<(Tensor, Tensor)> {
+    named("adaptive_max_pool2d", || adaptive_max_pool(2, input, &output_size.into()))
+}
+
+/// Pools `[N, C, H, W]` or `[C, H, W]` to `output_size` by taking means.
+pub fn adaptive_avg_pool2d(input: &Tensor, output_size: impl Into<Ints>) -> Result<Tensor> {
+    named("adaptive_avg_pool2d", || adaptive_avg_pool(2, input, &output_size.into()))
+}
 
 /// The `output_size` of an adaptive pool in a script, where `None` keeps a dimension's size.
 pub(crate) struct OutputSize(pub(crate) Vec<Option<i64>>);

@@ -3,7 +3,9 @@
 use smallvec::smallvec;
 
 use crate::base::{DType, Ints, Result, Scalar, Shape, ensure, error, named};
-use crate::dispatch::{Derivative, Inferred, Needs, Op, Output, Saves, Tensors, call, decomposed, overwrite_with};
+use crate::dispatch::{
+    Autocast, Derivative, Inferred, Needs, Op, Output, Saves, Tensors, call, decomposed, overwrite_with,
+};
 use crate::ops::pointwise::binary::scaled;
 use crate::signature::family;
 use crate::tensor::{Backward, Grads, Tensor, TensorData};
@@ -106,6 +108,8 @@ impl<const RANK: usize> Op for Product<RANK>
 where
     Self: crate::dispatch::Registered,
 {
+    const AUTOCAST: Autocast = Autocast::Lower;
+
     fn infer(&self, inputs: &[TensorData]) -> Result<Inferred> {
         Ok(Output::new(strict_shape(&inputs[0], &inputs[1], RANK)?, inputs[0].dtype).into())
     }
@@ -149,6 +153,8 @@ impl<const RANK: usize> Op for AddProduct<RANK>
 where
     Self: crate::dispatch::Registered,
 {
+    const AUTOCAST: Autocast = Autocast::Lower;
+
     fn infer(&self, inputs: &[TensorData]) -> Result<Inferred> {
         let (shape, dtype, addend) = (strict_shape(&inputs[1], &inputs[2], RANK)?, inputs[1].dtype, &inputs[0]);
         ensure!(addend.dtype == dtype, DType, "a {} tensor cannot be added to a {dtype} product", addend.dtype);
@@ -178,6 +184,8 @@ where
 pub struct Matmul;
 
 impl Op for Matmul {
+    const AUTOCAST: Autocast = Autocast::Lower;
+
     fn infer(&self, inputs: &[TensorData]) -> Result<Inferred> {
         Ok(Output::new(product_shape(&inputs[0], &inputs[1])?, inputs[0].dtype).into())
     }
@@ -202,6 +210,8 @@ pub struct BroadcastBmm {
 }
 
 impl Op for BroadcastBmm {
+    const AUTOCAST: Autocast = Autocast::Lower;
+
     fn infer(&self, inputs: &[TensorData]) -> Result<Inferred> {
         Matmul.infer(inputs)
     }

@@ -6,7 +6,7 @@ use smallvec::smallvec;
 
 use super::loss::{Reduction, in_wide_dtype, legacy};
 use crate::base::{Error, Result, ensure, error, named, options, warn_once};
-use crate::dispatch::{Derivative, Inferred, Needs, Op, Output, Saves, Tensors, call, decomposed};
+use crate::dispatch::{Autocast, Derivative, Inferred, Needs, Op, Output, Saves, Tensors, call, decomposed};
 use crate::ops::operand::require_float;
 use crate::ops::pointwise::select::choose;
 use crate::signature::{FromValue, family};
@@ -25,6 +25,8 @@ impl BinaryCrossEntropy {
 }
 
 impl Op for BinaryCrossEntropy {
+    const AUTOCAST: Autocast = Autocast::Float32;
+
     fn infer(&self, inputs: &[TensorData]) -> Result<Inferred> {
         Ok(Output::broadcast(inputs, inputs[0].dtype)?.into())
     }

@@ -5,7 +5,7 @@ use smallvec::smallvec;
 use super::loss::{Reduction, legacy};
 use crate::base::{DType, Result, Shape, ensure, named, options};
 use crate::dispatch::{
-    Derivative, Inferred, Needs, Op, Output, Saves, Tensors, call, call_many, decomposed, first_grad,
+    Autocast, Derivative, Inferred, Needs, Op, Output, Saves, Tensors, call, call_many, decomposed, first_grad,
 };
 use crate::ops::creation::create::arange;
 use crate::ops::operand::require_float;
@@ -48,6 +48,8 @@ impl NllLoss {
 }
 
 impl Op for NllLoss {
+    const AUTOCAST: Autocast = Autocast::Float32;
+
     fn infer(&self, inputs: &[TensorData]) -> Result<Inferred> {
         Ok([self.loss(inputs)?, Output::new([], inputs[0].dtype).constant()].into_iter().collect())
     }

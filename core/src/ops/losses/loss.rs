@@ -5,7 +5,7 @@ use std::str::FromStr;
 use smallvec::smallvec;
 
 use crate::base::{Error, Result, Shape, bail, ensure, named, warn_once};
-use crate::dispatch::{Derivative, Inferred, Needs, Op, Output, Saves, Tensors, call, decomposed};
+use crate::dispatch::{Autocast, Derivative, Inferred, Needs, Op, Output, Saves, Tensors, call, decomposed};
 use crate::ops::norms::distance::widened;
 use crate::ops::operand::{common_dtype, require_float};
 use crate::signature::{FromValue, family};
@@ -74,6 +74,8 @@ impl FromValue for Reduction {
 pub struct MseLoss(pub Reduction);
 
 impl Op for MseLoss {
+    const AUTOCAST: Autocast = Autocast::Float32;
+
     fn infer(&self, inputs: &[TensorData]) -> Result<Inferred> {
         require_float(inputs[0].dtype)?;
         Ok(Output::new(self.0.shape(inputs[0].shape().broadcast(inputs[1].shape())?), inputs[0].dtype).into())

@@ -2,6 +2,7 @@
 
 use super::fused::{NormKind, NormOptions, Normalize, NormalizeBackward, Partition, Statistics, check_parameter, run};
 use crate::base::{Result, Shape, bail, ensure, named, options};
+use crate::dispatch::Autocast;
 use crate::signature::family;
 use crate::tensor::{Tensor, is_grad_enabled, no_grad};
 
@@ -34,6 +35,7 @@ impl NormKind for BatchNorm {
 }
 
 impl NormKind for GroupNorm {
+    const AUTOCAST: Autocast = Autocast::Float32OnNpu;
     const NODE_NAME: &str = "NativeGroupNormBackward0";
 
     fn partition(&self, shape: &Shape) -> Partition {

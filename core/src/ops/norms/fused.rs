@@ -3,7 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use crate::base::{DType, Result, Shape, ensure, options};
-use crate::dispatch::{Derivative, Inferred, Needs, Op, Output, Registered, Saves, Tensors, call_many};
+use crate::dispatch::{Autocast, Derivative, Inferred, Needs, Op, Output, Registered, Saves, Tensors, call_many};
 use crate::ops::operand::require_float;
 use crate::tensor::{Backward, Grads, Tensor, TensorData};
 
@@ -49,6 +49,8 @@ pub struct Partition {
 pub trait NormKind: Clone + Send + Sync + 'static {
     /// What PyTorch prints as `grad_fn`.
     const NODE_NAME: &str;
+    /// See [`Op::AUTOCAST`].
+    const AUTOCAST: Autocast = Autocast::Unchanged;
 
     /// How it divides an input of this shape, which its function has checked.
     fn partition(&self, shape: &Shape) -> Partition;
@@ -167,6 +169,8 @@ where
     Self: Registered,
     NormalizeBackward<K>: Registered,
 {
+    const AUTOCAST: Autocast = K::AUTOCAST;
+
     fn infer(&self, inputs: &[TensorData]) -> Result<Inferred> {
         let (shape, dtype) = (inputs[0].shape(), inputs[0].dtype);
         require_float(dtype)?;

@@ -2,6 +2,7 @@
 
 use super::fused::{NormKind, NormOptions, Normalize, NormalizeBackward, Partition, Statistics, run};
 use crate::base::{DType, Ints, Result, Shape, ensure, named};
+use crate::dispatch::Autocast;
 use crate::signature::family;
 use crate::tensor::Tensor;
 
@@ -30,6 +31,7 @@ fn partition(shape: &Shape, dims: usize, statistics: Statistics) -> Partition {
 }
 
 impl NormKind for LayerNorm {
+    const AUTOCAST: Autocast = Autocast::Float32OnNpu;
     const NODE_NAME: &str = "NativeLayerNormBackward0";
 
     fn partition(&self, shape: &Shape) -> Partition {

@@ -4,6 +4,7 @@ use super::elementwise::Side::{self, Left, Right};
 use super::elementwise::{Binary, BinaryKind, Pair, binary, binary_in_place, binary_ops};
 use super::select::choose;
 use crate::base::{DType, Result, Scalar, bail, ensure, named};
+use crate::dispatch::Autocast;
 use crate::ops::operand::{Domain, Operand};
 use crate::tensor::Tensor;
 
@@ -141,6 +142,7 @@ impl BinaryKind for Remainder {
 pub struct Pow;
 
 impl BinaryKind for Pow {
+    const AUTOCAST: Autocast = Autocast::Float32OnNpu;
     const DOMAIN: Domain = Domain::Any;
     const READS: [&[Side]; 2] = [&[Left, Right], &[Left, Right]];
 

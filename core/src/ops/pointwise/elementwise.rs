@@ -4,7 +4,7 @@ use smallvec::smallvec;
 
 use crate::base::{DType, Device, Result, Scalar, named, result_type};
 use crate::dispatch::{
-    Derivative, Inferred, Needs, Op, Output, Registered, Saves, Tensors, call, call_in_place, decomposed,
+    Autocast, Derivative, Inferred, Needs, Op, Output, Registered, Saves, Tensors, call, call_in_place, decomposed,
     overwrite_with,
 };
 use crate::ops::operand::{Domain, Operand, Term};
@@ -33,6 +33,8 @@ pub struct Binary<K> {
 pub trait BinaryKind: Clone + Send + Sync + 'static {
     /// The dtypes it is defined for.
     const DOMAIN: Domain;
+    /// See [`Op::AUTOCAST`].
+    const AUTOCAST: Autocast = Autocast::Unchanged;
     /// Whether its result is bool.
     const COMPARES: bool = false;
     /// The operands that the left gradient reads, then those that the right one reads.
@@ -97,6 +99,8 @@ impl<K: BinaryKind> Op for Binary<K>
 where
     Self: Registered,
 {
+    const AUTOCAST: Autocast = K::AUTOCAST;
+
     fn infer(&self, inputs: &[TensorData]) -> Result<Inferred> {
         let dtype = inputs[0].dtype;
         self.kind.check(dtype, self.number)?;

@@ -85,13 +85,13 @@ unary_ops! {
     /// 2 to the power of each element.
     Exp2: exp2, exp2_, Reals, |grad, y: output| (grad * y)? * LN_2 => |x| binary(Pow, 2, x);
     /// `exp(x) - 1` of each element, accurate near 0.
-    Expm1: expm1, expm1_, Reals, |grad, y: output| grad * (y + 1) => |x| exp_less_one(x);
+    Expm1: expm1, expm1_, Reals [Float32OnNpu], |grad, y: output| grad * (y + 1) => |x| exp_less_one(x);
     /// The logarithm of each element to base 2.
-    Log2: log2, log2_, Reals, |grad, x: input| grad / (x * LN_2) => |x| x.log()? / LN_2;
+    Log2: log2, log2_, Reals [Float32OnNpu], |grad, x: input| grad / (x * LN_2) => |x| x.log()? / LN_2;
     /// The logarithm of each element to base 10.
-    Log10: log10, log10_, Reals, |grad, x: input| grad / (x * LN_10) => |x| x.log()? / LN_10;
+    Log10: log10, log10_, Reals [Float32OnNpu], |grad, x: input| grad / (x * LN_10) => |x| x.log()? / LN_10;
     /// `log(1 + x)` of each element, accurate near 0.
-    Log1p: log1p, log1p_, Reals, |grad, x: input| grad / (x + 1) => |x| log_of_one_plus(x);
+    Log1p: log1p, log1p_, Reals [Float32OnNpu], |grad, x: input| grad / (x + 1) => |x| log_of_one_plus(x);
     /// The error function of each element.
     Erf: erf, erf_, Reals, |grad, x: input| grad * slope_of_erf(x);
     /// `1 - erf(x)` of each element, accurate far above 0.

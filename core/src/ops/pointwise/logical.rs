@@ -5,38 +5,71 @@ use crate::dispatch::overwrite_with;
 use crate::signature::family;
 use crate::tensor::Tensor;
 
-macro_rules! logical_ops {
-    ($(#[doc = $doc:literal] $name:ident, $in_place:ident: $bitwise:ident($($other:ident)?), $example:literal;)+) => {
-        impl Tensor {$(
-            #[doc = $doc]
-            pub fn $name(&self $(, $other: &Self)?) -> Result<Self> {
-                named(stringify!($name), || self.bool()?.$bitwise($($other.bool()?)?))
-            }
+impl Tensor {
+    /// Whether each element is zero.
+    pub fn logical_not(&self) -> Result<Self> {
+        named("logical_not", || self.bool()?.bitwise_not())
+    }
 
-            #[doc = concat!("[`Tensor::", stringify!($name), "`] in place.")]
-            pub fn $in_place(&self $(, $other: &Self)?) -> Result<Self> {
-                named(stringify!($name), || overwrite_with(&[self], |inputs| inputs[0].$name($($other)?)))
-            }
-        )+}
+    /// [`Tensor::logical_not`] in place.
+    pub fn logical_not_(&self) -> Result<Self> {
+        named("logical_not", || overwrite_with(&[self], |inputs| inputs[0].logical_not()))
+    }
 
-        family! {$(
-            #[doc = $doc]
-            #[doc = concat!(">>> torch.tensor([0, 2]).", stringify!($name), "(", $example, ")")]
-            [torch, Tensor] fn $name(input: Tensor $(, $other: Tensor)?) => input.$name($(&$other)?);
-            #[doc = concat!("`", stringify!($name), "` in place.")]
-            #[doc = concat!(">>> torch.tensor([0, 2]).", stringify!($in_place), "(", $example, ")")]
-            [Tensor] fn $in_place(input: Tensor $(, $other: Tensor)?) => input.$in_place($(&$other)?);
-        )+}
-    };
+    /// Whether neither element of each pair is zero.
+    pub fn logical_and(&self, other: &Self) -> Result<Self> {
+        named("logical_and", || self.bool()?.bitwise_and(other.bool()?))
+    }
+
+    /// [`Tensor::logical_and`] in place.
+    pub fn logical_and_(&self, other: &Self) -> Result<Self> {
+        named("logical_and", || overwrite_with(&[self], |inputs| inputs[0].logical_and(other)))
+    }
+
+    /// Whether either element of each pair is not zero.
+    pub fn logical_or(&self, other: &Self) -> Result<Self> {
+        named("logical_or", || self.bool()?.bitwise_or(other.bool()?))
+    }
+
+    /// [`Tensor::logical_or`] in place.
+    pub fn logical_or_(&self, other: &Self) -> Result<Self> {
+        named("logical_or", || overwrite_with(&[self], |inputs| inputs[0].logical_or(other)))
+    }
+
+    /// Whether exactly one element of each pair is zero.
+    pub fn logical_xor(&self, other: &Self) -> Result<Self> {
+        named("logical_xor", || self.bool()?.bitwise_xor(other.bool()?))
+    }
+
+    /// [`Tensor::logical_xor`] in place.
+    pub fn logical_xor_(&self, other: &Self) -> Result<Self> {
+        named("logical_xor", || overwrite_with(&[self], |inputs| inputs[0].logical_xor(other)))
+    }
 }
 
-logical_ops! {
+family! {
     /// Whether each element is zero.
-    logical_not, logical_not_: bitwise_not(), "";
+    /// >>> torch.tensor([0, 2]).logical_not()
+    [torch, Tensor] fn logical_not(input: Tensor) => input.logical_not();
+    /// `logical_not` in place.
+    /// >>> torch.tensor([0, 2]).logical_not_()
+    [Tensor] fn logical_not_(input: Tensor) => input.logical_not_();
     /// Whether neither element of each pair is zero.
-    logical_and, logical_and_: bitwise_and(other), "torch.ones(2)";
+    /// >>> torch.tensor([0, 2]).logical_and(torch.ones(2))
+    [torch, Tensor] fn logical_and(input: Tensor, other: Tensor) => input.logical_and(&other);
+    /// `logical_and` in place.
+    /// >>> torch.tensor([0, 2]).logical_and_(torch.ones(2))
+    [Tensor] fn logical_and_(input: Tensor, other: Tensor) => input.logical_and_(&other);
     /// Whether either element of each pair is not zero.
-    logical_or, logical_or_: bitwise_or(other), "torch.zeros(2)";
+    /// >>> torch.tensor([0, 2]).logical_or(torch.zeros(2))
+    [torch, Tensor] fn logical_or(input: Tensor, other: Tensor) => input.logical_or(&other);
+    /// `logical_or` in place.
+    /// >>> torch.tensor([0, 2]).logical_or_(torch.zeros(2))
+    [Tensor] fn logical_or_(input: Tensor, other: Tensor) => input.logical_or_(&other);
     /// Whether exactly one element of each pair is zero.
-    logical_xor, logical_xor_: bitwise_xor(other), "torch.ones(2)";
+    /// >>> torch.tensor([0, 2]).logical_xor(torch.ones(2))
+    [torch, Tensor] fn logical_xor(input: Tensor, other: Tensor) => input.logical_xor(&other);
+    /// `logical_xor` in place.
+    /// >>> torch.tensor([0, 2]).logical_xor_(torch.ones(2))
+    [Tensor] fn logical_xor_(input: Tensor, other: Tensor) => input.logical_xor_(&other);
 }

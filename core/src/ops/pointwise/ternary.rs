@@ -60,56 +60,57 @@ fn lerp(
     }
 }
 
-macro_rules! scaled_updates {
-    ($($op:ident: $name:ident, $in_place:ident, $symbol:tt, $domain:ident;)+) => {$(
-        #[doc = concat!("`input 0 + value * input 1 ", stringify!($symbol), " input 2`")]
-        #[derive(Clone)]
-        pub struct $op {
-            /// An int for integer tensors.
-            pub value: Scalar,
-        }
-
-        impl Op for $op {
-            fn infer(&self, inputs: &[TensorData]) -> Result<Inferred> {
-                Ok(Output::broadcast(inputs, Domain::$domain.resolve(inputs[0].dtype)?)?.into())
-            }
-
-            fn decompose(&self, inputs: &[&Tensor]) -> Result<Option<Tensors>> {
-                decomposed(inputs[0].in_wide_dtype(|x| {
-                    x + (scaled(&inputs[1].to_dtype(x.dtype())?, self.value)? $symbol inputs[2].to_dtype(x.dtype()))
-                })?)
-            }
-        }
-
-        impl Tensor {
-            #[doc = concat!("`self + value * tensor1 ", stringify!($symbol), " tensor2`, element by element.")]
-            pub fn $name(&self, tensor1: &Self, tensor2: &Self, value: impl Into<Scalar>) -> Result<Self> {
-                named($op::NAME, || {
-                    let inputs = [self, tensor1, tensor2];
-                    let (dtype, value) = promote(inputs, value.into(), Domain::$domain)?;
-                    let [x, a, b] = inputs.map(|input| input.to_dtype(dtype));
-                    call(&$op { value }, &[&x?, &a?, &b?])
-                })
-            }
-
-            #[doc = concat!("[`Tensor::", stringify!($name), "`] in place.")]
-            pub fn $in_place(&self, tensor1: &Self, tensor2: &Self, value: impl Into<Scalar>) -> Result<Self> {
-                named($op::NAME, || {
-                    let inputs = [self, tensor1, tensor2];
-                    let (dtype, value) = promote(inputs, value.into(), Domain::$domain)?;
-                    match inputs.iter().all(|input| input.dtype() == dtype) {
-                        true => call_in_place(&$op { value }, &inputs),
-                        false => overwrite_with(&inputs, |inputs| inputs[0].$name(inputs[1], inputs[2], value)),
-                    }
-                })
-            }
-        }
-    )+};
+/// `input 0 + value * input 1 * input 2`, or with a division by input 2.
+#[derive(Clone)]
+pub struct ScaledUpdate<const DIVIDES: bool> {
+    /// An int for integer tensors.
+    pub value: Scalar,
 }
 
-scaled_updates! {
-    Addcmul: addcmul, addcmul_, *, Numbers;
-    Addcdiv: addcdiv, addcdiv_, /, Floats;
+/// `input 0 + value * input 1 * input 2`
+pub type Addcmul = ScaledUpdate<false>;
+/// `input 0 + value * input 1 / input 2`
+pub type Addcdiv = ScaledUpdate<true>;
+
+impl<const DIVIDES: bool> Op for ScaledUpdate<DIVIDES>
+where
+    Self: Registered,
+{
+    fn infer(&self, inputs: &[TensorData]) -> Result<Inferred> {
+        Ok(Output::broadcast(inputs, Self::DOMAIN.resolve(inputs[0].dtype)?)?.into())
+    }
+
+    fn decompose(&self, inputs: &[&Tensor]) -> Result<Option<Tensors>> {
+        decomposed(inputs[0].in_wide_dtype(|x| {
+            let (left, right) = (scaled(&inputs[1].to_dtype(x.dtype())?, self.value)?, inputs[2].to_dtype(x.dtype())?);
+            x + if DIVIDES { left / right } else { left * right }
+        })?)
+    }
+}
+
+impl<const DIVIDES: bool> ScaledUpdate<DIVIDES>
+where
+    Self: Registered,
+{
+    const DOMAIN: Domain = if DIVIDES { Domain::Floats } else { Domain::Numbers };
+
+    fn apply(inputs: [&Tensor; 3], value: Scalar) -> Result<Tensor> {
+        named(Self::NAME, || {
+            let (dtype, value) = promote(inputs, value, Self::DOMAIN)?;
+            let [x, a, b] = inputs.map(|input| input.to_dtype(dtype));
+            call(&Self { value }, &[&x?, &a?, &b?])
+        })
+    }
+
+    fn apply_in_place(inputs: [&Tensor; 3], value: Scalar) -> Result<Tensor> {
+        named(Self::NAME, || {
+            let (dtype, value) = promote(inputs, value, Self::DOMAIN)?;
+            match inputs.iter().all(|input| input.dtype() == dtype) {
+                true => call_in_place(&Self { value }, &inputs),
+                false => overwrite_with(&inputs, |inputs| Self::apply([inputs[0], inputs[1], inputs[2]], value)),
+            }
+        })
+    }
 }
 
 /// The dtype that the inputs are converted to, and the factor in the precision that goes with it.
@@ -121,6 +122,26 @@ fn promote(inputs: [&Tensor; 3], value: Scalar, domain: Domain) -> Result<(DType
 }
 
 impl Tensor {
+    /// `self + value * tensor1 * tensor2`, element by element.
+    pub fn addcmul(&self, tensor1: &Self, tensor2: &Self, value: impl Into<Scalar>) -> Result<Self> {
+        Addcmul::apply([self, tensor1, tensor2], value.into())
+    }
+
+    /// [`Tensor::addcmul`] in place.
+    pub fn addcmul_(&self, tensor1: &Self, tensor2: &Self, value: impl Into<Scalar>) -> Result<Self> {
+        Addcmul::apply_in_place([self, tensor1, tensor2], value.into())
+    }
+
+    /// `self + value * tensor1 / tensor2`, element by element.
+    pub fn addcdiv(&self, tensor1: &Self, tensor2: &Self, value: impl Into<Scalar>) -> Result<Self> {
+        Addcdiv::apply([self, tensor1, tensor2], value.into())
+    }
+
+    /// [`Tensor::addcdiv`] in place.
+    pub fn addcdiv_(&self, tensor1: &Self, tensor2: &Self, value: impl Into<Scalar>) -> Result<Self> {
+        Addcdiv::apply_in_place([self, tensor1, tensor2], value.into())
+    }
+
     /// `self + weight * (end - self)`, element by element.
     pub fn lerp<'a>(&self, end: &Self, weight: impl Into<Operand<'a>>) -> Result<Self> {
         lerp(self, end, weight.into(), call)

@@ -25,19 +25,19 @@ unary_ops! {
     /// The cosine of each element.
     Cos: cos, cos_, Reals, |grad, x: input| grad * x.sin()?.neg();
     /// The tangent of each element.
-    Tan: tan, tan_, Reals, |grad, y: output| grad * (y.square()? + 1) => |x| x.sin()? / x.cos();
+    Tan: tan, tan_, Reals [Float32OnNpu], |grad, y: output| grad * (y.square()? + 1) => |x| x.sin()? / x.cos();
     /// The inverse sine of each element.
-    Asin: asin | arcsin, asin_, Reals, |grad, x: input| grad * one_less_square(x)?.rsqrt()
+    Asin: asin | arcsin, asin_, Reals [Float32OnNpu], |grad, x: input| grad * one_less_square(x)?.rsqrt()
         => |x| (x / one_less_square(x)?.sqrt())?.atan();
     /// The inverse cosine of each element.
-    Acos: acos | arccos, acos_, Reals, |grad, x: input| grad * one_less_square(x)?.rsqrt()?.neg()
+    Acos: acos | arccos, acos_, Reals [Float32OnNpu], |grad, x: input| grad * one_less_square(x)?.rsqrt()?.neg()
         => |x| ((1 - x)? / (1 + x))?.sqrt()?.atan()? * 2;
     /// The inverse tangent of each element.
     Atan: atan | arctan, atan_, Reals, |grad, x: input| grad / (x.square()? + 1);
     /// The hyperbolic sine of each element.
-    Sinh: sinh, sinh_, Reals, |grad, x: input| grad * x.cosh() => |x| (x.expm1()? - x.neg()?.expm1())? / 2;
+    Sinh: sinh, sinh_, Reals [Float32OnNpu], |grad, x: input| grad * x.cosh() => |x| (x.expm1()? - x.neg()?.expm1())? / 2;
     /// The hyperbolic cosine of each element.
-    Cosh: cosh, cosh_, Reals, |grad, x: input| grad * x.sinh() => |x| (x.exp()? + x.neg()?.exp())? / 2;
+    Cosh: cosh, cosh_, Reals [Float32OnNpu], |grad, x: input| grad * x.sinh() => |x| (x.exp()? + x.neg()?.exp())? / 2;
     /// The inverse hyperbolic sine of each element.
     Asinh: asinh | arcsinh, asinh_, Reals, |grad, x: input| grad * x.square()?.add(1)?.rsqrt() => |x| inverse_sinh(x);
     /// The inverse hyperbolic cosine of each element.

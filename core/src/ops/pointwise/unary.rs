@@ -5,14 +5,15 @@ use crate::tensor::Tensor;
 
 /// Declares one-operand ops, followed by the rest of a `family!`.
 ///
-/// Each has a struct, a method, an in-place method, a [`Domain`](crate::ops::operand::Domain), and a formula over the
-/// gradient and the saved `input` or `output`. One without a formula is flat wherever it is continuous. A
-/// decomposition may follow `=>`; it gets half inputs as float32.
+/// Each has a struct, a method, an in-place method, a [`Domain`](crate::ops::operand::Domain), perhaps an
+/// [`Autocast`](crate::dispatch::Autocast) in brackets, and a formula over the gradient and the saved `input` or
+/// `output`. One without a formula is flat wherever it is continuous. A decomposition may follow `=>`; it gets half
+/// inputs as float32.
 macro_rules! unary_ops {
     (
         $(
             #[doc = $doc:literal]
-            $op:ident: $name:ident $(| $alias:ident)*, $in_place:ident, $domain:ident
+            $op:ident: $name:ident $(| $alias:ident)*, $in_place:ident, $domain:ident $([$autocast:ident])?
             $(, |$grad:ident, $value:ident: $saved:ident| $formula:expr)?
             $(=> |$input:ident| $decomposition:expr)?;
         )+
@@ -25,6 +26,8 @@ macro_rules! unary_ops {
             pub struct $op;
 
             impl $crate::dispatch::Op for $op {
+                $(const AUTOCAST: $crate::dispatch::Autocast = $crate::dispatch::Autocast::$autocast;)?
+
                 fn infer(&self, inputs: &[$crate::tensor::TensorData]) -> Result<$crate::dispatch::Inferred> {
                     let dtype = $crate::ops::operand::Domain::$domain.resolve(inputs[0].dtype)?;
                     Ok($crate::dispatch::Output::strided(inputs[0].layout.compacted(), dtype).into())
@@ -120,15 +123,15 @@ unary_ops! {
     /// -1, 0 or 1 by the sign of each element; 0 for NaN.
     Sign: sign | sgn, sign_, Any;
     /// e to the power of each element.
-    Exp: exp, exp_, Reals, |grad, y: output| grad.mul(y);
+    Exp: exp, exp_, Reals [Float32OnNpu], |grad, y: output| grad.mul(y);
     /// The natural logarithm of each element.
-    Log: log, log_, Reals, |grad, x: input| grad.div(x);
+    Log: log, log_, Reals [Float32OnNpu], |grad, x: input| grad.div(x);
     /// The square root of each element.
     Sqrt: sqrt, sqrt_, Reals, |grad, y: output| grad.div(y.mul(2)?);
     /// One over the square root of each element.
-    Rsqrt: rsqrt, rsqrt_, Reals, |grad, y: output| grad.mul(y.pow(3)?.mul(-0.5)?) => |x| 1 / x.sqrt()?;
+    Rsqrt: rsqrt, rsqrt_, Reals [Float32OnNpu], |grad, y: output| grad.mul(y.pow(3)?.mul(-0.5)?) => |x| 1 / x.sqrt()?;
     /// One over each element.
-    Reciprocal: reciprocal, reciprocal_, Reals, |grad, y: output| grad.neg() * y.square()? => |x| 1 / x;
+    Reciprocal: reciprocal, reciprocal_, Reals [Float32OnNpu], |grad, y: output| grad.neg() * y.square()? => |x| 1 / x;
     /// Flips every bit; for a bool tensor, "not".
     BitwiseNot: bitwise_not, bitwise_not_, Bits;
 

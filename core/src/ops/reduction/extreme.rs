@@ -85,44 +85,59 @@ pub(crate) fn values_and_indices(type_name: &'static str, (values, indices): (Te
     Value::Named(Named { type_name, fields: vec![("values", values.into()), ("indices", indices.into())] })
 }
 
-macro_rules! extreme_methods {
-    ($($max:literal $word:literal: $all:ident, $over:ident, $along:ident, $arg:ident;)+) => {
-        impl Tensor {$(
-            #[doc = concat!("The ", $word, " element, or NaN if there is one.")]
-            pub fn $all(&self) -> Result<Self> {
-                self.$over((), false)
-            }
+type Find = fn(&Tensor, i64, bool) -> Result<(Tensor, Tensor)>;
 
-            #[doc = concat!("The ", $word, " elements over `dims`, or over all if there are none.")]
-            pub fn $over(&self, dims: impl Into<Ints>, keepdim: bool) -> Result<Self> {
-                let dims = dims.into();
-                named(stringify!($over), || call(&Extreme::<$max>(Axes::new(&dims, keepdim, self.dim())?), &[self]))
-            }
-
-            #[doc = concat!("The ", $word, " elements along `dim`, and the position of the first of each.")]
-            pub fn $along(&self, dim: i64, keepdim: bool) -> Result<(Self, Self)> {
-                let axes = named(stringify!($all), || Axes::new(&[dim], keepdim, self.dim()))?;
-                call_many(&IndexedExtreme::<$max>(axes), &[self]).map(|[values, indices]| (values, indices))
-            }
-
-            #[doc = concat!("The position of the first ", $word, " element along `dim`, or among all with `None`.")]
-            pub fn $arg(&self, dim: impl Into<Option<i64>>, keepdim: bool) -> Result<Self> {
-                let Some(dim) = dim.into() else {
-                    let position = self.detach().reshape(-1)?.$arg(0, false)?;
-                    return if keepdim { position.reshape(vec![1; self.dim()]) } else { Ok(position) };
-                };
-                named(stringify!($arg), || {
-                    ensure!(self.dtype() != DType::Bool, DType, "it is not defined for bool tensors; convert with long()");
-                    Ok(self.detach().$along(dim, keepdim)?.1)
-                })
-            }
-        )+}
+fn position_of(find: Find, input: &Tensor, dim: Option<i64>, keepdim: bool) -> Result<Tensor> {
+    ensure!(input.dtype() != DType::Bool, DType, "it is not defined for bool tensors; convert with long()");
+    let Some(dim) = dim else {
+        let position = find(&input.detach().reshape(-1)?, 0, false)?.1;
+        return if keepdim { position.reshape(vec![1; input.dim()]) } else { Ok(position) };
     };
+    Ok(find(&input.detach(), dim, keepdim)?.1)
 }
 
-extreme_methods! {
-    true "largest": max, amax, max_dim, argmax;
-    false "smallest": min, amin, min_dim, argmin;
+impl Tensor {
+    /// The largest element, or NaN if there is one.
+    pub fn max(&self) -> Result<Self> {
+        self.amax((), false)
+    }
+
+    /// The largest elements over `dims`, or over all if there are none.
+    pub fn amax(&self, dims: impl Into<Ints>, keepdim: bool) -> Result<Self> {
+        named("amax", || call(&Extreme::<true>(Axes::new(&dims.into(), keepdim, self.dim())?), &[self]))
+    }
+
+    /// The largest elements along `dim`, and the position of the first of each.
+    pub fn max_dim(&self, dim: i64, keepdim: bool) -> Result<(Self, Self)> {
+        let axes = named("max", || Axes::new(&[dim], keepdim, self.dim()))?;
+        call_many(&IndexedExtreme::<true>(axes), &[self]).map(Into::into)
+    }
+
+    /// The position of the first largest element along `dim`, or among all with `None`.
+    pub fn argmax(&self, dim: impl Into<Option<i64>>, keepdim: bool) -> Result<Self> {
+        named("argmax", || position_of(Self::max_dim, self, dim.into(), keepdim))
+    }
+
+    /// The smallest element, or NaN if there is one.
+    pub fn min(&self) -> Result<Self> {
+        self.amin((), false)
+    }
+
+    /// The smallest elements over `dims`, or over all if there are none.
+    pub fn amin(&self, dims: impl Into<Ints>, keepdim: bool) -> Result<Self> {
+        named("amin", || call(&Extreme::<false>(Axes::new(&dims.into(), keepdim, self.dim())?), &[self]))
+    }
+
+    /// The smallest elements along `dim`, and the position of the first of each.
+    pub fn min_dim(&self, dim: i64, keepdim: bool) -> Result<(Self, Self)> {
+        let axes = named("min", || Axes::new(&[dim], keepdim, self.dim()))?;
+        call_many(&IndexedExtreme::<false>(axes), &[self]).map(Into::into)
+    }
+
+    /// The position of the first smallest element along `dim`, or among all with `None`.
+    pub fn argmin(&self, dim: impl Into<Option<i64>>, keepdim: bool) -> Result<Self> {
+        named("argmin", || position_of(Self::min_dim, self, dim.into(), keepdim))
+    }
 }
 
 family! {

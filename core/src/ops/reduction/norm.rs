@@ -2,7 +2,7 @@
 
 use super::reduce::Axes;
 use crate::base::{DType, Ints, Result, bail, ensure, named, wrap_dims};
-use crate::dispatch::{Derivative, Inferred, Needs, Op, Saves, Tensors, call, decomposed, first_grad};
+use crate::dispatch::{Autocast, Derivative, Inferred, Needs, Op, Saves, Tensors, call, decomposed, first_grad};
 use crate::ops::operand::require_float;
 use crate::ops::pointwise::select::choose;
 use crate::signature::{family, setting};
@@ -14,6 +14,8 @@ use crate::value::Value;
 pub struct SquareSum(pub Axes);
 
 impl Op for SquareSum {
+    const AUTOCAST: Autocast = Autocast::Float32OnNpu;
+
     fn infer(&self, inputs: &[TensorData]) -> Result<Inferred> {
         self.0.float_output(&inputs[0])
     }
@@ -42,6 +44,8 @@ pub struct VectorNorm {
 }
 
 impl Op for VectorNorm {
+    const AUTOCAST: Autocast = Autocast::Float32OnNpu;
+
     fn infer(&self, inputs: &[TensorData]) -> Result<Inferred> {
         let (ord, is_empty) = (self.ord, self.axes.count(inputs[0].shape()) == 0);
         ensure!(!is_empty || (0.0..f64::INFINITY).contains(&ord), Shape, "an empty vector has no norm of order {ord}");

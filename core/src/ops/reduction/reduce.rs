@@ -1,7 +1,9 @@
 //! Sums and means over dimensions.
 
 use crate::base::{DType, Dims, Ints, Result, Shape, named, wrap_dims};
-use crate::dispatch::{Derivative, Inferred, Needs, Op, Output, Saves, Tensors, call, decomposed, first_grad};
+use crate::dispatch::{
+    Autocast, Derivative, Inferred, Needs, Op, Output, Saves, Tensors, call, decomposed, first_grad,
+};
 use crate::ops::operand::require_float;
 use crate::signature::family;
 use crate::tensor::{Backward, Grads, Tensor, TensorData};
@@ -56,6 +58,8 @@ impl Axes {
 pub struct Sum(pub Axes);
 
 impl Op for Sum {
+    const AUTOCAST: Autocast = Autocast::Float32OnNpu;
+
     fn infer(&self, inputs: &[TensorData]) -> Result<Inferred> {
         Ok(Output::new(self.0.reduced(inputs[0].shape()), inputs[0].dtype).into())
     }

@@ -3,7 +3,7 @@
 use super::extreme::values_and_indices;
 use super::reduce::Axes;
 use crate::base::{DType, Result, named, wrap_dim};
-use crate::dispatch::{Derivative, Inferred, Needs, Op, Output, Saves, Tensors};
+use crate::dispatch::{Autocast, Derivative, Inferred, Needs, Op, Output, Saves, Tensors};
 use crate::dispatch::{call, decomposed, first_grad, overwrite_with};
 use crate::ops::operand::Domain;
 use crate::ops::pointwise::select::choose;
@@ -135,6 +135,8 @@ impl Prod {
 }
 
 impl Op for Prod {
+    const AUTOCAST: Autocast = Autocast::Float32;
+
     fn infer(&self, inputs: &[TensorData]) -> Result<Inferred> {
         Ok(Output::new(self.0.reduced(inputs[0].shape()), inputs[0].dtype).into())
     }

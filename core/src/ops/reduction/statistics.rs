@@ -3,7 +3,7 @@
 use super::norm::{SquareSum, VectorNorm};
 use super::reduce::Axes;
 use crate::base::{Ints, Result, bail, named};
-use crate::dispatch::{Derivative, Inferred, Needs, Op, Saves, Tensors, call, decomposed, first_grad};
+use crate::dispatch::{Autocast, Derivative, Inferred, Needs, Op, Saves, Tensors, call, decomposed, first_grad};
 use crate::ops::pointwise::select::choose;
 use crate::signature::family;
 use crate::tensor::{Backward, Grads, Tensor, TensorData};
@@ -13,6 +13,8 @@ use crate::tensor::{Backward, Grads, Tensor, TensorData};
 pub struct LogSumExp(pub Axes);
 
 impl Op for LogSumExp {
+    const AUTOCAST: Autocast = Autocast::Float32OnNpu;
+
     fn infer(&self, inputs: &[TensorData]) -> Result<Inferred> {
         self.0.float_output(&inputs[0])
     }

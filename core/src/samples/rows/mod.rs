@@ -15,6 +15,8 @@ mod pointwise;
 mod reduction;
 mod sequence;
 
+pub(super) use optim::CALLS;
+
 use super::Sample;
 
 type Rows = fn() -> Vec<Sample>;

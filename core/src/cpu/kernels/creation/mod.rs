@@ -1,7 +1,9 @@
 //! The kernels of `ops::creation`.
 
-pub(crate) mod distribution;
+mod create;
+pub(crate) mod random;
 
 pub(super) fn register_kernels() {
-    distribution::register_kernels();
+    create::register_kernels();
+    random::register_kernels();
 }

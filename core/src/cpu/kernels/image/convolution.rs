@@ -12,7 +12,8 @@ use crate::cpu::gemm::kernel::panel_width;
 use crate::cpu::gemm::{Matrices, pack};
 use crate::cpu::iterate::{Scratch, Values, fill_output, with_real};
 use crate::cpu::lanes::transpose_block;
-use crate::cpu::pool::{self, SharedPtr};
+use crate::cpu::pool;
+use crate::cpu::shared::SharedPtr;
 use crate::cpu::simd::{Real, with_simd};
 use crate::dispatch::{Outcome, register};
 use crate::ops::structs::Convolution;
@@ -43,7 +44,7 @@ fn first_weight(geometry: &Geometry, group: usize, channel: usize) -> usize {
     (group * inputs * outputs + channel * if transposed { 1 } else { inputs }) * geometry.taps()
 }
 
-fn along_rows<S: Simd, T: Real>(simd: S, blocks: &Blocks, operands: Operands<T>, out: SharedPtr<T>) -> Result<()> {
+fn along_rows<S: Simd, T: Real>(simd: S, blocks: &Blocks, operands: Operands<T>, out: SharedPtr<'_, T>) -> Result<()> {
     let Geometry { groups, inputs, outputs, .. } = blocks.geometry;
     blocks.share_out(blocks.count() * groups, 0, &|unit, stage, _| {
         let (block, group) = (blocks.block(unit / groups), unit % groups);
@@ -58,8 +59,8 @@ fn along_rows<S: Simd, T: Real>(simd: S, blocks: &Blocks, operands: Operands<T>,
                         let weights = &operands.weight[first_weight(&blocks.geometry, group, channel)..];
                         let bias = operands.bias.get(group * outputs + channel).copied().unwrap_or(T::ZERO);
                         let start = blocks.start(&block, group * outputs + channel);
-                        // SAFETY: the block lies in the output, and no other unit has it in this channel.
-                        unsafe { rows.convolve(simd, weights, bias, out.get().add(start), blocks.period()) };
+                        // SAFETY: no other unit has the block in this channel.
+                        unsafe { rows.convolve(simd, weights, bias, out.span(start, end), blocks.period()) };
                     }
                 }
             },
@@ -103,7 +104,12 @@ fn packed_weights<S: Simd, T: Real>(simd: S, blocks: &Blocks, weight: &[T]) -> R
     Ok((packed, pitch))
 }
 
-fn across_channels<S: Simd, T: Real>(simd: S, blocks: &Blocks, operands: Operands<T>, out: SharedPtr<T>) -> Result<()> {
+fn across_channels<S: Simd, T: Real>(
+    simd: S,
+    blocks: &Blocks,
+    operands: Operands<T>,
+    out: SharedPtr<'_, T>,
+) -> Result<()> {
     let (geometry, lanes, panel) = (&blocks.geometry, T::Native::<S>::LEN, panel_width::<S, T>());
     let Geometry { groups, inputs, outputs, .. } = *geometry;
     let ((packed, pitch), panels) = (packed_weights(simd, blocks, operands.weight)?, outputs.div_ceil(panel));
@@ -127,10 +133,10 @@ fn across_channels<S: Simd, T: Real>(simd: S, blocks: &Blocks, operands: Operand
                     let pixels = block.pixels.len();
                     for (image, sums) in sums.chunks_exact(pixels * width).take(block.images.len()).enumerate() {
                         let start = blocks.start(&block, channel) + image * geometry.image_pitch();
-                        // SAFETY: the block lies in the output, and no other unit has it in these channels.
+                        // SAFETY: no other unit has the block in these channels.
                         unsafe {
-                            let (from, to) = ((sums.as_ptr(), width), (out.get().add(start), geometry.area()));
-                            transpose_block::<S, T::Native<S>>(simd, from, to, (pixels, columns));
+                            let to = (out.matrix(start, (columns, pixels), geometry.area()), geometry.area());
+                            transpose_block::<S, T::Native<S>>(simd, (sums.as_ptr(), width), to, (pixels, columns));
                         }
                     }
                 }
@@ -140,6 +146,7 @@ fn across_channels<S: Simd, T: Real>(simd: S, blocks: &Blocks, operands: Operand
 }
 
 pub(super) fn register_kernels() {
+    register(DeviceType::Cpu, super::weight_grad::run);
     register(DeviceType::Cpu, |op: &Convolution, call| {
         let (input, weight, bias) = (call.input(0), call.input(1), call.inputs().nth(2));
         if !input.dtype.is_floating_point() {

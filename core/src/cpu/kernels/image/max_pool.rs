@@ -1,15 +1,15 @@
 //! Kernels for max pooling.
 
 use std::ops::Range;
-use std::slice;
 
 use fearless_simd::prelude::*;
 
 use super::runs::load_every;
 use crate::base::Result;
 use crate::cpu::iterate::{Compute, Values, fill_output, with_compute, with_real};
-use crate::cpu::pool::{self, SharedPtr};
+use crate::cpu::pool;
 use crate::cpu::register;
+use crate::cpu::shared::SharedPtr;
 use crate::cpu::simd::vector::store_part;
 use crate::cpu::simd::{Real, with_simd};
 use crate::dispatch::Call;
@@ -126,8 +126,7 @@ fn pool_planes<C: Compute>(pooling: &impl Pooling, call: &mut Call<'_>, regular:
             pool::for_each_chunk(values, per_task * pooled, |task, values| {
                 let input = &input[task * per_task * windows.area..][..values.len() / pooled * windows.area];
                 // SAFETY: the indices have the shape of the values, and are cut in the same places.
-                let indices =
-                    unsafe { slice::from_raw_parts_mut(indices.get().add(task * per_task * pooled), values.len()) };
+                let indices = unsafe { indices.part(task * per_task * pooled, values.len()) };
                 if windows.regular.len() < windows.spans[1].len() {
                     windows.irregular(input, values, indices);
                 }

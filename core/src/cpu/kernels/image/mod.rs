@@ -1,7 +1,9 @@
 //! The kernels of `ops::image`.
 
+mod average;
 mod blocks;
 mod convolution;
+mod interpolate;
 mod max_pool;
 mod narrow;
 mod resample;
@@ -14,6 +16,6 @@ mod wide;
 pub(super) fn register_kernels() {
     convolution::register_kernels();
     max_pool::register_kernels();
-    resample::register_kernels();
-    weight_grad::register_kernels();
+    average::register_kernels();
+    interpolate::register_kernels();
 }

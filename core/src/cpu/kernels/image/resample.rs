@@ -8,11 +8,11 @@ use crate::cpu::lanes::transpose_block;
 use crate::cpu::simd::vector::{load_part, store_part};
 use crate::cpu::simd::{Real, with_simd};
 use crate::cpu::{pool, register};
-use crate::dispatch::Call;
+use crate::dispatch::{Call, Op};
 use crate::ops::image::axis_map::{AxisMap, Band};
 use crate::ops::image::resample::Resampling;
 use crate::ops::image::window::{Pair, plane_of};
-use crate::ops::structs::{Adaptive, Average, Interpolation, Resample, ResampleBackward};
+use crate::ops::structs::{Resample, ResampleBackward};
 
 /// Rows that are transposed together, so that the pass across them runs in vectors.
 const STRIP: usize = 32;
@@ -96,12 +96,12 @@ fn resample(call: &mut Call<'_>, maps: &dyn Fn(Pair, DType) -> Result<[AxisMap; 
     }))
 }
 
-pub(super) fn register_kernels() {
-    macro_rules! kinds {
-        ($($kind:ty),+) => {$(
-            register(|op: &Resample<$kind>, call| resample(call, &|plane, dtype| op.0.maps(plane, dtype)));
-            register(|op: &ResampleBackward<$kind>, call| resample(call, &|_, dtype| op.maps(dtype)));
-        )+};
-    }
-    kinds!(Average, Adaptive, Interpolation);
+#[track_caller]
+pub(super) fn register_kind<K: Resampling>()
+where
+    Resample<K>: Op,
+    ResampleBackward<K>: Op,
+{
+    register(|op: &Resample<K>, call| resample(call, &|plane, dtype| op.0.maps(plane, dtype)));
+    register(|op: &ResampleBackward<K>, call| resample(call, &|_, dtype| op.maps(dtype)));
 }

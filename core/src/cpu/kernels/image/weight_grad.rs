@@ -16,9 +16,9 @@ use crate::cpu::gemm::kernel::panel_width;
 use crate::cpu::gemm::{Matrices, pack};
 use crate::cpu::iterate::{Scratch, Values, fill_output, with_real};
 use crate::cpu::lanes::transpose_block;
-use crate::cpu::pool::SharedPtr;
-use crate::cpu::register;
+use crate::cpu::shared::SharedPtr;
 use crate::cpu::simd::{Real, with_simd};
+use crate::dispatch::Call;
 use crate::ops::structs::ConvolutionWeightGrad;
 
 /// The weights of one output channel in a tile.
@@ -63,15 +63,17 @@ fn in_tiles<S: Simd, T: Real>(simd: S, geometry: Geometry, grad: &[T], input: &[
     blocks.share_out(slices * tiles, space, &|unit, stage, space| {
         let (slice, group) = (unit / tiles, unit % tiles / (parts * panels));
         let (input_at, output_at) = (unit / panels % parts * channels, unit % panels * panel);
-        let sums = if slice == 0 { first_sums.get() } else { later_sums.get().wrapping_add((slice - 1) * len) };
+        let (own_inputs, own_outputs) = (channels.min(inputs - input_at), panel.min(outputs - output_at));
+        let (sums, sums_at) = if slice == 0 { (&first_sums, 0) } else { (&later_sums, (slice - 1) * len) };
+        let first = sums_at + ((group * outputs + output_at) * inputs + input_at) * taps;
         let unit = Unit {
             blocks: &blocks,
             grad,
             input,
             slice: slice * blocks.count() / slices..(slice + 1) * blocks.count() / slices,
-            inputs: group * inputs + input_at..group * inputs + inputs.min(input_at + channels),
-            outputs: group * outputs + output_at..group * outputs + outputs.min(output_at + panel),
-            tile: (sums.wrapping_add(((group * outputs + output_at) * inputs + input_at) * taps), inputs * taps),
+            inputs: group * inputs + input_at..group * inputs + input_at + own_inputs,
+            outputs: group * outputs + output_at..group * outputs + output_at + own_outputs,
+            tile: (sums.matrix(first, (own_outputs, own_inputs * taps), inputs * taps), inputs * taps),
         };
         simd.vectorize(
             #[inline(always)]
@@ -148,16 +150,14 @@ impl<T: Real> Unit<'_, T> {
     }
 }
 
-pub(super) fn register_kernels() {
-    register(|op: &ConvolutionWeightGrad, call| {
-        let (grad, input) = (call.input(0), call.input(1));
-        let geometry = Geometry::new(op.window, op.groups, false, input.shape(), grad.shape());
-        with_real!(input.dtype, C => fill_output(call.output(), |results: &mut [C]| {
-            if grad.shape().numel() == 0 {
-                results.fill(0.0);
-                return Ok(());
-            }
-            weight_grad(geometry, &Values::of(grad)?, &Values::of(input)?, results)
-        }))
-    });
+pub(super) fn run(op: &ConvolutionWeightGrad, call: &mut Call<'_>) -> Result<()> {
+    let (grad, input) = (call.input(0), call.input(1));
+    let geometry = Geometry::new(op.window, op.groups, false, input.shape(), grad.shape());
+    with_real!(input.dtype, C => fill_output(call.output(), |results: &mut [C]| {
+        if grad.shape().numel() == 0 {
+            results.fill(0.0);
+            return Ok(());
+        }
+        weight_grad(geometry, &Values::of(grad)?, &Values::of(input)?, results)
+    }))
 }

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
-use crate::base::{DType, Dims, Layout, Result, bail};
+use crate::base::{Dims, Layout, Result, bail};
 use crate::cpu::copy::{copy, with_word};
 use crate::cpu::iterate::{Compute, Scratch, Source, Target, Values, with_compute};
 use crate::cpu::{pool, register};

@@ -65,7 +65,8 @@ impl<'a> ThinProduct<'a> {
             for (index, panel) in (task * per_task..).zip(panels.chunks_mut(m * width)) {
                 match self.large.dtype {
                     DType::Float16 => self.fill_panel::<f16>(&thin, index * width, depth, &mut tile, panel),
-                    _ => self.fill_panel::<bf16>(&thin, index * width, depth, &mut tile, panel),
+                    DType::BFloat16 => self.fill_panel::<bf16>(&thin, index * width, depth, &mut tile, panel),
+                    other => unreachable!("{other} is not a half dtype"),
                 }
             }
         });

@@ -1,14 +1,12 @@
 //! From a norm's operands to slices, and on to the kernel that suits its partition.
 
 use super::sums::Float;
-use super::{channels, rows};
+use super::{planes, rows};
 use crate::base::Result;
 use crate::cpu::iterate::{Scratch, Values, fill_output, with_real};
 use crate::cpu::register;
 use crate::dispatch::{Call, Op, View};
-use crate::ops::structs::{
-    BatchNorm, GroupNorm, LayerNorm, NormKind, Normalize, NormalizeBackward, Partition, RmsNorm, Statistics,
-};
+use crate::ops::structs::{NormKind, Normalize, NormalizeBackward, Partition, Statistics};
 
 /// What both passes read. The input is not empty.
 pub(super) struct Problem<'a, T> {
@@ -86,7 +84,7 @@ fn forward<T: Float>(partition: &Partition, eps: f64, at: [Option<usize>; 2], ca
                 output.copy_from_slice(&Values::<T>::of(given)?);
             }
         }
-        channels::forward(&problem, &bias, outputs)
+        planes::forward(&problem, &bias, outputs)
     })
 }
 
@@ -100,12 +98,13 @@ fn backward<T: Float>(partition: &Partition, eps: f64, call: &mut Call<'_>) -> R
     let problem = Problem { partition, eps, input: &input, weight: &weight };
     let saved = Saved { grad: &grad, means: &means, spreads: &spreads };
     fill_outputs(call, |[input, weight, bias]| {
-        let kernel = if problem.is_by_rows() { rows::backward } else { channels::backward };
+        let kernel = if problem.is_by_rows() { rows::backward } else { planes::backward };
         kernel(&problem, saved, Gradients { input, weight, bias })
     })
 }
 
-fn register_kind<K: NormKind>()
+#[track_caller]
+pub(super) fn register_kind<K: NormKind>()
 where
     Normalize<K>: Op,
     NormalizeBackward<K>: Op,
@@ -118,11 +117,4 @@ where
         let partition = op.norm.kind.partition(call.input(1).shape());
         with_real!(call.input(1).dtype, T => backward::<T>(&partition, op.norm.eps, call))
     });
-}
-
-pub(super) fn register_kernels() {
-    register_kind::<LayerNorm>();
-    register_kind::<RmsNorm>();
-    register_kind::<GroupNorm>();
-    register_kind::<BatchNorm>();
 }

@@ -6,9 +6,12 @@
 mod cells;
 mod channels;
 mod fused;
+mod planes;
 mod rows;
 pub(super) mod sums;
+mod trailing;
 
 pub(super) fn register_kernels() {
-    fused::register_kernels();
+    channels::register_kernels();
+    trailing::register_kernels();
 }

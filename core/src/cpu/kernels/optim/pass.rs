@@ -92,3 +92,21 @@ fn apply<C: Compute, const N: usize>(columns: [&mut [C]; N], grad: &[C], rule: i
         },
     );
 }
+
+/// An average that gets no more gradient would stay subnormal for good, and such arithmetic is slow on many CPUs.
+macro_rules! flushed {
+    ($C:ident, $value:expr) => {{
+        let value: $C = $value;
+        if value.abs() < $C::MIN_POSITIVE { 0.0 } else { value }
+    }};
+}
+
+/// The function from a parameter's element and its gradient to the slope to descend along.
+macro_rules! slope {
+    ($C:ident, $maximize:expr, $penalty:expr) => {{
+        let (sign, penalty): ($C, $C) = (if $maximize { -1.0 } else { 1.0 }, $penalty as $C);
+        move |weight: $C, grad: $C| if penalty == 0.0 { sign * grad } else { sign * grad + penalty * weight }
+    }};
+}
+
+pub(super) use {flushed, slope};

@@ -1,72 +1,11 @@
-//! Kernels for element-wise ops on two operands.
+//! Kernels for arithmetic on two operands.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
-use super::unary::{LIBRARY_CALL, pointwise};
-use crate::base::{DType, Representation, Result, ensure};
-use crate::cpu::iterate::{Compute, Source, with_compute, with_real};
+use super::pairs::*;
+use crate::base::{DType, Representation, Result};
+use crate::cpu::iterate::{Compute, with_compute, with_real};
 use crate::cpu::register;
 use crate::dispatch::Call;
 use crate::ops::structs::*;
-
-#[inline]
-fn operands<'a, K>(op: &Binary<K>, call: &Call<'a>) -> (DType, [Source<'a>; 2]) {
-    let first = call.input(0);
-    let sources = match op.number {
-        None => [first.into(), call.input(1).into()],
-        Some((Side::Left, number)) => [Source::Number(number), first.into()],
-        Some((Side::Right, number)) => [first.into(), Source::Number(number)],
-    };
-    (first.dtype, sources)
-}
-
-/// Registers kernels from an expression over two elements, with a second one for integers where it differs.
-macro_rules! binary_kernels {
-    ($($kind:ty: |$a:ident, $b:ident| $reals:expr $(, integers: $integers:expr)?;)+) => {$(
-        register(|op: &Binary<$kind>, call| {
-            let (dtype, sources) = operands(op, call);
-            with_compute!(dtype, C => pointwise::<C, 2>(call, sources, 1, |[$a, $b]| $reals)
-                $(, integers => pointwise::<C, 2>(call, sources, 1, |[$a, $b]| $integers))?)
-        });
-    )+};
-}
-
-/// Registers divisions, whose integer form must refuse a zero divisor.
-macro_rules! division_kernels {
-    ($($kind:ty: |$a:ident, $b:ident| $reals:expr, integers: $integers:expr;)+) => {$(
-        register(|op: &Binary<$kind>, call| {
-            let (dtype, sources) = operands(op, call);
-            with_compute!(dtype, C => pointwise::<C, 2>(call, sources, LIBRARY_CALL, |[$a, $b]| $reals),
-                integers => divide_integers(call, sources, |$a, $b| $integers))
-        });
-    )+};
-}
-
-/// Registers kernels from scalar functions, which share one loop.
-macro_rules! library_kernels {
-    ($($kind:ty: $function:expr;)+) => {$(
-        register(|op: &Binary<$kind>, call| {
-            let (dtype, sources) = operands(op, call);
-            with_real!(dtype, C => apply_to_pairs::<C>(call, sources, $function))
-        });
-    )+};
-}
-
-fn apply_to_pairs<C: Compute>(call: &mut Call<'_>, sources: [Source<'_>; 2], function: fn(C, C) -> C) -> Result<()> {
-    pointwise(call, sources, LIBRARY_CALL, |[a, b]| function(a, b))
-}
-
-fn divide_integers(call: &mut Call<'_>, sources: [Source<'_>; 2], divide: fn(i64, i64) -> i64) -> Result<()> {
-    let met_zero = AtomicBool::new(false);
-    pointwise(call, sources, LIBRARY_CALL, |[a, b]| {
-        if b == 0 {
-            met_zero.store(true, Relaxed);
-        }
-        if b == 0 { a } else { divide(a, b) }
-    })?;
-    ensure!(!met_zero.into_inner(), Argument, "integer division by zero");
-    Ok(())
-}
 
 /// Whether a truncating division's remainder must be moved to the divisor's side of zero.
 #[inline(always)]
@@ -127,21 +66,8 @@ pub(super) fn register_kernels() {
         Mul: |a, b| a * b, integers: a.wrapping_mul(b);
         Maximum: |a, b| if a > b || a.is_nan() { a } else { b }, integers: a.max(b);
         Minimum: |a, b| if a < b || a.is_nan() { a } else { b }, integers: a.min(b);
-        Equal: |a, b| C::truth(a == b);
-        NotEqual: |a, b| C::truth(a != b);
-        Less: |a, b| C::truth(a < b);
-        LessEqual: |a, b| C::truth(a <= b);
-        Greater: |a, b| C::truth(a > b);
-        GreaterEqual: |a, b| C::truth(a >= b);
-    }
-    library_kernels! {
-        Atan2: C::atan2;
-        Hypot: C::hypot;
-        LogAddExp: |a, b| if a == b && a.is_infinite() { a } else { a.max(b) + (-(a - b).abs()).exp().ln_1p() };
-        Xlogy: |a, b| if a == 0.0 && !b.is_nan() { 0.0 } else { a * b.ln() };
     }
     division_kernels! {
-        Fmod: |a, b| a % b, integers: a.wrapping_rem(b);
         TruncDivide: |a, b| (a / b).trunc(), integers: a.wrapping_div(b);
         Remainder: |a, b| if straddles_zero(a % b, b) { a % b + b } else { a % b }, integers: {
             let remainder = a.wrapping_rem(b);
@@ -153,7 +79,4 @@ pub(super) fn register_kernels() {
             if b == 0.0 { a / b } else if quotient == 0.0 { C::copysign(0.0, a / b) } else { quotient }
         }, integers: a.wrapping_div(b) - i64::from(straddles_zero(a.wrapping_rem(b), b));
     }
-    register(|op: &Binary<BitwiseAnd>, call| pointwise(call, operands(op, call).1, 1, |[a, b]: [i64; 2]| a & b));
-    register(|op: &Binary<BitwiseOr>, call| pointwise(call, operands(op, call).1, 1, |[a, b]: [i64; 2]| a | b));
-    register(|op: &Binary<BitwiseXor>, call| pointwise(call, operands(op, call).1, 1, |[a, b]: [i64; 2]| a ^ b));
 }

@@ -1,11 +1,27 @@
 //! The kernels of `ops::pointwise`.
 
-pub(crate) mod binary;
+mod binary;
+mod clamp;
+mod compare;
+pub(crate) mod each;
+mod exponential;
+mod pairs;
+mod pairwise;
+mod rounding;
+mod select;
 mod ternary;
-pub(crate) mod unary;
+mod trigonometry;
+mod unary;
 
 pub(super) fn register_kernels() {
     binary::register_kernels();
+    clamp::register_kernels();
+    compare::register_kernels();
+    exponential::register_kernels();
+    pairwise::register_kernels();
+    rounding::register_kernels();
+    select::register_kernels();
     ternary::register_kernels();
+    trigonometry::register_kernels();
     unary::register_kernels();
 }

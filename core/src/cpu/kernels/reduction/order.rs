@@ -1,19 +1,17 @@
-//! Kernels for sorting and searching.
+//! Kernels for sorting.
 //!
 //! An element's rank and its position are packed into one integer, so an unstable sort of integers is a stable one.
 
-use std::cmp::Ordering;
-
 use bytemuck::Pod;
 
-use crate::base::Result;
-use crate::cpu::iterate::{Compute, Scratch, Values, fill_output, with_compute};
+use crate::base::{Arithmetic, Result};
+use crate::cpu::iterate::{Compute, Scratch, Values, fill_output};
 use crate::cpu::{pool, register};
 use crate::dispatch::Call;
-use crate::ops::structs::{SearchSorted, Sort, TopK};
+use crate::ops::structs::{Sort, TopK};
 
 /// The work for an element of a sort or a search, counted in additions.
-const COST: usize = 32;
+pub(super) const COST: usize = 32;
 
 trait Ranked: Compute {
     /// Orders as the element does, with both zeros equal and NaN last. An `f32` needs only the high half.
@@ -116,42 +114,14 @@ fn first_in_order<C: Ranked, K: Key>(call: &mut Call<'_>, n: usize, k: usize, de
 fn sort(call: &mut Call<'_>, k: Option<usize>, descending: bool) -> Result<()> {
     let (dtype, n) = (call.input(0).dtype, call.input(0).shape().last().copied().unwrap_or(1));
     let k = k.unwrap_or(n);
-    match dtype.widened() {
-        crate::DType::Float32 if u32::try_from(n).is_ok() => first_in_order::<f32, u64>(call, n, k, descending),
-        _ if dtype.is_floating_point() => first_in_order::<f64, u128>(call, n, k, descending),
-        _ => first_in_order::<i64, u128>(call, n, k, descending),
+    match dtype.arithmetic() {
+        Arithmetic::F32 if u32::try_from(n).is_ok() => first_in_order::<f32, u64>(call, n, k, descending),
+        Arithmetic::F32 | Arithmetic::F64 => first_in_order::<f64, u128>(call, n, k, descending),
+        Arithmetic::I64 => first_in_order::<i64, u128>(call, n, k, descending),
     }
-}
-
-/// PyTorch's order of probes, which decides the answer where there are NaNs.
-fn search_lane<C: Compute>(sorted: &[C], value: C, right: bool) -> usize {
-    let (mut low, mut high) = (0, sorted.len());
-    while low < high {
-        let middle = low.midpoint(high);
-        let order = sorted[middle].partial_cmp(&value);
-        let goes_before = order == Some(Ordering::Greater) || (!right && order == Some(Ordering::Equal));
-        (low, high) = if goes_before { (low, middle) } else { (middle + 1, high) };
-    }
-    low
-}
-
-fn search<C: Compute>(op: &SearchSorted, call: &mut Call<'_>) -> Result<()> {
-    let (sorted, values) = (Values::<C>::of(call.input(0))?, Values::<C>::of(call.input(1))?);
-    let [length, own_length] = [0, 1].map(|input| call.input(input).shape().last().copied().unwrap_or(1));
-    let per_row = if call.input(0).shape().len() == 1 { values.len() } else { own_length };
-    let part_len = pool::items_per_task(values.len(), COST);
-    fill_output(call.output(), |results: &mut [i64]| {
-        pool::for_each_chunk(results, part_len, |index, part| {
-            for (at, result) in (index * part_len..).zip(part) {
-                *result = search_lane(&sorted[at / per_row * length..][..length], values[at], op.right) as i64;
-            }
-        });
-        Ok(())
-    })
 }
 
 pub(super) fn register_kernels() {
     register(|op: &Sort, call| sort(call, None, op.descending));
     register(|op: &TopK, call| sort(call, Some(op.k), op.largest));
-    register(|op: &SearchSorted, call| with_compute!(call.input(0).dtype, C => search::<C>(op, call)));
 }

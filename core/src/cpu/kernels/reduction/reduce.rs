@@ -1,11 +1,11 @@
-//! Kernels for sums, means, products and extremes.
+//! Kernels for sums and means, and the walk that all reductions share.
 
-use crate::base::{DType, Dims, Result, Shape};
+use crate::base::{Dims, Result, Shape};
 use crate::cpu::iterate::{Compute, Scratch, Values, fill_output, with_compute, with_real};
 use crate::cpu::lanes::{self, Lanes};
 use crate::cpu::register;
 use crate::dispatch::Call;
-use crate::ops::structs::{Axes, Extreme, IndexedExtreme, Mean, Prod, SquareSum, Sum};
+use crate::ops::structs::{Axes, Mean, Sum};
 
 type Fold<C> = fn(&[C], Lanes, &mut [C]);
 
@@ -15,14 +15,14 @@ pub(crate) fn lanes_along(shape: &Shape, dim: usize) -> Lanes {
     Lanes { outer, n, inner }
 }
 
-fn reduce<C: Compute>(axes: &Axes, call: &mut Call<'_>, fold: Fold<C>) -> Result<()> {
+pub(super) fn reduce<C: Compute>(axes: &Axes, call: &mut Call<'_>, fold: Fold<C>) -> Result<()> {
     reduce_in_stages(axes, call, [fold; 2], &|_| {})
 }
 
 /// Folds each run of adjacent reduced dimensions in turn, innermost first, then lets `finish` adjust the results.
 ///
 /// `fold` takes the elements, and `later` the partial results.
-fn reduce_in_stages<C: Compute>(
+pub(super) fn reduce_in_stages<C: Compute>(
     axes: &Axes,
     call: &mut Call<'_>,
     [mut fold, later]: [Fold<C>; 2],
@@ -62,56 +62,12 @@ fn reduce_in_stages<C: Compute>(
     }
 }
 
-fn extreme<const MAX: bool>(Extreme(axes): &Extreme<MAX>, call: &mut Call<'_>) -> Result<()> {
-    let input = call.input(0);
-    let is_trailing = axes.dims.first().is_none_or(|first| first + axes.dims.len() == input.layout.rank());
-    if input.dtype != DType::Bool || !is_trailing || !input.layout.is_contiguous() {
-        return with_compute!(input.dtype, C => reduce::<C>(axes, call, if MAX { lanes::max } else { lanes::min }));
-    }
-    // This is `any` or `all`: a search of the bytes where they lie, which ends at the first that decides it.
-    let lanes = input.elements::<u8>()[input.layout.span()].chunks(axes.count(input.shape()));
-    for (result, flags) in call.output().into_elements::<u8>().iter_mut().zip(lanes) {
-        let is_decided = flags.chunks(256).any(|part| part.iter().fold(false, |hit, &flag| hit | ((flag != 0) == MAX)));
-        *result = u8::from(is_decided == MAX);
-    }
-    Ok(())
-}
-
-fn indexed<C: Compute>(axes: &Axes, call: &mut Call<'_>, find: fn(&[C], Lanes, &mut [C], &mut [i64])) -> Result<()> {
-    let input = call.input(0);
-    let (elements, lanes) = (Values::of(input)?, lanes_along(input.shape(), axes.dims.first().copied().unwrap_or(0)));
-    let [values, indices] = call.outputs();
-    fill_output(values, |values| {
-        find(&elements, lanes, values, indices.into_elements());
-        Ok(())
-    })
-}
-
 pub(super) fn register_kernels() {
     register(|Sum(axes): &Sum, call| with_compute!(call.input(0).dtype, C => reduce::<C>(axes, call, lanes::sum)));
-    register(|Prod(axes): &Prod, call| {
-        with_compute!(call.input(0).dtype, C =>
-            reduce::<C>(axes, call, lanes::product))
-    });
-    register(|SquareSum(axes): &SquareSum, call| {
-        with_real!(call.input(0).dtype, C => {
-            reduce_in_stages::<C>(axes, call, [lanes::sum_of_squares, lanes::sum], &|_| {})
-        })
-    });
     register(|Mean(axes): &Mean, call| {
         let count = axes.count(call.input(0).shape());
         with_real!(call.input(0).dtype, C => {
             reduce_in_stages::<C>(axes, call, [lanes::sum; 2], &|sums| sums.iter_mut().for_each(|sum| *sum /= count as C))
         })
-    });
-    register(extreme::<true>);
-    register(extreme::<false>);
-    register(|op: &IndexedExtreme<true>, call| {
-        with_compute!(call.input(0).dtype, C =>
-            indexed::<C>(&op.0, call, lanes::max_with_index))
-    });
-    register(|op: &IndexedExtreme<false>, call| {
-        with_compute!(call.input(0).dtype, C =>
-            indexed::<C>(&op.0, call, lanes::min_with_index))
     });
 }

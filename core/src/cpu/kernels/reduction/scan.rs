@@ -1,11 +1,14 @@
 //! The kernel for running totals.
 
 use super::reduce::lanes_along;
+use super::reduce::reduce;
 use crate::base::Result;
 use crate::cpu::iterate::{Compute, Values, fill_output, with_compute};
 use crate::cpu::lanes::Lanes;
+use crate::cpu::lanes::product;
 use crate::cpu::{pool, register};
 use crate::dispatch::Call;
+use crate::ops::structs::Prod;
 use crate::ops::structs::{Scan, ScanFold};
 
 /// The lanes whose totals are kept at a time, where a lane's elements are not adjacent.
@@ -60,6 +63,10 @@ macro_rules! scan_by {
 }
 
 pub(super) fn register_kernels() {
+    register(|Prod(axes): &Prod, call| {
+        with_compute!(call.input(0).dtype, C =>
+            reduce::<C>(axes, call, product))
+    });
     register(|op: &Scan, call| {
         with_compute!(call.input(0).dtype, C => match op.fold {
             ScanFold::Sum => scan_by!(op, call, f64 = 0.0, |total, x| total + x),

@@ -4,7 +4,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::attention::dot;
+use super::attention_forward::dot;
 use super::heads::{Head, Heads, HeadsMut, fill_heads, in_runs};
 use super::product::{by_columns, by_rows, multiply, transpose};
 use super::tile::{Block, KEYS, Operands, QUERIES, carve, finite_peak, normaliser};

@@ -1,12 +1,11 @@
 //! The operands of attention, as `[batch, head, position, width]`.
 
-use std::marker::PhantomData;
-
 use parking_lot::Mutex;
 
 use crate::base::{Layout, Result};
 use crate::cpu::iterate::{Compute, Values, fill_output};
-use crate::cpu::pool::{self, SharedPtr};
+use crate::cpu::pool;
+use crate::cpu::shared::SharedPtr;
 use crate::dispatch::{View, ViewMut};
 
 /// Multiply-adds that take as long as a simple pass takes for one element.
@@ -51,15 +50,13 @@ impl<'a, T: Compute> Heads<'a, T> {
 
 /// A fresh output, whose rows are written by different tasks.
 pub(super) struct HeadsMut<'a, T> {
-    start: SharedPtr<T>,
-    len: usize,
+    data: SharedPtr<'a, T>,
     strides: [usize; 3],
-    borrow: PhantomData<&'a mut [T]>,
 }
 
 impl<'a, T: Compute> HeadsMut<'a, T> {
     pub(super) fn new(data: &'a mut [T], strides: [usize; 3]) -> Self {
-        Self { len: data.len(), start: SharedPtr::new(data), strides, borrow: PhantomData }
+        Self { data: SharedPtr::new(data), strides }
     }
 
     /// Writes `values` as the rows of `width` from `first` on.
@@ -70,9 +67,8 @@ impl<'a, T: Compute> HeadsMut<'a, T> {
     pub(super) unsafe fn write(&self, [batch, head]: Head, first: usize, values: &[T], width: usize) {
         for (position, row) in (first..).zip(values.chunks_exact(width)) {
             let at = batch * self.strides[0] + head * self.strides[1] + position * self.strides[2];
-            assert!(at + width <= self.len);
-            // SAFETY: the row is in bounds, and by the caller's promise ours alone.
-            unsafe { std::slice::from_raw_parts_mut(self.start.get().add(at), width) }.copy_from_slice(row);
+            // SAFETY: the caller's promise.
+            unsafe { self.data.part(at, width) }.copy_from_slice(row);
         }
     }
 }

@@ -2,22 +2,16 @@
 
 mod attention;
 mod attention_backward;
+mod attention_forward;
 mod heads;
 mod product;
 mod recurrence;
 mod recurrence_backward;
+mod recurrence_forward;
 mod steps;
 mod tile;
 
-use crate::cpu::iterate::with_real;
-use crate::cpu::register;
-
-macro_rules! real_kernels {
-    ($($module:ident),+) => {$(
-        register(|op, call| with_real!(call.input(0).dtype, C => $module::run::<C>(op, call)));
-    )+};
-}
-
 pub(super) fn register_kernels() {
-    real_kernels!(attention, attention_backward, recurrence, recurrence_backward);
+    attention::register_kernels();
+    recurrence::register_kernels();
 }

@@ -3,14 +3,14 @@
 use fearless_simd::prelude::*;
 
 use super::product::by_rows;
-use super::steps::{StepWeight, by_task, runs, set};
+use super::steps::{Pass, StepWeight, by_task, runs, set};
 use super::tile::carve;
 use crate::base::Result;
 use crate::cpu::iterate::{Compute, Values, fill_output};
 use crate::cpu::pool;
 use crate::cpu::simd::{Real, with_simd};
 use crate::dispatch::Call;
-use crate::ops::structs::{Cell, Recurrence, RecurrenceBackward};
+use crate::ops::structs::{Cell, RecurrenceBackward};
 
 const WEIGHT: usize = 0;
 const FIRST_MEMORY: usize = 2;
@@ -42,15 +42,6 @@ pub(super) fn run<T: Real + Compute>(op: &RecurrenceBackward, call: &mut Call<'_
     })
 }
 
-struct Pass<'a, T> {
-    op: Recurrence,
-    inputs: &'a [Values<'a, T>],
-    weight: &'a StepWeight<'a, T>,
-    batch: usize,
-    size: usize,
-    width: usize,
-}
-
 impl<T: Real + Compute> Pass<'_, T> {
     /// Each output comes with its number of steps.
     fn share_out(&self, outputs: [(&mut [T], usize); 4]) {
@@ -60,13 +51,13 @@ impl<T: Real + Compute> Pass<'_, T> {
             (0..outputs[0].len()).map(|task| outputs.each_mut().map(|all| std::mem::take(&mut all[task]))).collect();
         pool::for_each_chunk(&mut tasks, 1, |task, outputs| {
             let [projected, projection, hidden, memory] = &mut outputs[0];
-            with_simd!(simd => self.all_steps(simd, task * rows, [projected, projection], [hidden[0], memory[0]]));
+            with_simd!(simd => self.all_steps_back(simd, task * rows, [projected, projection], [hidden[0], memory[0]]));
         });
     }
 
     /// Takes the samples from `first` on back through the sequence. The first state's gradients carry each step's.
     #[inline(always)]
-    fn all_steps<S: Simd>(
+    fn all_steps_back<S: Simd>(
         &self,
         simd: S,
         first: usize,

@@ -8,9 +8,12 @@ use crate::base::Result;
 use crate::cpu::gemm::kernel::panel_width;
 use crate::cpu::gemm::{Matrices, Product, gemm, pack};
 use crate::cpu::iterate::Scratch;
-use crate::cpu::pool::{self, SharedPtr};
+use crate::cpu::iterate::Values;
+use crate::cpu::pool;
+use crate::cpu::shared::SharedPtr;
 use crate::cpu::simd::vector::MAX_LANES;
 use crate::cpu::simd::{Real, with_simd};
+use crate::ops::structs::Recurrence;
 
 /// Fewer steps than this do not repay packing the weight.
 const STEPS_TO_PACK: usize = 3;
@@ -64,13 +67,13 @@ impl<'a, T: Real> StepWeight<'a, T> {
         let result = SharedPtr::new(result);
         pool::run(width.div_ceil(columns_per_task), &|task| {
             let columns = task * columns_per_task..width.min((task + 1) * columns_per_task);
-            // SAFETY: `result` has `count` rows of `width`, and each task has its own columns.
-            with_simd!(simd => unsafe { self.multiply_panels(simd, (a, count), packed, columns, result.get(), beta) });
+            // SAFETY: each task has its own columns.
+            with_simd!(simd => unsafe { self.multiply_panels(simd, (a, count), packed, columns, &result, beta) });
         });
     }
 
     /// # Safety
-    /// These `columns` of `count` rows of `result` must be valid, and nothing else may access them.
+    /// Nothing else may access these `columns` of `count` rows of `result`.
     #[inline(always)]
     unsafe fn multiply_panels<S: Simd>(
         &self,
@@ -78,17 +81,28 @@ impl<'a, T: Real> StepWeight<'a, T> {
         (a, count): (Matrices<'_, T>, usize),
         packed: &[T],
         columns: std::ops::Range<usize>,
-        result: *mut T,
+        result: &SharedPtr<'_, T>,
         beta: T,
     ) {
         let panel = panel_width::<S, T>();
         for start in columns.clone().step_by(panel) {
             let own = panel.min(columns.end - start);
             let b = (&packed[start * self.depth..], own.next_multiple_of(T::Native::<S>::LEN));
+            let c = (result.matrix(start, (count, own), self.width), self.width);
             // SAFETY: the caller's promise.
-            unsafe { multiply_into(simd, [count, own, self.depth], a, b, (result.add(start), self.width), beta) };
+            unsafe { multiply_into(simd, [count, own, self.depth], a, b, c, beta) };
         }
     }
+}
+
+/// What a pass through the sequence reads, in either direction.
+pub(super) struct Pass<'a, T> {
+    pub(super) op: Recurrence,
+    pub(super) inputs: &'a [Values<'a, T>],
+    pub(super) weight: &'a StepWeight<'a, T>,
+    pub(super) batch: usize,
+    pub(super) size: usize,
+    pub(super) width: usize,
 }
 
 /// Cuts `[steps, batch, width]` into each task's rows of each step.

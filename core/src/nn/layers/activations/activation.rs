@@ -17,7 +17,7 @@ fn shown_with_inplace(layer: &Module, names: &[&str]) -> String {
 
 /// Declares layers that call a method of `Tensor`, or its in-place twin, with their numeric settings.
 macro_rules! overwriting_layers {
-    ($(#[doc = $doc:literal] $name:ident: $method:ident, $in_place:ident($($setting:ident),*), $shown:ident;)+) => {$(
+    ($(#[doc = $doc:literal] pub struct $name:ident: $method:ident, $in_place:ident($($setting:ident),*), $shown:ident;)+) => {$(
         layer! {
             #[doc = $doc]
             pub struct $name;
@@ -45,30 +45,30 @@ macro_rules! overwriting_layers {
 
 overwriting_layers! {
     /// Each element, or 0 where it is negative.
-    ReLU: relu, relu_(), shown_with_inplace;
+    pub struct ReLU: relu, relu_(), shown_with_inplace;
     /// Each element, kept between 0 and 6.
-    ReLU6: relu6, relu6_(), shown_with_inplace;
+    pub struct ReLU6: relu6, relu6_(), shown_with_inplace;
     /// `x` above 0, and `negative_slope * x` elsewhere.
-    LeakyReLU: leaky_relu, leaky_relu_(negative_slope), shown_with_inplace;
+    pub struct LeakyReLU: leaky_relu, leaky_relu_(negative_slope), shown_with_inplace;
     /// `x` above 0, and `alpha * (exp(x) - 1)` elsewhere.
-    ELU: elu, elu_(alpha), shown_with_inplace;
+    pub struct ELU: elu, elu_(alpha), shown_with_inplace;
     /// [`ELU`], scaled so that it keeps a mean of 0 and a variance of 1.
-    SELU: selu, selu_(), shown_with_inplace;
+    pub struct SELU: selu, selu_(), shown_with_inplace;
     /// `x * sigmoid(x)` of each element.
-    SiLU: silu, silu_(), shown_with_inplace;
+    pub struct SiLU: silu, silu_(), shown_with_inplace;
     /// `x * tanh(softplus(x))` of each element.
-    Mish: mish, mish_(), shown_with_inplace;
+    pub struct Mish: mish, mish_(), shown_with_inplace;
     /// Each element, kept between two bounds.
-    Hardtanh: hardtanh, hardtanh_(min_val, max_val), shown_with_inplace;
+    pub struct Hardtanh: hardtanh, hardtanh_(min_val, max_val), shown_with_inplace;
     /// `x / 6 + 1 / 2` of each element, kept between 0 and 1.
-    Hardsigmoid: hardsigmoid, hardsigmoid_(), shown;
+    pub struct Hardsigmoid: hardsigmoid, hardsigmoid_(), shown;
     /// `x * hardsigmoid(x)` of each element.
-    Hardswish: hardswish, hardswish_(), shown;
+    pub struct Hardswish: hardswish, hardswish_(), shown;
 }
 
 /// Declares layers that always give a new tensor.
 macro_rules! plain_layers {
-    ($(#[doc = $doc:literal] $name:ident($($setting:ident: $type:ty),*): |$layer:pat_param, $input:ident| $forward:expr;)+) => {$(
+    ($(#[doc = $doc:literal] pub struct $name:ident($($setting:ident: $type:ty),*): |$layer:pat_param, $input:ident| $forward:expr;)+) => {$(
         layer! {
             #[doc = $doc]
             pub struct $name;
@@ -87,19 +87,19 @@ macro_rules! plain_layers {
 
 plain_layers! {
     /// The hyperbolic tangent of each element.
-    Tanh(): |_, input| input.tanh();
+    pub struct Tanh(): |_, input| input.tanh();
     /// `1 / (1 + exp(-x))` of each element.
-    Sigmoid(): |_, input| input.sigmoid();
+    pub struct Sigmoid(): |_, input| input.sigmoid();
     /// The logarithm of [`Sigmoid`].
-    LogSigmoid(): |_, input| input.logsigmoid();
+    pub struct LogSigmoid(): |_, input| input.logsigmoid();
     /// `ln(1 + exp(beta * x)) / beta`, or `x` where `beta * x` is above `threshold`.
-    Softplus(beta: Scalar, threshold: Scalar): |layer, input| input.softplus(layer.get("beta")?, layer.get("threshold")?);
+    pub struct Softplus(beta: Scalar, threshold: Scalar): |layer, input| input.softplus(layer.get("beta")?, layer.get("threshold")?);
     /// The first half along `dim`, times the sigmoid of the second half.
-    GLU(dim: i64): |layer, input| input.glu(layer.get("dim")?);
+    pub struct GLU(dim: i64): |layer, input| input.glu(layer.get("dim")?);
     /// Exponentials scaled so that they add up to 1 along `dim`.
-    Softmax(dim: Option<i64>): |layer, input| input.softmax(softmax_dim(input, layer.get("dim")?));
+    pub struct Softmax(dim: Option<i64>): |layer, input| input.softmax(softmax_dim(input, layer.get("dim")?));
     /// The logarithm of [`Softmax`].
-    LogSoftmax(dim: Option<i64>): |layer, input| input.log_softmax(softmax_dim(input, layer.get("dim")?));
+    pub struct LogSoftmax(dim: Option<i64>): |layer, input| input.log_softmax(softmax_dim(input, layer.get("dim")?));
 }
 
 layer! {

@@ -6,7 +6,7 @@ use crate::ops::activations::dropout::{Unit, check_probability};
 use crate::signature::family;
 
 macro_rules! dropout_layers {
-    ($(#[doc = $doc:literal] $name:ident: $unit:expr;)+) => {$(
+    ($(#[doc = $doc:literal] pub struct $name:ident: $unit:expr;)+) => {$(
         layer! {
             #[doc = $doc]
             pub struct $name;
@@ -32,11 +32,11 @@ macro_rules! dropout_layers {
 
 dropout_layers! {
     /// In training mode, zeroes each element with probability `p` and scales the others by `1 / (1 - p)`.
-    Dropout: Unit::Element;
+    pub struct Dropout: Unit::Element;
     /// [`Dropout`] of whole channels of an `(N, C, L)` or `(C, L)` tensor.
-    Dropout1d: Unit::Channel(1);
+    pub struct Dropout1d: Unit::Channel(1);
     /// [`Dropout`] of whole channels of an `(N, C, H, W)` tensor.
-    Dropout2d: Unit::Channel(2);
+    pub struct Dropout2d: Unit::Channel(2);
 }
 
 family! {

@@ -19,8 +19,8 @@ fn create(kind: &'static Builtin, padding: &Ints, dims: usize, value: Option<Sca
 
 macro_rules! padding_layers {
     (
-        $($doc:literal, $mode:expr, [$($name:ident $dims:literal),+];)+
-        with a value: [$($constant:ident $constant_dims:literal),+];
+        $($doc:literal, $mode:expr, { $(pub struct $name:ident: $dims:literal;)+ })+
+        with a value: { $(pub struct $constant:ident: $constant_dims:literal;)+ }
     ) => {
         $($(
             layer! {
@@ -72,12 +72,29 @@ macro_rules! padding_layers {
 }
 
 padding_layers! {
-    "Pads the last dimensions with zeros.", PadMode::Constant(Scalar::Int(0)), [ZeroPad1d 1, ZeroPad2d 2, ZeroPad3d 3];
-    "Pads the last dimensions with their mirror image.", PadMode::Reflect,
-        [ReflectionPad1d 1, ReflectionPad2d 2, ReflectionPad3d 3];
-    "Pads the last dimensions with the elements at their edges.", PadMode::Replicate,
-        [ReplicationPad1d 1, ReplicationPad2d 2, ReplicationPad3d 3];
-    "Pads the last dimensions with the elements from their opposite ends.", PadMode::Circular,
-        [CircularPad1d 1, CircularPad2d 2, CircularPad3d 3];
-    with a value: [ConstantPad1d 1, ConstantPad2d 2, ConstantPad3d 3];
+    "Pads the last dimensions with zeros.", PadMode::Constant(Scalar::Int(0)), {
+        pub struct ZeroPad1d: 1;
+        pub struct ZeroPad2d: 2;
+        pub struct ZeroPad3d: 3;
+    }
+    "Pads the last dimensions with their mirror image.", PadMode::Reflect, {
+        pub struct ReflectionPad1d: 1;
+        pub struct ReflectionPad2d: 2;
+        pub struct ReflectionPad3d: 3;
+    }
+    "Pads the last dimensions with the elements at their edges.", PadMode::Replicate, {
+        pub struct ReplicationPad1d: 1;
+        pub struct ReplicationPad2d: 2;
+        pub struct ReplicationPad3d: 3;
+    }
+    "Pads the last dimensions with the elements from their opposite ends.", PadMode::Circular, {
+        pub struct CircularPad1d: 1;
+        pub struct CircularPad2d: 2;
+        pub struct CircularPad3d: 3;
+    }
+    with a value: {
+        pub struct ConstantPad1d: 1;
+        pub struct ConstantPad2d: 2;
+        pub struct ConstantPad3d: 3;
+    }
 }

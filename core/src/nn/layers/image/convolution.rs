@@ -188,7 +188,7 @@ fn describe(layer: &Module) -> String {
 }
 
 macro_rules! layers {
-    ($($(#[$doc:meta])* $name:ident($options:ty) = $forward:ident($axes:literal);)+) => {$(
+    ($($(#[$doc:meta])* pub struct $name:ident($options:ty) = $forward:ident($axes:literal);)+) => {$(
         layer! {
             $(#[$doc])*
             pub struct $name;
@@ -218,13 +218,13 @@ macro_rules! layers {
 
 layers! {
     /// [`conv1d`](crate::ops::conv1d) as a module, with PyTorch's initial values.
-    Conv1d(ConvLayerOptions) = plain(1);
+    pub struct Conv1d(ConvLayerOptions) = plain(1);
     /// [`conv2d`](crate::ops::conv2d) as a module, with PyTorch's initial values.
-    Conv2d(ConvLayerOptions) = plain(2);
+    pub struct Conv2d(ConvLayerOptions) = plain(2);
     /// [`conv_transpose1d`](crate::ops::conv_transpose1d) as a module. A call may also name an `output_size`.
-    ConvTranspose1d(ConvTransposeLayerOptions) = transposed(1);
+    pub struct ConvTranspose1d(ConvTransposeLayerOptions) = transposed(1);
     /// [`conv_transpose2d`](crate::ops::conv_transpose2d) as a module. A call may also name an `output_size`.
-    ConvTranspose2d(ConvTransposeLayerOptions) = transposed(2);
+    pub struct ConvTranspose2d(ConvTransposeLayerOptions) = transposed(2);
 }
 
 fn require_zeros(padding_mode: &str) -> Result<()> {

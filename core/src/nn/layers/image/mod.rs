@@ -1,17 +1,17 @@
 //! Convolution, pooling and resampling layers.
 
+mod adaptive_pool;
 mod convolution;
 mod pool;
 mod resize;
 mod settings;
 
+pub use adaptive_pool::{AdaptiveAvgPool1d, AdaptiveAvgPool2d, AdaptiveMaxPool1d, AdaptiveMaxPool2d};
 pub use convolution::{Conv1d, Conv2d, ConvLayerOptions, ConvTranspose1d, ConvTranspose2d, ConvTransposeLayerOptions};
-pub use pool::{
-    AdaptiveAvgPool1d, AdaptiveAvgPool2d, AdaptiveMaxPool1d, AdaptiveMaxPool2d, AvgPool1d, AvgPool2d, MaxPool1d,
-    MaxPool2d,
-};
+pub use pool::{AvgPool1d, AvgPool2d, MaxPool1d, MaxPool2d};
 pub use resize::{Fold, PixelShuffle, PixelUnshuffle, Unfold, Upsample};
 
 use crate::signature::Family;
 
-pub(in crate::nn) static FAMILIES: &[&Family] = &[&convolution::FAMILY, &pool::FAMILY, &resize::FAMILY];
+pub(in crate::nn) static FAMILIES: &[&Family] =
+    &[&convolution::FAMILY, &pool::FAMILY, &adaptive_pool::FAMILY, &resize::FAMILY];

@@ -1,12 +1,13 @@
-//! Pooling layers.
+//! Layers that pool over sliding windows.
 
 use super::settings::{as_given, for_each_axis, shown_tuples};
 use crate::base::{Ints, Result};
 use crate::nn::Module;
 use crate::nn::layers::builtin::{Builtin, layer};
-use crate::ops::image::pool_functions::{OutputSize, with_indices_if};
+use crate::ops::image::pool_functions::with_indices_if;
 use crate::ops::{self, AvgPoolOptions, MaxPoolOptions};
 use crate::signature::family;
+use crate::tensor::Tensor;
 use crate::value::Value;
 
 /// The settings of sliding windows, each as `keep` gives it. The stride defaults to the kernel size.
@@ -16,128 +17,129 @@ fn sliding(kind: &'static Builtin, [size, stride, padding]: [&[i64]; 3], keep: f
 }
 
 /// Has a max pool give the positions of its results too, if they are `wanted`.
-fn returning_indices(layer: impl Into<Module>, wanted: bool) -> Result<Module> {
+pub(super) fn returning_indices(layer: impl Into<Module>, wanted: bool) -> Result<Module> {
     let layer = layer.into();
     layer.set_attribute("return_indices", wanted)?;
     Ok(layer)
 }
 
-macro_rules! layers {
-    (
-        $max:ident = $max_at:ident, $avg:ident = $avg_pool:ident, $keep:expr,
-        $adaptive_max:ident = $adaptive_max_at:ident, $adaptive_avg:ident = $adaptive_avg_pool:ident
-    ) => {
-        layer! {
-            /// Takes the largest element of each window. Set its attribute `return_indices` for their positions too.
-            pub struct $max;
-            forward: |layer, input| {
-                let (stride, padding, dilation) = (layer.get("stride")?, layer.get("padding")?, layer.get("dilation")?);
-                let options = MaxPoolOptions { stride, padding, dilation, ceil_mode: layer.get("ceil_mode")? };
-                let results = ops::$max_at(input, layer.get::<Ints>("kernel_size")?, options)?;
-                with_indices_if(layer.get("return_indices")?, results)
-            };
-            extra_repr: |layer| shown_tuples(layer, &["kernel_size", "stride", "padding", "dilation", "ceil_mode"]);
-        }
+type Indexed = Result<(Tensor, Tensor)>;
 
-        impl $max {
-            /// A layer whose windows lie side by side.
-            pub fn new(kernel_size: impl Into<Ints>) -> Result<Self> {
-                Self::with_options(kernel_size, MaxPoolOptions::default())
-            }
-
-            /// A layer with the given options.
-            pub fn with_options(kernel_size: impl Into<Ints>, options: MaxPoolOptions) -> Result<Self> {
-                let layer = sliding(Self::KIND, [&kernel_size.into(), &options.stride, &options.padding], as_given)?;
-                layer.set_attribute("dilation", as_given(&options.dilation))?;
-                layer.set_attribute("ceil_mode", options.ceil_mode)?;
-                returning_indices(layer, false).map(Self)
-            }
-        }
-
-        layer! {
-            /// Takes the mean of each window.
-            pub struct $avg;
-            forward: |layer, input| ops::$avg_pool(input, layer.get::<Ints>("kernel_size")?, AvgPoolOptions {
-                stride: layer.get("stride")?,
-                padding: layer.get("padding")?,
-                ceil_mode: layer.get("ceil_mode")?,
-                count_include_pad: layer.get("count_include_pad")?,
-                divisor_override: layer.get("divisor_override")?,
-            });
-            extra_repr: |layer| shown_tuples(layer, &["kernel_size", "stride", "padding"]);
-        }
-
-        impl $avg {
-            /// A layer whose windows lie side by side.
-            pub fn new(kernel_size: impl Into<Ints>) -> Result<Self> {
-                Self::with_options(kernel_size, AvgPoolOptions::default())
-            }
-
-            /// A layer with the given options.
-            pub fn with_options(kernel_size: impl Into<Ints>, options: AvgPoolOptions) -> Result<Self> {
-                let layer = sliding(Self::KIND, [&kernel_size.into(), &options.stride, &options.padding], $keep)?;
-                layer.set_attribute("ceil_mode", options.ceil_mode)?;
-                layer.set_attribute("count_include_pad", options.count_include_pad)?;
-                layer.set_attribute("divisor_override", options.divisor_override)?;
-                Ok(Self(layer))
-            }
-        }
-
-        layer! {
-            /// Pools to a given size by taking maxima. Set its attribute `return_indices` for their positions too.
-            pub struct $adaptive_max;
-            forward: |layer, input| {
-                let results = ops::$adaptive_max_at(input, layer.get::<OutputSize>("output_size")?.of(input)?)?;
-                with_indices_if(layer.get("return_indices")?, results)
-            };
-            extra_repr: |layer| shown_tuples(layer, &["output_size"]);
-        }
-
-        impl $adaptive_max {
-            /// A layer with one `output_size` for all spatial dimensions, or one for each.
-            pub fn new(output_size: impl Into<Ints>) -> Result<Self> {
-                Self::sized(as_given(&output_size.into()), false)
-            }
-
-            fn sized(size: Value, return_indices: bool) -> Result<Self> {
-                returning_indices(Self::KIND.create(&[("output_size", size)])?, return_indices).map(Self)
-            }
-        }
-
-        layer! {
-            /// Pools to a given size by taking means.
-            pub struct $adaptive_avg;
-            forward: |layer, input| ops::$adaptive_avg_pool(input, layer.get::<OutputSize>("output_size")?.of(input)?);
-            extra_repr: |layer| shown_tuples(layer, &["output_size"]);
-        }
-
-        impl $adaptive_avg {
-            /// A layer with one `output_size` for all spatial dimensions, or one for each.
-            pub fn new(output_size: impl Into<Ints>) -> Result<Self> {
-                Self::sized(as_given(&output_size.into()))
-            }
-
-            fn sized(size: Value) -> Result<Self> {
-                Self::KIND.create(&[("output_size", size)]).map(Self)
-            }
-        }
-    };
+fn max_pool(layer: &Module, input: &Tensor, pool: fn(&Tensor, Ints, MaxPoolOptions) -> Indexed) -> Result<Value> {
+    let (stride, padding, dilation) = (layer.get("stride")?, layer.get("padding")?, layer.get("dilation")?);
+    let options = MaxPoolOptions { stride, padding, dilation, ceil_mode: layer.get("ceil_mode")? };
+    Ok(with_indices_if(layer.get("return_indices")?, pool(input, layer.get("kernel_size")?, options)?))
 }
 
-layers!(
-    MaxPool1d = max_pool1d_with_indices,
-    AvgPool1d = avg_pool1d,
-    |ints| for_each_axis(ints, 1),
-    AdaptiveMaxPool1d = adaptive_max_pool1d_with_indices,
-    AdaptiveAvgPool1d = adaptive_avg_pool1d
-);
-layers!(
-    MaxPool2d = max_pool2d_with_indices,
-    AvgPool2d = avg_pool2d,
-    as_given,
-    AdaptiveMaxPool2d = adaptive_max_pool2d_with_indices,
-    AdaptiveAvgPool2d = adaptive_avg_pool2d
-);
+fn describe_max_pool(layer: &Module) -> String {
+    shown_tuples(layer, &["kernel_size", "stride", "padding", "dilation", "ceil_mode"])
+}
+
+fn create_max_pool(kind: &'static Builtin, size: &[i64], options: &MaxPoolOptions) -> Result<Module> {
+    let layer = sliding(kind, [size, &options.stride, &options.padding], as_given)?;
+    layer.set_attribute("dilation", as_given(&options.dilation))?;
+    layer.set_attribute("ceil_mode", options.ceil_mode)?;
+    returning_indices(layer, false)
+}
+
+fn averaging(layer: &Module) -> Result<AvgPoolOptions> {
+    Ok(AvgPoolOptions {
+        stride: layer.get("stride")?,
+        padding: layer.get("padding")?,
+        ceil_mode: layer.get("ceil_mode")?,
+        count_include_pad: layer.get("count_include_pad")?,
+        divisor_override: layer.get("divisor_override")?,
+    })
+}
+
+fn create_avg_pool(
+    kind: &'static Builtin,
+    size: &[i64],
+    options: &AvgPoolOptions,
+    keep: fn(&[i64]) -> Value,
+) -> Result<Module> {
+    let layer = sliding(kind, [size, &options.stride, &options.padding], keep)?;
+    layer.set_attribute("ceil_mode", options.ceil_mode)?;
+    layer.set_attribute("count_include_pad", options.count_include_pad)?;
+    layer.set_attribute("divisor_override", options.divisor_override)?;
+    Ok(layer)
+}
+
+layer! {
+    /// Takes the largest element of each window. Set its attribute `return_indices` for their positions too.
+    pub struct MaxPool1d;
+    forward: |layer, input| max_pool(layer, input, ops::max_pool1d_with_indices);
+    extra_repr: describe_max_pool;
+}
+
+impl MaxPool1d {
+    /// A layer whose windows lie side by side.
+    pub fn new(kernel_size: impl Into<Ints>) -> Result<Self> {
+        Self::with_options(kernel_size, MaxPoolOptions::default())
+    }
+
+    /// A layer with the given options.
+    pub fn with_options(kernel_size: impl Into<Ints>, options: MaxPoolOptions) -> Result<Self> {
+        create_max_pool(Self::KIND, &kernel_size.into(), &options).map(Self)
+    }
+}
+
+layer! {
+    /// Takes the mean of each window.
+    pub struct AvgPool1d;
+    forward: |layer, input| ops::avg_pool1d(input, layer.get::<Ints>("kernel_size")?, averaging(layer)?);
+    extra_repr: |layer| shown_tuples(layer, &["kernel_size", "stride", "padding"]);
+}
+
+impl AvgPool1d {
+    /// A layer whose windows lie side by side.
+    pub fn new(kernel_size: impl Into<Ints>) -> Result<Self> {
+        Self::with_options(kernel_size, AvgPoolOptions::default())
+    }
+
+    /// A layer with the given options.
+    pub fn with_options(kernel_size: impl Into<Ints>, options: AvgPoolOptions) -> Result<Self> {
+        create_avg_pool(Self::KIND, &kernel_size.into(), &options, |ints| for_each_axis(ints, 1)).map(Self)
+    }
+}
+
+layer! {
+    /// Takes the largest element of each window. Set its attribute `return_indices` for their positions too.
+    pub struct MaxPool2d;
+    forward: |layer, input| max_pool(layer, input, ops::max_pool2d_with_indices);
+    extra_repr: describe_max_pool;
+}
+
+impl MaxPool2d {
+    /// A layer whose windows lie side by side.
+    pub fn new(kernel_size: impl Into<Ints>) -> Result<Self> {
+        Self::with_options(kernel_size, MaxPoolOptions::default())
+    }
+
+    /// A layer with the given options.
+    pub fn with_options(kernel_size: impl Into<Ints>, options: MaxPoolOptions) -> Result<Self> {
+        create_max_pool(Self::KIND, &kernel_size.into(), &options).map(Self)
+    }
+}
+
+layer! {
+    /// Takes the mean of each window.
+    pub struct AvgPool2d;
+    forward: |layer, input| ops::avg_pool2d(input, layer.get::<Ints>("kernel_size")?, averaging(layer)?);
+    extra_repr: |layer| shown_tuples(layer, &["kernel_size", "stride", "padding"]);
+}
+
+impl AvgPool2d {
+    /// A layer whose windows lie side by side.
+    pub fn new(kernel_size: impl Into<Ints>) -> Result<Self> {
+        Self::with_options(kernel_size, AvgPoolOptions::default())
+    }
+
+    /// A layer with the given options.
+    pub fn with_options(kernel_size: impl Into<Ints>, options: AvgPoolOptions) -> Result<Self> {
+        create_avg_pool(Self::KIND, &kernel_size.into(), &options, as_given).map(Self)
+    }
+}
 
 family! {
     /// Takes the largest element of each window of `[N, C, L]`.
@@ -157,13 +159,6 @@ family! {
     ) => AvgPool1d::with_options(kernel_size, AvgPoolOptions {
         stride: stride.unwrap_or_default(), padding, ceil_mode, count_include_pad, divisor_override: None,
     });
-    /// Pools `[N, C, L]` to `output_size` by taking maxima.
-    /// >>> nn.AdaptiveMaxPool1d(2)(torch.arange(6.0).view(1, 6))
-    [nn] fn AdaptiveMaxPool1d(output_size: OutputSize, return_indices: bool = false)
-        => AdaptiveMaxPool1d::sized(as_given(&output_size.0), return_indices);
-    /// Pools `[N, C, L]` to `output_size` by taking means.
-    /// >>> nn.AdaptiveAvgPool1d(2)(torch.arange(6.0).view(1, 6))
-    [nn] fn AdaptiveAvgPool1d(output_size: OutputSize) => AdaptiveAvgPool1d::sized(as_given(&output_size.0));
     /// Takes the largest element of each window of `[N, C, H, W]`.
     /// >>> nn.MaxPool2d(2)(torch.arange(8.0).view(1, 2, 4))
     [nn] fn MaxPool2d(
@@ -181,11 +176,4 @@ family! {
     ) => AvgPool2d::with_options(kernel_size, AvgPoolOptions {
         stride: stride.unwrap_or_default(), padding, ceil_mode, count_include_pad, divisor_override,
     });
-    /// Pools `[N, C, H, W]` to `output_size` by taking maxima.
-    /// >>> nn.AdaptiveMaxPool2d(2)(torch.arange(8.0).view(1, 2, 4))
-    [nn] fn AdaptiveMaxPool2d(output_size: OutputSize, return_indices: bool = false)
-        => AdaptiveMaxPool2d::sized(as_given(&output_size.0), return_indices);
-    /// Pools `[N, C, H, W]` to `output_size` by taking means.
-    /// >>> nn.AdaptiveAvgPool2d(2)(torch.arange(8.0).view(1, 2, 4))
-    [nn] fn AdaptiveAvgPool2d(output_size: OutputSize) => AdaptiveAvgPool2d::sized(as_given(&output_size.0));
 }

@@ -7,7 +7,7 @@ use crate::signature::family;
 
 /// Declares losses whose settings are a reduction and at most one threshold.
 macro_rules! losses {
-    ($($name:ident = $function:ident $(, $threshold:ident)?;)+) => {$(
+    ($(pub struct $name:ident = $function:ident $(, $threshold:ident)?;)+) => {$(
         layer! {
             #[doc = concat!("[`", stringify!($function), "`] as a module.")]
             pub struct $name;
@@ -27,10 +27,10 @@ macro_rules! losses {
 }
 
 losses! {
-    MSELoss = mse_loss;
-    L1Loss = l1_loss;
-    SmoothL1Loss = smooth_l1_loss, beta;
-    HuberLoss = huber_loss, delta;
+    pub struct MSELoss = mse_loss;
+    pub struct L1Loss = l1_loss;
+    pub struct SmoothL1Loss = smooth_l1_loss, beta;
+    pub struct HuberLoss = huber_loss, delta;
 }
 
 family! {

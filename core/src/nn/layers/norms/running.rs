@@ -14,7 +14,7 @@ const COUNT: &str = "num_batches_tracked";
 
 /// Declares the options of one kind of norm. The kinds differ in whether they have parameters and buffers by default.
 macro_rules! running_options {
-    ($($(#[$meta:meta])* $name:ident: $stateful:literal;)+) => {$(
+    ($($(#[$meta:meta])* pub struct $name:ident: $stateful:literal;)+) => {$(
         options! {
             $(#[$meta])*
             pub struct $name {
@@ -54,9 +54,9 @@ macro_rules! running_options {
 
 running_options! {
     /// The options of [`BatchNorm1d`], [`BatchNorm2d`] and [`BatchNorm3d`].
-    BatchNormOptions: true;
+    pub struct BatchNormOptions: true;
     /// The options of [`InstanceNorm1d`], [`InstanceNorm2d`] and [`InstanceNorm3d`].
-    InstanceNormOptions: false;
+    pub struct InstanceNormOptions: false;
 }
 
 fn register_buffers(layer: &Module, channels: Option<usize>, place: &TensorOptions) -> Result<()> {
@@ -132,7 +132,7 @@ fn over_instances(layer: &Module, input: &Tensor, ranks: &[usize]) -> Result<Ten
 macro_rules! running_norms {
     ($(
         #[doc = $doc:literal]
-        $name:ident: $options:ident, $stateful:literal, $forward:ident $ranks:tt, $example:literal;
+        pub struct $name:ident: $options:ident, $stateful:literal, $forward:ident $ranks:tt, $example:literal;
     )+) => {
         $(
             layer! {
@@ -183,15 +183,15 @@ macro_rules! running_norms {
 
 running_norms! {
     /// Standardises each channel of `[N, C]` or `[N, C, L]` over the batch, or in evaluation by running statistics.
-    BatchNorm1d: BatchNormOptions, true, over_batch [2, 3], "4, 2";
+    pub struct BatchNorm1d: BatchNormOptions, true, over_batch [2, 3], "4, 2";
     /// Standardises each channel of `[N, C, H, W]` over the batch, or in evaluation by running statistics.
-    BatchNorm2d: BatchNormOptions, true, over_batch [4], "4, 2, 3, 3";
+    pub struct BatchNorm2d: BatchNormOptions, true, over_batch [4], "4, 2, 3, 3";
     /// Standardises each channel of `[N, C, D, H, W]` over the batch, or in evaluation by running statistics.
-    BatchNorm3d: BatchNormOptions, true, over_batch [5], "4, 2, 3, 3, 3";
+    pub struct BatchNorm3d: BatchNormOptions, true, over_batch [5], "4, 2, 3, 3, 3";
     /// Standardises each channel of each sample of `[N, C, L]` or `[C, L]`.
-    InstanceNorm1d: InstanceNormOptions, false, over_instances [2, 3], "4, 2, 3";
+    pub struct InstanceNorm1d: InstanceNormOptions, false, over_instances [2, 3], "4, 2, 3";
     /// Standardises each channel of each sample of `[N, C, H, W]` or `[C, H, W]`.
-    InstanceNorm2d: InstanceNormOptions, false, over_instances [3, 4], "4, 2, 3, 3";
+    pub struct InstanceNorm2d: InstanceNormOptions, false, over_instances [3, 4], "4, 2, 3, 3";
     /// Standardises each channel of each sample of `[N, C, D, H, W]` or `[C, D, H, W]`.
-    InstanceNorm3d: InstanceNormOptions, false, over_instances [4, 5], "4, 2, 3, 3, 3";
+    pub struct InstanceNorm3d: InstanceNormOptions, false, over_instances [4, 5], "4, 2, 3, 3, 3";
 }

@@ -141,7 +141,7 @@ fn create(kind: &'static Builtin, cell: Cell, inputs: usize, size: usize, option
 
 /// Declares a layer for each kind of cell, around the given functions.
 macro_rules! recurrent_layers {
-    ($options:ident, $create:ident, $forward:ident, $shown:expr; $($(#[$doc:meta])* $name:ident: $cell:ident;)+) => {$(
+    ($options:ident, $create:ident, $forward:ident, $shown:expr; $($(#[$doc:meta])* pub struct $name:ident: $cell:ident;)+) => {$(
         layer! {
             $(#[$doc])*
             pub struct $name;
@@ -171,11 +171,11 @@ pub(super) use recurrent_layers;
 recurrent_layers! {
     CellOptions, create, step, &[("bias", &["True"]), ("nonlinearity", &["tanh"])];
     /// One step of an [`RNN`](super::RNN): from `(input, hx = None)` to the next hidden state.
-    RNNCell: Tanh;
+    pub struct RNNCell: Tanh;
     /// One step of an [`LSTM`](super::LSTM): from `(input, hx = None)` to the next pair of hidden and cell state.
-    LSTMCell: Lstm;
+    pub struct LSTMCell: Lstm;
     /// One step of a [`GRU`](super::GRU): from `(input, hx = None)` to the next hidden state.
-    GRUCell: Gru;
+    pub struct GRUCell: Gru;
 }
 
 fn keywords(bias: bool, device: Option<Device>, dtype: Option<DType>) -> CellOptions {

@@ -142,7 +142,7 @@ const USUAL: &[(&str, &[&str])] = &[
 recurrent_layers! {
     RecurrentOptions, create, run, USUAL;
     /// Elman's recurrent network: from `(input, hx = None)` to `(output, h_n)`.
-    RNN: Tanh;
+    pub struct RNN: Tanh;
     /// Long short-term memory: from `(input, hx = None)` to `(output, (h_n, c_n))`.
     ///
     /// ```
@@ -152,9 +152,9 @@ recurrent_layers! {
     /// assert_eq!(results[0].clone().into_tensor()?.shape(), [5, 2, 4]);
     /// # Ok::<(), mindtorch::Error>(())
     /// ```
-    LSTM: Lstm;
+    pub struct LSTM: Lstm;
     /// Gated recurrent units: from `(input, hx = None)` to `(output, h_n)`.
-    GRU: Gru;
+    pub struct GRU: Gru;
 }
 
 fn keywords(

@@ -152,7 +152,7 @@ fn decode(layer: &Module, arguments: Arguments<'_>) -> Result<Tensor> {
 }
 
 macro_rules! transformer_layers {
-    ($($(#[$doc:meta])* $name:ident: $forward:ident, $attentions:expr;)+) => {$(
+    ($($(#[$doc:meta])* pub struct $name:ident: $forward:ident, $attentions:expr;)+) => {$(
         layer! {
             $(#[$doc])*
             pub struct $name;
@@ -175,10 +175,10 @@ macro_rules! transformer_layers {
 
 transformer_layers! {
     /// Self-attention and a feed-forward block, of `(src, src_mask, src_key_padding_mask, is_causal)`.
-    TransformerEncoderLayer: encode, ["self_attn"];
+    pub struct TransformerEncoderLayer: encode, ["self_attn"];
     /// Self-attention, attention to a memory and a feed-forward block, of `(tgt, memory, tgt_mask, memory_mask,
     /// tgt_key_padding_mask, memory_key_padding_mask, tgt_is_causal, memory_is_causal)`.
-    TransformerDecoderLayer: decode, ["self_attn", "multihead_attn"];
+    pub struct TransformerDecoderLayer: decode, ["self_attn", "multihead_attn"];
 }
 
 family! {

@@ -1,4 +1,6 @@
-//! Dropout. It takes no generator, so these rows keep to probabilities at which every mask is the same.
+//! The rows of `ops::activations::dropout`.
+//!
+//! Dropout takes no generator, so they keep to probabilities at which every mask is the same.
 
 use crate::samples::argument::x;
 use crate::samples::sample::samples;

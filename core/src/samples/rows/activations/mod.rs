@@ -1,6 +1,10 @@
 //! The rows of `ops::activations`.
 
-mod curve;
+mod activation;
 mod dropout;
+mod piecewise;
+mod smooth;
+mod softmax;
 
-pub(super) const FAMILIES: &[super::Rows] = &[curve::rows, dropout::rows];
+pub(super) const FAMILIES: &[super::Rows] =
+    &[activation::rows, dropout::rows, piecewise::rows, smooth::rows, softmax::rows];

@@ -1,6 +1,13 @@
 //! The rows of `ops::arrange`.
 
-mod rearrange;
+mod broadcast;
+mod diagonal;
+mod join;
+mod pad;
+mod reorder;
+mod repeat;
+mod split;
 mod view;
 
-pub(super) const FAMILIES: &[super::Rows] = &[rearrange::rows, view::rows];
+pub(super) const FAMILIES: &[super::Rows] =
+    &[broadcast::rows, diagonal::rows, join::rows, pad::rows, reorder::rows, repeat::rows, split::rows, view::rows];

@@ -1,4 +1,4 @@
-//! Views, copies and joins.
+//! The rows of `ops::arrange::view`.
 
 use crate::samples::argument::x;
 use crate::samples::sample::samples;
@@ -26,18 +26,5 @@ samples! {
     Tensor.unsqueeze(x([2, 3]), 1);
     Tensor.select(x([2, 3, 4]), 1, -1);
     Tensor.narrow(x([2, 5]), 1, 1, 3);
-
-    Tensor.contiguous(x([2, 3]));
-    Tensor.clone(x([2, 3]));
     Tensor.detach(x([2, 3])) StopsGradient;
-    Tensor.copy_(x([2, 3]), x([3]));
-
-    torch.cat([x([2, 3]), x([1, 3])]);
-    torch.cat([x([2, 1]), x([2, 0]), x([2, 2])]; dim = -1);
-    torch.stack([x([2, 3]), x([2, 3])]; dim = 1);
-    torch.hstack([x([2]), x([])]);
-    torch.hstack([x([2, 1]), x([2, 2])]);
-    torch.vstack([x([3]), x([2, 3])]);
-    torch.dstack([x([3]), x([1, 3, 2])]);
-    torch.column_stack([x([3]), x([3, 2])]);
 }

@@ -1,4 +1,4 @@
-//! New tensors with known contents, and values read back.
+//! The rows of `ops::creation::create`.
 
 use crate::samples::argument::{DEVICE, DTYPE, x};
 use crate::samples::sample::samples;
@@ -10,22 +10,13 @@ samples! {
     torch.full([2, 3], 7; dtype = DTYPE, device = DEVICE);
     torch.arange(5; dtype = DTYPE, device = DEVICE);
     torch.arange(1, 10, 3; dtype = DTYPE, device = DEVICE);
-    torch.eye(2, 3; dtype = DTYPE, device = DEVICE);
-    torch.linspace(1, 8, 5; dtype = DTYPE, device = DEVICE);
-    torch.logspace(0, 3, 4, 2; dtype = DTYPE, device = DEVICE);
-    torch.tensor([[1, 2], [3, 4]]; dtype = DTYPE, device = DEVICE);
-    torch.as_tensor(x([2, 3]));
     torch.zeros_like(x([2, 3]));
     torch.ones_like(x([2, 3]));
     torch.full_like(x([2, 3]), 7);
     Tensor.new_zeros(x([2]), 3, 2);
     Tensor.new_ones(x([2]), 3, 2);
     Tensor.new_full(x([2]), [3, 2], 7);
-    Tensor.new_tensor(x([2]), [1, 2, 3]);
     Tensor.fill_(x([2, 3]), 2);
     Tensor.fill_(x([2, 3]), x([]));
     Tensor.zero_(x([2, 3]));
-
-    Tensor.item(x([1])) ReadsValues StopsGradient;
-    Tensor.tolist(x([2, 3])) ReadsValues StopsGradient;
 }

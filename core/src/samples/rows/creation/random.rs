@@ -1,4 +1,6 @@
-//! Random tensors. A strided destination is filled in the order of its memory.
+//! The rows of `ops::creation::random`.
+//!
+//! A strided destination is filled in the order of its memory.
 
 use crate::samples::argument::{DEVICE, DTYPE, SEEDED, positive, probabilities, x};
 use crate::samples::sample::samples;
@@ -25,6 +27,4 @@ samples! {
     Tensor.random_(x([2, 3]), 1, 9; generator = SEEDED) ReadsStrides;
     Tensor.bernoulli_(x([2, 3]), probabilities([3]); generator = SEEDED) ReadsStrides;
     Tensor.exponential_(x([2, 3]), 2; generator = SEEDED) ReadsStrides;
-    torch.multinomial(positive([2, 4]), 3; generator = SEEDED) ReadsStrides;
-    torch.multinomial(positive([2, 4]), 5, true; generator = SEEDED);
 }

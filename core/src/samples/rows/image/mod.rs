@@ -1,6 +1,10 @@
 //! The rows of `ops::image`.
 
-mod convolution;
-mod resampling;
+mod conv_functions;
+mod interpolate;
+mod patches;
+mod pool_functions;
+mod shuffle;
 
-pub(super) const FAMILIES: &[super::Rows] = &[convolution::rows, resampling::rows];
+pub(super) const FAMILIES: &[super::Rows] =
+    &[conv_functions::rows, interpolate::rows, patches::rows, pool_functions::rows, shuffle::rows];

@@ -1,6 +1,6 @@
-//! Gathering and scattering elements, slices and the rows of a table.
+//! The rows of `ops::indexing::gather`.
 
-use crate::samples::argument::{below, distinct, mask, x};
+use crate::samples::argument::{below, distinct, x};
 use crate::samples::sample::samples;
 
 samples! {
@@ -9,21 +9,9 @@ samples! {
     Tensor.gather(x([]), 0, below(1, []));
     Tensor.take_along_dim(x([3, 4]), below(4, [1, 2]), 1);
     Tensor.take_along_dim(x([2, 3]), below(6, [2, 2]));
-    Tensor.take(x([2, 3]), below(6, [2, 2]));
     Tensor.scatter(x([3, 4]), 1, distinct(4, [2, 2]), x([3, 3]));
     Tensor.scatter(x([3, 4]), 0, below(3, [2, 4]), 1);
     Tensor.scatter(x([3, 4]).fixed(), 0, below(3, [4, 2]), x([4, 2]).fixed(); reduce = "multiply");
     Tensor.scatter_add(x([3, 4]), 0, below(3, [5, 3]), x([5, 3]));
     Tensor.scatter_add(x([3, 2]), 1, below(2, [2, 4]), x([2, 4]));
-
-    Tensor.index_add(x([3, 4]), 1, below(4, [5]), x([3, 5]); alpha = 2);
-    Tensor.index_copy(x([3, 4]), 0, distinct(3, [2]), x([2, 4]));
-    Tensor.index_fill(x([3, 4]), 1, below(4, [2]), 1);
-    Tensor.index_fill(x([3, 4]), 0, below(2, [3]), x([]));
-    Tensor.masked_select(x([3, 4]), mask([4])) ReadsValues;
-    Tensor.masked_scatter(x([3, 4]), mask([4]), x([2, 6])) ReadsValues;
-
-    F.embedding(below(4, [2, 3]), x([4, 3]));
-    F.one_hot(below(4, [2, 3]), 5);
-    F.one_hot(below(4, [5])) ReadsValues;
 }

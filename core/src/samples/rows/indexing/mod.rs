@@ -1,6 +1,10 @@
 //! The rows of `ops::indexing`.
 
+mod embedding;
 mod gather;
 mod index;
+mod slices;
+mod subscript;
 
-pub(super) const FAMILIES: &[super::Rows] = &[gather::rows, index::rows];
+pub(super) const FAMILIES: &[super::Rows] =
+    &[embedding::rows, gather::rows, index::rows, slices::rows, subscript::rows];

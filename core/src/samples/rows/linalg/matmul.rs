@@ -1,4 +1,4 @@
-//! Matrix products.
+//! The rows of `ops::linalg::matmul`.
 
 use crate::samples::argument::x;
 use crate::samples::sample::samples;

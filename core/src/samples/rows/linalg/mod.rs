@@ -1,6 +1,7 @@
 //! The rows of `ops::linalg`.
 
+mod einsum;
 mod matmul;
 mod products;
 
-pub(super) const FAMILIES: &[super::Rows] = &[matmul::rows, products::rows];
+pub(super) const FAMILIES: &[super::Rows] = &[einsum::rows, matmul::rows, products::rows];

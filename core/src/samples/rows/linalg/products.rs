@@ -1,4 +1,4 @@
-//! Products of vectors, and over chosen dimensions.
+//! The rows of `ops::linalg::products`.
 
 use crate::samples::argument::x;
 use crate::samples::sample::samples;
@@ -11,8 +11,4 @@ samples! {
     torch.tensordot(x([2, 3, 2]), x([3, 2, 2]));
     torch.tensordot(x([2, 1, 3]), x([3, 2, 2]), [[2, 1], [0, -1]]);
     torch.tensordot(x([2]), x([3]), 0);
-    torch.einsum("bij,jk->kbi", x([2, 2, 3]), x([3, 2]));
-    torch.einsum("...ij,...kj", x([2, 1, 2, 3]), x([2, 2, 3]));
-    torch.einsum("iji->j", x([2, 3, 2]));
-    torch.einsum("i,ij,jk,l->kl", x([2]), x([2, 3]), x([3, 2]), x([2]));
 }

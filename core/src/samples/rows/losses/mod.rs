@@ -1,5 +1,8 @@
 //! The rows of `ops::losses`.
 
+mod binary;
+mod class_loss;
+mod cross_entropy;
 mod loss;
 
-pub(super) const FAMILIES: &[super::Rows] = &[loss::rows];
+pub(super) const FAMILIES: &[super::Rows] = &[binary::rows, class_loss::rows, cross_entropy::rows, loss::rows];

@@ -1,5 +1,7 @@
 //! The rows of `ops::norms`.
 
-mod norm;
+mod channels;
+mod distance;
+mod trailing;
 
-pub(super) const FAMILIES: &[super::Rows] = &[norm::rows];
+pub(super) const FAMILIES: &[super::Rows] = &[channels::rows, distance::rows, trailing::rows];

@@ -1,4 +1,4 @@
-//! Attention.
+//! The rows of `ops::sequence::attention`.
 
 use crate::samples::argument::{mask, x};
 use crate::samples::sample::samples;

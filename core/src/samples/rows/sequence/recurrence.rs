@@ -1,4 +1,4 @@
-//! Recurrent cells.
+//! The rows of `ops::sequence::recurrence`.
 
 use crate::samples::argument::x;
 use crate::samples::sample::samples;

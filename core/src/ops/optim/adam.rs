@@ -1,6 +1,6 @@
 //! The step of Adam and AdamW.
 
-use super::{descent, infer_step, on_copies};
+use super::{descent, infer_step};
 use crate::base::Result;
 use crate::dispatch::{Inferred, Op};
 use crate::signature::family;
@@ -67,15 +67,4 @@ impl Op for AdamStep {
 
 family! {
     ops: [AdamStep = "adam_step"];
-
-    /// For testing devices: the parameter and the two or three moments after one step of Adam.
-    /// >>> torch.optim._adam_step(torch.ones(2), [torch.zeros(2), torch.zeros(2)], torch.ones(2))
-    [optim] fn _adam_step(
-        parameter: Tensor, moments: Vec<Tensor>, grad: Tensor;
-        step: f64 = 1, weight_decay: f64 = 0, decoupled: bool = false, maximize: bool = false,
-    ) => {
-        let (lr, beta1, beta2, eps, amsgrad) = (0.25, 0.75, 0.875, 1e-3, moments.len() > 2);
-        let op = AdamStep { step, lr, beta1, beta2, eps, weight_decay, decoupled, amsgrad, maximize };
-        on_copies(&op, &parameter, &moments, &grad)
-    };
 }

@@ -3,13 +3,18 @@
 pub(crate) mod adam;
 pub(crate) mod sgd;
 
-pub use adam::AdamStep;
-pub use sgd::SgdStep;
-
 use crate::base::{Result, ensure};
-use crate::dispatch::{Inferred, Op, Output, call_updating};
+use crate::dispatch::{Inferred, Output};
 use crate::ops::operand::require_float;
+use crate::signature::Family;
 use crate::tensor::{Tensor, TensorData};
+
+pub(super) static FAMILIES: &[&Family] = &[&adam::FAMILY, &sgd::FAMILY];
+
+pub(super) mod structs {
+    pub use super::adam::AdamStep;
+    pub use super::sgd::SgdStep;
+}
 
 /// A step's inputs are the parameter, `buffers` tensors of state and the gradient. It writes all but the last.
 fn infer_step(inputs: &[TensorData], buffers: usize) -> Result<Inferred> {
@@ -33,12 +38,4 @@ fn infer_step(inputs: &[TensorData], buffers: usize) -> Result<Inferred> {
 pub(crate) fn descent(parameter: &Tensor, grad: &Tensor, weight_decay: f64, maximize: bool) -> Result<Tensor> {
     let grad = if maximize { grad.neg()? } else { grad.clone() };
     if weight_decay == 0.0 { Ok(grad) } else { grad.add_scaled(parameter, weight_decay) }
-}
-
-/// What a step makes of copies of a parameter and its state.
-fn on_copies(step: &impl Op, parameter: &Tensor, state: &[Tensor], grad: &Tensor) -> Result<Vec<Tensor>> {
-    let originals = std::iter::once(parameter).chain(state);
-    let written = originals.map(|tensor| tensor.detach().copy()).collect::<Result<Vec<_>>>()?;
-    call_updating(step, &written.iter().chain([&grad.detach()]).collect::<Vec<_>>(), written.len())?;
-    Ok(written)
 }

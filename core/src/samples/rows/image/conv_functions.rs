@@ -1,4 +1,4 @@
-//! Convolutions and patches.
+//! The rows of `ops::image::conv_functions`.
 
 use crate::samples::argument::x;
 use crate::samples::sample::samples;
@@ -13,9 +13,4 @@ samples! {
     F.conv_transpose1d(x([2, 2, 3]), x([2, 1, 2]), x([2]); stride = 2, output_padding = 1, groups = 2);
     F.conv_transpose1d(x([1, 3]), x([1, 2, 2]); padding = 1, output_padding = 2, dilation = 3);
     F.conv_transpose2d(x([1, 2, 2, 2]), x([2, 2, 3, 2]), x([2]); stride = 2, padding = [1, 0]);
-
-    F.unfold(x([1, 2, 3, 3]), 2);
-    F.unfold(x([1, 3, 4]), [2, 2]; dilation = [1, 2], padding = 1, stride = 2);
-    F.fold(x([2, 4, 4]), 3, 2);
-    F.fold(x([4, 4]), [3, 4], 2; dilation = [1, 2], padding = 1, stride = 2);
 }

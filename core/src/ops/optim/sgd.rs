@@ -1,6 +1,6 @@
 //! The step of stochastic gradient descent.
 
-use super::{descent, infer_step, on_copies};
+use super::{descent, infer_step};
 use crate::base::Result;
 use crate::dispatch::{Inferred, Op};
 use crate::signature::family;
@@ -43,15 +43,4 @@ impl Op for SgdStep {
 
 family! {
     ops: [SgdStep = "sgd_step"];
-
-    /// For testing devices: the parameter and its momentum buffer, if it has one, after one step of SGD.
-    /// >>> torch.optim._sgd_step(torch.ones(2), [torch.zeros(2)], torch.ones(2))
-    [optim] fn _sgd_step(
-        parameter: Tensor, buffers: Vec<Tensor>, grad: Tensor;
-        dampening: f64 = 0, weight_decay: f64 = 0, nesterov: bool = false, maximize: bool = false,
-    ) => {
-        let momentum = if buffers.is_empty() { 0.0 } else { 0.75 };
-        let op = SgdStep { lr: 0.25, momentum, dampening, weight_decay, nesterov, maximize };
-        on_copies(&op, &parameter, &buffers, &grad)
-    };
 }

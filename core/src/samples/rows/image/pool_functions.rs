@@ -1,4 +1,4 @@
-//! Pools and changes of resolution.
+//! The rows of `ops::image::pool_functions`.
 
 use crate::samples::argument::{NONE, list, x};
 use crate::samples::sample::samples;
@@ -10,7 +10,6 @@ samples! {
     F.max_pool2d(x([1, 1, 4, 4]), 2; stride = 1, dilation = 2);
     F.adaptive_max_pool1d(x([2, 5]), 3; return_indices = true);
     F.adaptive_max_pool2d(x([1, 2, 3, 4]), [2, 3]);
-
     F.avg_pool1d(x([2, 5]), 3; stride = 2, padding = 1, count_include_pad = false);
     F.avg_pool2d(x([1, 2, 4, 4]), 2);
     F.avg_pool2d(x([1, 1, 4, 4]), 3; stride = 2, padding = 1, ceil_mode = true);
@@ -18,16 +17,4 @@ samples! {
     F.adaptive_avg_pool1d(x([2, 5]), 3);
     F.adaptive_avg_pool2d(x([1, 2, 3, 3]), 1);
     F.adaptive_avg_pool2d(x([1, 2, 3]), list![NONE, 5]);
-
-    F.interpolate(x([1, 2, 2, 3]); scale_factor = 2);
-    F.interpolate(x([1, 2, 5]), 3; mode = "nearest-exact");
-    F.interpolate(x([1, 2, 3]); scale_factor = 1.7, mode = "linear");
-    F.interpolate(x([1, 1, 3, 3]), [4, 2]; mode = "bilinear", align_corners = true);
-    F.interpolate(x([1, 1, 5, 3]), [2, 4]; mode = "bilinear", antialias = true);
-    F.interpolate(x([1, 1, 3, 3]), [4, 2]; mode = "bicubic");
-    F.interpolate(x([1, 1, 2, 2, 2]), [3, 1, 3]; mode = "trilinear");
-    F.interpolate(x([1, 1, 3, 3]), 2; mode = "area");
-
-    F.pixel_shuffle(x([2, 4, 1, 2]), 2);
-    F.pixel_unshuffle(x([1, 2, 4]), 2);
 }

@@ -1,0 +1,8 @@
+//! The kernels of `interpolate`.
+
+use super::resample::register_kind;
+use crate::ops::structs::Interpolation;
+
+pub(super) fn register_kernels() {
+    register_kind::<Interpolation>();
+}

@@ -1,0 +1,9 @@
+//! The rows of `ops::image::shuffle`.
+
+use crate::samples::argument::x;
+use crate::samples::sample::samples;
+
+samples! {
+    F.pixel_shuffle(x([2, 4, 1, 2]), 2);
+    F.pixel_unshuffle(x([1, 2, 4]), 2);
+}
