@@ -47,7 +47,11 @@ const host = {
       fs.rmSync(draft, { force: true });
     }
   },
+  append: (path, content) => fs.appendFileSync(path, content),
   remove: (path) => fs.rmSync(path),
+  rename: (from, to) => fs.renameSync(from, to),
+  createFolder: (path) => void fs.mkdirSync(path, { recursive: true }),
+  removeFolder: (path) => fs.rmdirSync(path),
   list: (path) => (entry(path)?.isDirectory() ? fs.readdirSync(path) : undefined),
   has: (path) => fs.existsSync(path),
 };

@@ -4,7 +4,7 @@ pub use crate::autograd::custom_rows::apply_script_function;
 pub use crate::autograd::entry::observe_backward;
 pub use crate::autograd::inspect::{GraphNode, graph_of};
 pub use crate::base::{Dims, Layout, MAX_RANK, bail, ensure, error, named, set_warning_handler, warn_once};
-pub use crate::base::{formatted_error, wrap_dim, wrap_dims, wrap_index};
+pub use crate::base::{Twister, formatted_error, wrap_dim, wrap_dims, wrap_index};
 pub use crate::dispatch::profile::{Cost, finish_profile, start_profile};
 pub use crate::dispatch::{
     Autocast, Call, Derivative, Inferred, Kernels, Needs, Op, OpEntry, Outcome, Output, Registered,

@@ -5,7 +5,7 @@ use std::io::{self, Cursor, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use mindtorch::internal::{EntryKind, FileSystem, MemoryFiles, OpenFile};
+use mindtorch::internal::{EntryKind, FileSystem, MemoryFiles, OpenFile, WriteMode, prepare_for_appending};
 use mindtorch_repl::{Console, Picture, Progress};
 use wasm_bindgen::prelude::*;
 
@@ -19,7 +19,12 @@ export interface Host {
   /** A file's content, or undefined if there is no such file. */
   read(path: string): Uint8Array | undefined;
   write(path: string, content: Uint8Array): void;
+  append(path: string, content: Uint8Array): void;
   remove(path: string): void;
+  rename(from: string, to: string): void;
+  /** Makes a folder, and those above it. */
+  createFolder(path: string): void;
+  removeFolder(path: string): void;
   /** The names in a folder, or undefined if there is no such folder. */
   list(path: string): string[] | undefined;
   has(path: string): boolean;
@@ -45,6 +50,14 @@ extern "C" {
     fn write(this: &Host, path: &str, content: &[u8]) -> Result<(), JsValue>;
     #[wasm_bindgen(method, catch)]
     fn remove(this: &Host, path: &str) -> Result<(), JsValue>;
+    #[wasm_bindgen(method, catch)]
+    fn append(this: &Host, path: &str, content: &[u8]) -> Result<(), JsValue>;
+    #[wasm_bindgen(method, catch)]
+    fn rename(this: &Host, from: &str, to: &str) -> Result<(), JsValue>;
+    #[wasm_bindgen(method, catch, js_name = createFolder)]
+    fn create_folder(this: &Host, path: &str) -> Result<(), JsValue>;
+    #[wasm_bindgen(method, catch, js_name = removeFolder)]
+    fn remove_folder(this: &Host, path: &str) -> Result<(), JsValue>;
     #[wasm_bindgen(method, catch)]
     fn list(this: &Host, path: &str) -> Result<Option<Vec<String>>, JsValue>;
     #[wasm_bindgen(method)]
@@ -100,6 +113,19 @@ impl Console for JavaScript {
     }
 }
 
+/// Writes at the end of the host's file of this name.
+struct Appender(String);
+
+impl Write for Appender {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        with_host(|host| host.append(&self.0, bytes)).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
 impl FileSystem for JavaScript {
     fn open(&self, path: &Path) -> io::Result<Box<dyn OpenFile>> {
         let content = with_host(|host| host.read(&path.to_string_lossy()))?.ok_or(ErrorKind::NotFound)?;
@@ -124,5 +150,22 @@ impl FileSystem for JavaScript {
     fn kind_of(&self, path: &Path) -> Option<EntryKind> {
         let is_file = || with_host(|host| Ok(host.has(&path.to_string_lossy()))).unwrap_or(false);
         if self.list(path).is_ok() { Some(EntryKind::Folder) } else { is_file().then_some(EntryKind::File) }
+    }
+
+    fn writer(&self, path: &Path, mode: WriteMode) -> io::Result<Box<dyn Write + Send>> {
+        prepare_for_appending(self, path, mode)?;
+        Ok(Box::new(Appender(path.to_string_lossy().into())))
+    }
+
+    fn create_folder(&self, path: &Path) -> io::Result<()> {
+        with_host(|host| host.create_folder(&path.to_string_lossy()))
+    }
+
+    fn remove_folder(&self, path: &Path) -> io::Result<()> {
+        with_host(|host| host.remove_folder(&path.to_string_lossy()))
+    }
+
+    fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
+        with_host(|host| host.rename(&from.to_string_lossy(), &to.to_string_lossy()))
     }
 }

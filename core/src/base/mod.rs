@@ -10,6 +10,7 @@ mod options;
 mod random;
 mod scalar;
 mod shape;
+mod twister;
 mod warning;
 
 pub use device::{Device, DeviceType};
@@ -26,4 +27,5 @@ pub(crate) use random::Stream;
 pub use random::{Generator, default_generator, manual_seed};
 pub use scalar::Scalar;
 pub use shape::{Dims, Ints, MAX_RANK, Shape, wrap_dim, wrap_dims, wrap_index};
+pub use twister::Twister;
 pub use warning::{set_warning_handler, warn, warn_once};

@@ -7,6 +7,7 @@ use std::sync::{Arc, LazyLock};
 
 use parking_lot::{Mutex, MutexGuard};
 
+use super::twister::{Twister, WORDS};
 use super::{Result, ensure};
 
 /// A source of random numbers. Clones share one stream.
@@ -77,54 +78,22 @@ pub fn manual_seed(seed: u64) -> Generator {
     default_generator().manual_seed(seed)
 }
 
-const WORDS: usize = 624;
-
-/// The 32-bit Mersenne Twister of Matsumoto and Nishimura, and the draws that PyTorch builds on it.
+/// The draws that PyTorch builds on the Mersenne Twister.
 pub(crate) struct Stream {
     seed: u64,
-    words: [u32; WORDS],
-    /// How many of the words have been handed out.
-    used: usize,
+    twister: Twister,
     /// Normal numbers come in pairs; this is the half of one that is still to be handed out.
     spare_normal: Option<f64>,
 }
 
 impl Stream {
     fn new(seed: u64) -> Self {
-        let mut word = seed as u32;
-        let words = std::array::from_fn(|position| {
-            let following = (word ^ (word >> 30)).wrapping_mul(1_812_433_253).wrapping_add(position as u32 + 1);
-            std::mem::replace(&mut word, following)
-        });
-        Self { seed, words, used: WORDS, spare_normal: None }
-    }
-
-    #[inline(never)]
-    fn refill(&mut self) {
-        const SHIFT: usize = 397;
-        let words = &mut self.words;
-        let mut renew = |at: usize, next: usize, far: usize| {
-            let joined = (words[at] & 0x8000_0000) | (words[next] & 0x7fff_ffff);
-            words[at] = words[far] ^ (joined >> 1) ^ ((joined & 1) * 0x9908_b0df);
-        };
-        // Three runs, so that no index needs wrapping and the loops vectorise.
-        (0..WORDS - SHIFT).for_each(|at| renew(at, at + 1, at + SHIFT));
-        (WORDS - SHIFT..WORDS - 1).for_each(|at| renew(at, at + 1, at + SHIFT - WORDS));
-        renew(WORDS - 1, 0, SHIFT - 1);
-        self.used = 0;
+        Self { seed, twister: Twister::new(seed as u32), spare_normal: None }
     }
 
     #[inline]
     pub(crate) fn next_u32(&mut self) -> u32 {
-        if self.used >= WORDS {
-            self.refill();
-        }
-        let mut word = self.words[self.used];
-        self.used += 1;
-        word ^= word >> 11;
-        word ^= (word << 7) & 0x9d2c_5680;
-        word ^= (word << 15) & 0xefc6_0000;
-        word ^ (word >> 18)
+        self.twister.next_u32()
     }
 
     #[inline]
@@ -161,10 +130,10 @@ impl Stream {
     pub(crate) fn to_bytes(&self) -> Vec<u8> {
         let state = SavedState {
             seed: self.seed,
-            draws_until_refill: (WORDS - self.used) as u32 + 1,
+            draws_until_refill: (WORDS - self.twister.used) as u32 + 1,
             seeded: 1,
-            used: self.used as u64,
-            words: self.words.map(u64::from),
+            used: self.twister.used as u64,
+            words: self.twister.words.map(u64::from),
             spare_normal: self.spare_normal.unwrap_or(0.0),
             has_spare_normal: self.spare_normal.is_some().into(),
             ..bytemuck::Zeroable::zeroed()
@@ -183,8 +152,7 @@ impl Stream {
         ensure!(state.seeded != 0 && consistent, Argument, "these bytes are not a generator's state");
         Ok(Self {
             seed: state.seed,
-            words: state.words.map(|word| word as u32),
-            used: WORDS - left,
+            twister: Twister { words: state.words.map(|word| word as u32), used: WORDS - left },
             spare_normal: (state.has_spare_normal != 0).then_some(state.spare_normal),
         })
     }

@@ -17,6 +17,7 @@ pub mod public {
 /// What `mindtorch::internal` exports: the way for a host to replace the file system.
 pub mod internal {
     pub use super::files::{EntryKind, FileSystem, MemoryFiles, OpenFile, read_file, set_file_system, write_file};
+    pub use super::files::{WriteMode, file_system, prepare_for_appending};
     pub use super::image::encode_png;
 }
 

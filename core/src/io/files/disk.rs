@@ -3,8 +3,9 @@
 use std::fs::{self, File, Metadata};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
-use super::{EntryKind, FileSystem, OpenFile};
+use super::{EntryKind, FileSystem, OpenFile, WriteMode};
 
 pub(super) struct Disk;
 
@@ -93,5 +94,38 @@ impl FileSystem for Disk {
 
     fn kind_of(&self, path: &Path) -> Option<EntryKind> {
         Some(if fs::metadata(path).ok()?.is_dir() { EntryKind::Folder } else { EntryKind::File })
+    }
+
+    fn writer(&self, path: &Path, mode: WriteMode) -> io::Result<Box<dyn Write + Send>> {
+        Ok(Box::new(match mode {
+            WriteMode::Truncate => File::create(path),
+            WriteMode::Append => File::options().append(true).create(true).open(path),
+            WriteMode::CreateNew => File::create_new(path),
+        }?))
+    }
+
+    fn create_folder(&self, path: &Path) -> io::Result<()> {
+        fs::create_dir_all(path)
+    }
+
+    fn remove_folder(&self, path: &Path) -> io::Result<()> {
+        fs::remove_dir(path)
+    }
+
+    fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
+        fs::rename(from, to)
+    }
+
+    fn modified(&self, path: &Path) -> io::Result<f64> {
+        let since = fs::metadata(path)?.modified()?.duration_since(UNIX_EPOCH);
+        Ok(since.map_or_else(|before| -before.duration().as_secs_f64(), |after| after.as_secs_f64()))
+    }
+
+    fn is_link(&self, path: &Path) -> bool {
+        path.is_symlink()
+    }
+
+    fn current_folder(&self) -> io::Result<PathBuf> {
+        std::env::current_dir()
     }
 }

@@ -12,9 +12,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 pub(crate) use impostors::{refuse_impostor, refuse_lfs_pointer};
-pub use memory::MemoryFiles;
+pub use memory::{MemoryFiles, prepare_for_appending};
 pub(crate) use source::{Source, read_at_most};
-pub use system::{EntryKind, FileSystem, OpenFile, set_file_system};
+pub use system::{EntryKind, FileSystem, OpenFile, WriteMode, current as file_system, set_file_system};
 
 use crate::base::{Error, ErrorKind, Result, error};
 

@@ -8,9 +8,9 @@ use std::sync::Arc;
 use super::disk::Disk;
 
 /// A file that is open for reading.
-pub trait OpenFile: Read + Seek {}
+pub trait OpenFile: Read + Seek + Send {}
 
-impl<T: Read + Seek> OpenFile for T {}
+impl<T: Read + Seek + Send> OpenFile for T {}
 
 /// What a path leads to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +19,17 @@ pub enum EntryKind {
     File,
     /// A folder.
     Folder,
+}
+
+/// What opening a file for writing does to one that is there already.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WriteMode {
+    /// Empties it.
+    Truncate,
+    /// Writes after its end.
+    Append,
+    /// Fails.
+    CreateNew,
 }
 
 /// Where files are read and written.
@@ -37,6 +48,41 @@ pub trait FileSystem {
 
     /// `None` if nothing is there.
     fn kind_of(&self, path: &Path) -> Option<EntryKind>;
+
+    /// Opens a file to be written piece by piece. Nothing is buffered, so a write that has returned is not lost.
+    fn writer(&self, _path: &Path, _mode: WriteMode) -> io::Result<Box<dyn Write + Send>> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    /// Makes a folder, and those above it that are missing. One that exists is no error.
+    fn create_folder(&self, _path: &Path) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    /// Removes an empty folder.
+    fn remove_folder(&self, _path: &Path) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    /// Moves a file or a folder, in place of any file at `to`.
+    fn rename(&self, _from: &Path, _to: &Path) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    /// When a file was last written, in seconds since 1970.
+    fn modified(&self, _path: &Path) -> io::Result<f64> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    /// Whether the path itself is a symbolic link.
+    fn is_link(&self, _path: &Path) -> bool {
+        false
+    }
+
+    /// The folder from which relative paths start.
+    fn current_folder(&self) -> io::Result<PathBuf> {
+        Ok("/".into())
+    }
 }
 
 thread_local! {
@@ -48,6 +94,7 @@ pub fn set_file_system(files: Arc<dyn FileSystem>) -> Arc<dyn FileSystem> {
     CURRENT.replace(files)
 }
 
-pub(super) fn current() -> Arc<dyn FileSystem> {
+/// Where this thread's reads and writes go.
+pub fn current() -> Arc<dyn FileSystem> {
     CURRENT.with_borrow(Arc::clone)
 }
