@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::charts::Picture;
 use crate::fault::{Cause, Fault, Result};
+use crate::signals;
 
 /// Where a script's output goes.
 pub trait Console: Send + Sync {
@@ -88,6 +89,9 @@ impl User {
         mindtorch::internal::set_warning_handler(|text| Self::current().console.warn(text));
         let previous = CURRENT.replace(Some(self.clone()));
         let result = run();
+        if previous.is_none() {
+            signals::restore_defaults();
+        }
         CURRENT.set(previous);
         result
     }
@@ -104,7 +108,7 @@ impl User {
     pub fn check_interrupt(&self) -> Result<()> {
         if self.interrupt.load(Ordering::Relaxed) {
             self.interrupt.store(false, Ordering::Relaxed);
-            return Err(Fault::new(Cause::Interrupt, "interrupted"));
+            return signals::deliver_pending();
         }
         Ok(())
     }

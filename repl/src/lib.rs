@@ -17,7 +17,11 @@ mod fault;
 
 mod charts;
 
+mod signals;
+
 mod console;
+
+mod stdlib;
 
 mod tools;
 

@@ -158,3 +158,42 @@ fn a_python_file_is_pointed_to_the_porting_guide() {
     std::fs::write(path, "print(1)").unwrap();
     assert_eq!(run(&[path]), success("1\n"));
 }
+
+#[test]
+fn input_gives_each_line_and_then_an_error() {
+    let code = r#"loop { try { print(repr(input("> "))); } catch (error) { print(error); break; } }"#;
+    let expected = "> '中'\n> ''\n> 'last'\n> input: EOF when reading a line\n";
+    assert_eq!(piped(&["-e", code], "中\r\n\nlast".as_bytes()), success(expected));
+}
+
+/// Sends a signal once the script has printed a line, while its standard input stays open.
+#[cfg(unix)]
+fn signalled(code: &str, signal: &str) -> (Option<i32>, String) {
+    let mut child = start(&["-e", code]);
+    let (_input, mut output) = (child.stdin.take(), BufReader::new(child.stdout.take().unwrap()));
+    output.read_line(&mut String::new()).unwrap();
+    assert!(Command::new("sh").args(["-c", &format!("kill -{signal} {}", child.id())]).status().unwrap().success());
+    (child.wait().unwrap().code(), std::io::read_to_string(output).unwrap())
+}
+
+#[cfg(unix)]
+#[test]
+fn a_script_can_save_before_a_signal_stops_it() {
+    let code = "let state = dict(stop=0);
+        for number in [signal.SIGINT, signal.SIGTERM] { signal.signal(number, |number, frame| { state.stop = number; }); }
+        print(); while state.stop == 0 {} print(`saved after ${state.stop}`);";
+    assert_eq!(signalled(code, "INT"), (Some(0), "saved after 2\n".into()));
+    assert_eq!(signalled(code, "TERM"), (Some(0), "saved after 15\n".into()));
+    let restored = "signal.signal(signal.SIGTERM, signal.signal(signal.SIGTERM, signal.SIG_IGN)); print(); loop {}";
+    assert_eq!(signalled(restored, "TERM").0, None);
+    assert_eq!(signalled("print(); input();", "INT").0, Some(130));
+}
+
+#[test]
+fn what_was_written_to_an_unclosed_file_outlasts_the_script() {
+    for ending in ["", "exit(3);", "throw 1;"] {
+        let log = NamedTempFile::new().unwrap();
+        run(&["-e", &format!("let log = open({:?}, \"a\"); log.write(\"kept\"); {ending}", log.path())]);
+        assert_eq!(std::fs::read_to_string(log).unwrap(), "kept");
+    }
+}

@@ -86,7 +86,6 @@ pub(crate) fn advice(name: &str) -> Option<String> {
     Some(match name {
         "log" => "write `math.log(x)` for the natural logarithm, or `math.log10(x)`".into(),
         "null" | "nil" | "none" => "write `None`".into(),
-        "random" => "write `torch.rand(1).item()`, `torch.randint` or `torch.randperm`".into(),
         "self" => "a method takes it as its first parameter".into(),
         _ => format!("write `{}.{name}`", homes().next()?),
     })

@@ -17,7 +17,8 @@ pub use meter::in_bytes;
 use mindtorch::internal::Family;
 
 /// The rows that every build has beside core's.
-pub static FAMILIES: LazyLock<Vec<&Family>> = LazyLock::new(|| [OWN, model_families()].concat());
+pub static FAMILIES: LazyLock<Vec<&Family>> =
+    LazyLock::new(|| [OWN, crate::stdlib::FAMILIES, model_families()].concat());
 
 static OWN: &[&Family] = &[&plots::FAMILY, &images::FAMILY, &structure::FAMILY];
 

@@ -75,7 +75,7 @@ pub(crate) fn lookup(owner: &str, name: &str, kind: Kind) -> Option<&'static Ove
 }
 
 pub(crate) fn root_namespaces() -> impl Iterator<Item = &'static str> {
-    ROOTS.into_iter()
+    ROOTS.into_iter().chain(crate::stdlib::MODULES)
 }
 
 /// The namespace with this path.

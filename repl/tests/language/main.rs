@@ -19,6 +19,7 @@ mod reference;
 mod rhai;
 mod robustness;
 mod session;
+mod stdlib;
 mod tensors;
 mod training;
 

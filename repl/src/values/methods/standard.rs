@@ -2,13 +2,16 @@
 
 use std::sync::LazyLock;
 
+use mindtorch::Value;
 use rhai::packages::{Package, StandardPackage};
 use rhai::{Dynamic, Engine, EvalAltResult, NativeCallContext, Position};
 use smallvec::SmallVec;
 
 use crate::fault::{Result, fail, fault};
 use crate::python::MAX_LENGTH;
-use crate::values::{Args, Handle, handle, type_name};
+use crate::stdlib::json;
+use crate::values::convert::{from_value, to_value};
+use crate::values::{Args, Handle, as_text, handle, type_name};
 
 /// Registering the functions takes a millisecond, which a script that calls none of them never pays.
 static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
@@ -39,8 +42,11 @@ fn call(receiver: Option<&mut Dynamic>, name: &str, args: &Args) -> Result<Optio
     if name == "set" && receiver.is_none() {
         fail!("there are no sets; use a `dict`'s keys, or a tensor's `unique()`");
     }
-    if name == "to_json" && receiver.iter().map(|map| &**map).chain(args.values()).any(holds_handle) {
-        fail!("to_json() takes only None, numbers, text, arrays and maps; use `tolist()` on a tensor");
+    if let ("to_json", Some(receiver), None) = (name, &receiver, args.values().next()) {
+        return Ok(Some(json::compact(&to_value((**receiver).clone()))?.into()));
+    }
+    if let ("parse_json", Some(text)) = (name, receiver.as_deref().or(args.values().next()).and_then(as_text)) {
+        return Ok(Some(with_maps(json::parse(&text, "parse_json: the text")?)));
     }
     if WITHHELD.contains(&name) {
         return Ok(None);
@@ -70,10 +76,17 @@ fn call(receiver: Option<&mut Dynamic>, name: &str, args: &Args) -> Result<Optio
     Ok(None)
 }
 
-fn holds_handle(value: &Dynamic) -> bool {
-    let mut found = false;
-    value.clone().deep_scan(|part| found |= part.is_variant());
-    found
+/// `parse_json` gives maps where `json.loads` gives dicts.
+fn with_maps(value: Value) -> Dynamic {
+    match value {
+        Value::List(items) => items.into_iter().map(with_maps).collect(),
+        Value::Dict(dict) => {
+            let entry =
+                |(key, value): (mindtorch::Key, _)| (from_value(key.into()).to_string().into(), with_maps(value));
+            Dynamic::from_map(dict.items().into_iter().map(entry).collect())
+        }
+        other => from_value(other),
+    }
 }
 
 fn is_standard(name: &str) -> bool {

@@ -1,0 +1,120 @@
+//! The standard library. `recorded/` has what Python gives for the same lines.
+
+use std::sync::Arc;
+
+use mindtorch::internal::{MemoryFiles, set_file_system};
+
+use crate::{Session, prints, refuses};
+
+fn with_empty_files() -> Arc<MemoryFiles> {
+    let files = Arc::new(MemoryFiles::default());
+    set_file_system(files.clone());
+    files
+}
+
+#[track_caller]
+fn agrees_with_python(recording: &str) {
+    let lines: Vec<&str> = recording.lines().collect();
+    let wrong = lines.chunks(2).filter_map(|pair| {
+        with_empty_files();
+        let (statements, expression) = pair[0].rsplit_once(" ;; ").unwrap_or(("None", pair[0]));
+        let script =
+            format!("{}; print(json.dumps({expression}, ensure_ascii=False));", statements.replace(" ;; ", "; "));
+        mindtorch_repl::internal::check_syntax(&Session::new().interpreter, &script).unwrap();
+        let (got, expected) = (Session::new().enter(&script), &pair[1]["=> ".len()..]);
+        (got.as_deref().unwrap_or("error") != expected)
+            .then(|| format!("{}\n  expected {expected}\n  got {}", pair[0], got.unwrap_or_else(|report| report)))
+    });
+    let wrong: Vec<String> = wrong.collect();
+    assert!(wrong.is_empty() && !lines.is_empty(), "\n{}", wrong.join("\n"));
+}
+
+macro_rules! recorded {
+    ($($test:ident: $name:literal,)+) => {$(
+        #[test]
+        fn $test() {
+            agrees_with_python(include_str!(concat!("recorded/", $name, ".txt")));
+        }
+    )+};
+}
+
+recorded! {
+    json_is_pythons: "json",
+    os_and_glob_are_pythons: "os",
+    open_and_csv_are_pythons: "files",
+    a_seed_gives_pythons_numbers: "random",
+    re_is_pythons: "re",
+}
+
+#[test]
+fn bad_input_is_named_with_its_place_and_cause() {
+    with_empty_files().insert("gbk.txt", &b"ok\n\xd6\xd0\n"[..]);
+    refuses(&[
+        (r#"json.loads("{\n\"中文\": 1 2}")"#, "expected `,` or `}` at line 2 column 9, near `\"中文\": 1 2}`"),
+        (r#"write_text("c.json", "[1,"); json.load(open("c.json"))"#, "\"c.json\" is not valid JSON: EOF"),
+        (r#"json.loads("[" * 100000)"#, "recursion limit"),
+        ("json.dumps([torch.ones(1)])", "tolist()"),
+        (r#"re.compile("中(a")"#, "the pattern `中(a` is not valid: missing ), unterminated subpattern at position 1"),
+        (r#"re.compile("(" * 10000 + ")" * 10000)"#, "is not valid"),
+        (r#"open("runs/a/log", "w")"#, "the folder \"runs/a\" does not exist; `os.makedirs` makes it"),
+        (r#"open("nothing")"#, "cannot open \"nothing\": it does not exist"),
+        (r#"open("gbk.txt").read()"#, "line 2 of \"gbk.txt\""),
+        (r#"open("a.pt", "rb")"#, "text only"),
+        (r#"list(csv.reader(["a,\"b", "c"]))"#, "is never closed"),
+    ]);
+}
+
+#[test]
+fn a_byte_order_mark_and_windows_line_ends_change_nothing() {
+    let files = with_empty_files();
+    files.insert("marked", &b"\xef\xbb\xbf[1,\r\n2]"[..]);
+    files.insert("wide", &b"\xff\xfe[\x001\0,\0\r\0\n\x002\0]\0"[..]);
+    prints(&[
+        (r#"print(list(open("marked")), json.load(open("marked")))"#, r"['[1,\n', '2]'] [1, 2]"),
+        (r#"print(list(open("wide")), json.load(open("wide")))"#, r"['[1,\n', '2]'] [1, 2]"),
+    ]);
+}
+
+#[test]
+fn a_refused_call_leaves_the_file_as_it_was() {
+    let files = with_empty_files();
+    files.insert("log", &b"kept"[..]);
+    refuses(&[
+        (r#"open("log", "w", encoding="klingon")"#, "klingon"),
+        (r#"json.dump([1, len], open("log", "a"))"#, "cannot hold"),
+        (r#"with open("log", "a") as f { f.write("!"); throw "failed"; }"#, "failed"),
+    ]);
+    assert_eq!(&*files.get("log").unwrap(), b"kept!");
+}
+
+#[test]
+fn parse_json_and_to_json_are_json() {
+    prints(&[
+        (r##"print(parse_json(#"[{"a": "\ud83d\ude00 x\/y"}]"#)[0].a)"##, "😀 x/y"),
+        (r##"type_of(parse_json(#"{"a": {"b": null}}"#).a)"##, "'map'"),
+        (r##"print(#{b: "❤️ न\n", a: [1, 2.0, (), 'c']}.to_json())"##, r#"{"a":[1,2.0,null,"c"],"b":"❤️ न\n"}"#),
+        ("print(to_json(dict(b=math.nan, a=1)))", r#"{"b":null,"a":1}"#),
+        (r#"json.loads("1000000000000000019884624838656")"#, "1e+30"),
+    ]);
+    refuses(&[(r##"parse_json(#"{"a": 6 * 7}"#)"##, "line 1 column 9")]);
+}
+
+#[test]
+fn a_scripts_own_names_win() {
+    prints(&[
+        ("let random = 3; let os = [1]; let json = #{a: 2}; random + os[0] + json.a", "6"),
+        ("fn open(x) { x + 1 } fn input() { 2 } fn f() { open(input()) } f()", "3"),
+        ("const re = 2; fn f(glob) { re * glob } f(4)", "8"),
+        ("class signal { fn twice(self) { 2 } } let csv = signal(); csv.twice()", "2"),
+    ]);
+}
+
+#[test]
+fn a_handler_takes_the_place_of_the_interrupt_until_the_script_ends() {
+    let mut session = Session::new();
+    let script = "let seen = dict(); signal.signal(signal.SIGINT, |number, frame| { seen[number] = frame; });
+        signal.raise_signal(signal.SIGINT); seen";
+    assert_eq!(session.enter(script).unwrap(), "{2: None}");
+    assert!(session.enter("signal.raise_signal(signal.SIGINT)").unwrap_err().contains("interrupted"));
+    refuses(&[("signal.signal(9, signal.SIG_IGN)", "SIGTERM")]);
+}
