@@ -6,7 +6,7 @@
 
 import "models/resnet" as resnet;
 
-let image = read_image(arg("image"), mode="rgb");
+let image = read_image(arg("image"), mode="rgb", apply_exif_orientation=true);
 let device = arg("device", if torch.npu.is_available() { "npu" } else { "cpu" });
 let (model, settings) = resnet::load(arg("model", "timm/resnet18.a1_in1k"), device);
 let names = parse_json(read_text(hub.download(arg("names", "microsoft/resnet-50"), "config.json"))).id2label;

@@ -125,7 +125,7 @@ fn text_is_read_in_the_encoding_that_it_has() -> Result<()> {
         assert_eq!(read_text("t", None)?, text);
     }
     files.insert("t", &b"A\xd0\xcd"[..]);
-    assert_refused(read_text("t", None), "GBK or in Windows-1252");
+    assert_eq!(read_text("t", None)?, "A型");
     assert_eq!(read_text("t", Some("gbk"))?, "A型");
     Ok(())
 }

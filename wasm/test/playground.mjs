@@ -141,7 +141,7 @@ test("files go in and out, stay text, and outlast a reload with the script", asy
   assert.equal(fs.readFileSync(await downloaded.path(), "utf8"), script);
 });
 
-test("legacy encodings and JPEG, for which the browser has code of its own, read as they do natively", async (context) => {
+test("legacy encodings and JPEG read as they do natively", async (context) => {
   const page = await visit(context);
   const files = {
     "gbk.csv": Buffer.from("c9edb8df2c610a312c320a", "hex"),

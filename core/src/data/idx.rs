@@ -4,7 +4,8 @@ use std::io::{self, BufRead, Read};
 
 use flate2::bufread::MultiGzDecoder;
 
-use crate::base::{Error, Result, ensure, error};
+use crate::base::{Error, Result, Shape, ensure, error};
+use crate::tensor::Tensor;
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 const UNSIGNED_BYTES: u8 = 0x08;
@@ -65,4 +66,13 @@ fn unreadable(name: &str, cause: &io::Error) -> Error {
         io::ErrorKind::OutOfMemory => error!(OutOfMemory, "{name} does not fit in memory"),
         _ => error!(Io, "cannot read {name}: {cause}"),
     }
+}
+
+/// Images from 0 to 1, and int64 labels.
+pub(super) fn to_tensors(images: &Idx<3>, labels: &Idx<1>, full_ink: f32) -> Result<(Tensor, Tensor)> {
+    let [count, height, width] = images.shape;
+    let images = Tensor::from_fn::<f32>(Shape::from([count, 1, height, width]), |pixels| {
+        pixels.iter_mut().zip(&images.bytes).for_each(|(pixel, &byte)| *pixel = f32::from(byte) / full_ink);
+    })?;
+    Ok((images, Tensor::from_slice(&labels.bytes, count)?.to(crate::DType::Int64)?))
 }

@@ -1,14 +1,28 @@
 //! Data to train on: PyTorch's `torch.utils.data`. Ready-made data is in [`datasets`](crate::datasets).
 
 pub(crate) mod datasets;
+#[cfg(feature = "digits")]
+mod digits;
 mod idx;
-mod image_folder;
+#[cfg(feature = "image")]
+mod images;
 mod loading;
 mod rows;
+#[cfg(feature = "csv")]
 mod table;
 
 pub use loading::*;
 
 use crate::signature::Family;
 
-pub(crate) static AREAS: &[&[&Family]] = &[&[&rows::FAMILY], loading::FAMILIES];
+static DATASETS: &[&Family] = &[
+    #[cfg(feature = "digits")]
+    &digits::FAMILY,
+    &rows::FAMILY,
+    #[cfg(feature = "image")]
+    &images::rows::FAMILY,
+    #[cfg(feature = "csv")]
+    &table::rows::FAMILY,
+];
+
+pub(crate) static AREAS: &[&[&Family]] = &[DATASETS, loading::FAMILIES];

@@ -1,8 +1,9 @@
 //! Tensors as text, in files, and to and from other libraries' arrays.
 
-pub(crate) mod charset;
+#[cfg(feature = "checkpoints")]
 mod checkpoint;
 pub(crate) mod files;
+#[cfg(feature = "image")]
 pub(crate) mod image;
 mod ndarray;
 mod print;
@@ -10,6 +11,7 @@ pub(crate) mod text;
 
 /// What the crate's root exports.
 pub mod public {
+    #[cfg(feature = "checkpoints")]
     pub use super::checkpoint::{LoadOptions, SaveOptions, load, load_with, save, save_with};
     pub use super::print::{PrintOptions, printoptions, set_printoptions};
 }
@@ -18,7 +20,13 @@ pub mod public {
 pub mod internal {
     pub use super::files::{EntryKind, FileSystem, MemoryFiles, OpenFile, read_file, set_file_system, write_file};
     pub use super::files::{WriteMode, file_system, prepare_for_appending};
+    #[cfg(feature = "image")]
     pub use super::image::encode_png;
+    pub use super::text::{decode_text, encode_text};
 }
 
-pub(crate) static FAMILIES: &[&crate::signature::Family] = &[&print::FAMILY, &checkpoint::rows::FAMILY];
+pub(crate) static FAMILIES: &[&crate::signature::Family] = &[
+    &print::FAMILY,
+    #[cfg(feature = "checkpoints")]
+    &checkpoint::rows::FAMILY,
+];

@@ -155,6 +155,14 @@ impl Value {
         }
     }
 
+    /// The dict, or an error that says what this is instead.
+    pub fn into_dict(self) -> Result<Dict> {
+        match self {
+            Self::Dict(dict) => Ok(dict),
+            other => bail!(Argument, "expected a dict, not {}", other.type_name()),
+        }
+    }
+
     /// The items of a list of `N` tensors, such as a batch of inputs and labels.
     pub fn into_tensors<const N: usize>(self) -> Result<[Tensor; N]> {
         let Self::List(items) = self else { bail!(Argument, "expected a list of tensors, not {}", self.type_name()) };

@@ -14,11 +14,11 @@ export function download(name: string, content: Uint8Array | string): void {
 export function usageOf(name: string): string {
   const readers: [RegExp, string][] = [
     [/\.(csv|tsv)$/i, "datasets.csv"],
-    [/\.(png|jpe?g)$/i, "read_image"],
     [/\.(pth?|bin|safetensors|np[yz])$/i, "torch.load"],
   ];
   const quoted = JSON.stringify(name);
   if (name.endsWith(".rhai")) return `import ${quoted} as library;`;
+  if (/\.(png|jpe?g|bmp|webp|tiff?|gif|p[pg]m)$/i.test(name)) return `read_image(${quoted}, apply_exif_orientation=True)`;
   return `${readers.find(([ending]) => ending.test(name))?.[1] ?? "read_text"}(${quoted})`;
 }
 

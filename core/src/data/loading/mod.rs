@@ -9,7 +9,9 @@ mod sampler;
 pub use collate::default_collate;
 pub use dataset::{ConcatDataset, Dataset, Subset, TensorDataset, random_split};
 pub use loader::{Batches, DataLoader, LoaderOptions};
-pub(crate) use rows::{dataset_value, sampler_value};
+#[cfg(feature = "image")]
+pub(crate) use rows::dataset_value;
+pub(crate) use rows::sampler_value;
 pub use sampler::{Indices, RandomSampler, Sampler, SequentialSampler};
 
 use crate::signature::Family;

@@ -2,16 +2,17 @@
 
 mod layout;
 mod numbers;
+pub(super) mod rows;
 
 use std::path::{Path, PathBuf};
 
 use crate::base::{DType, Error, Result, bail, ensure, error, named, options, warn};
-use crate::io::charset::{composed, composed_plainly};
 use crate::io::files::{self, refuse_impostor};
-use crate::io::text::decode;
+use crate::io::text::{decode, with_plain_breaks};
 use crate::tensor::Tensor;
 use csv::StringRecord;
 use numbers::{Mark, is_missing};
+use unicode_normalization::UnicodeNormalization;
 
 options! {
     /// What [`csv_with`] otherwise tells from the file.
@@ -61,9 +62,9 @@ pub fn csv_with(path: impl AsRef<Path>, options: &CsvOptions) -> Result<Table> {
         let decimal = options.decimal.map(Mark::named).transpose()?;
         files::read(path, |source| {
             refuse_impostor(&source.head()?)?;
-            let text = decode(&source.whole(u64::MAX)?, options.encoding.as_deref())?;
+            let text = with_plain_breaks(decode(path, &source.whole(u64::MAX)?, options.encoding.as_deref())?);
             // An accent may be stored with its letter or after it.
-            let found = layout::read(&if text.is_ascii() { text } else { composed(&text) }, options)?;
+            let found = layout::read(&if text.is_ascii() { text } else { text.nfc().collect() }, options)?;
             if let Some(line) = found.header_below_title {
                 warn(&format!("{path:?}: row {line} is read as the header, and what is above it as a title"));
             }
@@ -75,7 +76,7 @@ pub fn csv_with(path: impl AsRef<Path>, options: &CsvOptions) -> Result<Table> {
 
 /// A name without its case, its width and the marks between its words.
 fn folded(name: &str) -> String {
-    let plain = composed_plainly(name).to_lowercase();
+    let plain = name.nfkc().collect::<String>().to_lowercase();
     plain.trim_end_matches('.').chars().filter(|&mark| !mark.is_whitespace() && !matches!(mark, '_' | '-')).collect()
 }
 

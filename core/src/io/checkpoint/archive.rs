@@ -29,6 +29,12 @@ struct Entry {
     checksum: u32,
 }
 
+impl rawzip::ReaderAt for Source {
+    fn read_at(&self, buffer: &mut [u8], position: u64) -> io::Result<usize> {
+        Source::read_at(self, buffer, position)
+    }
+}
+
 fn broken(cause: rawzip::Error) -> Error {
     damaged!("its zip structure is broken ({cause})")
 }

@@ -5,9 +5,9 @@ use std::io::{Read, Write};
 use super::archive::{Archive, ArchiveWriter};
 use super::elements::{Stored, write_elements};
 use crate::base::{Device, Result, Shape, bail, ensure, error};
-use crate::io::files::{damaged, read_at_most, write_failed};
+use crate::io::files::{Source, damaged, read_at_most, write_failed};
 use crate::tensor::Tensor;
-use crate::value::Dict;
+use crate::value::{Dict, Value};
 
 pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 const MAX_HEADER_BYTES: u64 = 1 << 16;
@@ -42,8 +42,12 @@ fn shape_of(header: &str) -> Option<Shape> {
     sizes.map(|size| size.parse().ok()).collect::<Option<_>>().map(Shape)
 }
 
+pub(super) fn read(source: &Source, device: Device) -> Result<Value> {
+    read_array(&mut source.at(0), source.size(), device).map(Value::from)
+}
+
 /// Reads an array from the `size` bytes of `reader`.
-pub(super) fn read_array(reader: &mut dyn Read, size: u64, device: Device) -> Result<Tensor> {
+fn read_array(reader: &mut dyn Read, size: u64, device: Device) -> Result<Tensor> {
     let mut left = size;
     let mut take = |count: u64| {
         let bytes = read_at_most(reader, count)?;
@@ -81,7 +85,10 @@ pub(super) fn read_array(reader: &mut dyn Read, size: u64, device: Device) -> Re
     Ok(Tensor::new(reversed.with_layout(reversed.layout.permuted(&order)), None))
 }
 
-pub(super) fn write_array(sink: &mut dyn Write, tensor: &Tensor) -> Result<()> {
+pub(super) fn write(sink: &mut dyn Write, value: &Value) -> Result<()> {
+    let Value::Tensor(tensor) = value else {
+        bail!(Argument, "a NumPy array is one tensor, not this {}; use .npz for a dict, or .pt", value.type_name());
+    };
     let (stored, shape) = (Stored::of(tensor.dtype())?, tensor.shape());
     let Some(code) = stored.numpy else {
         bail!(DType, "NumPy has no {}; convert with float() first, or save as .safetensors", stored.torch);
@@ -112,9 +119,9 @@ pub(super) fn read_archive(archive: &Archive<'_>, device: Device) -> Result<Dict
     archive.names().map(read).collect()
 }
 
-pub(super) fn write_archive(sink: &mut dyn Write, tensors: &[(String, Tensor)]) -> Result<()> {
+pub(super) fn write_archive(sink: &mut dyn Write, arrays: &[(String, Value)]) -> Result<()> {
     let mut archive = ArchiveWriter::new(sink);
-    for (name, tensor) in tensors {
+    for (name, array) in arrays {
         // Zip would rewrite such a name, and the array would come back under another.
         let is_plain =
             !name.contains(['\\', ':', '\0']) && name.split('/').all(|part| !["", ".", ".."].contains(&part));
@@ -123,7 +130,7 @@ pub(super) fn write_archive(sink: &mut dyn Write, tensors: &[(String, Tensor)]) 
             Argument,
             "{name:?} cannot name an entry of a zip archive; rename it, or save as .safetensors"
         );
-        archive.add(&format!("{name}.npy"), &|sink| write_array(sink, tensor))?;
+        archive.add(&format!("{name}.npy"), &|sink| write(sink, array))?;
     }
     archive.finish()
 }

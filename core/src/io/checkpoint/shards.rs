@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use serde_json::{Map, Value as Json, json};
 
 use super::safetensors::{self, MAX_HEADER_BYTES, size_of};
-use crate::base::{Result, bail, ensure, error};
+use crate::base::{Error, Result, bail, ensure, error};
 use crate::io::files::{self, Source, damaged, write_failed};
 use crate::tensor::Tensor;
 use crate::value::{Dict, Value};
@@ -43,10 +43,11 @@ impl Index {
         for (name, file) in self.0 {
             let shard_path = path.parent().unwrap_or(path).join(file);
             if !shards.contains_key(&shard_path) {
-                shards.insert(shard_path.clone(), load_shard(&shard_path)?);
+                let unloadable = |problem: Error| Error::new(problem.kind(), format!("needs a shard: {problem}"));
+                shards.insert(shard_path.clone(), load_shard(&shard_path).map_err(unloadable)?);
             }
             let tensor = if let Value::Dict(shard) = &shards[&shard_path] { shard.field(&name) } else { None };
-            let lacking = || error!(Io, "{shard_path:?} lacks {name:?}, which {path:?} places there");
+            let lacking = || error!(Io, "places {name:?} in {shard_path:?}, which lacks it");
             tensors.insert(name.as_str(), tensor.ok_or_else(lacking)?);
         }
         Ok(tensors)
@@ -86,23 +87,42 @@ pub(super) fn write(path: &Path, tensors: &[(String, Tensor)], max_bytes: u64) -
         attempt += 1;
         names = names_with(&format!(".{attempt}"));
     }
-    let previous = files::read(path, Index::read).map_or(Vec::new(), |index| index.0);
+    let previous = files_named_by(path).unwrap_or_default();
 
-    let mut weight_map = Map::new();
-    let written = shards.iter().zip(&names).try_for_each(|(shard, file)| {
-        weight_map.extend(shard.iter().map(|(name, _)| (name.clone(), file.as_str().into())));
-        files::write(&path.with_file_name(file), |sink| safetensors::write(sink, shard))
+    // While the index is a draft, other saves can see that its shards are not left over.
+    let outcome = files::write(path, |sink| {
+        let mut weight_map = Map::new();
+        for (shard, file) in shards.iter().zip(&names) {
+            weight_map.extend(shard.iter().map(|(name, _)| (name.clone(), file.as_str().into())));
+            files::write(&path.with_file_name(file), |sink| safetensors::write(sink, shard))?;
+        }
+        let total_size = tensors.iter().fold(0_u64, |total, (_, tensor)| total.saturating_add(size_of(tensor)));
+        let index = json!({"metadata": {"total_size": total_size}, "weight_map": weight_map});
+        writeln!(sink, "{index:#}").map_err(write_failed)
     });
-    let total_size = tensors.iter().fold(0_u64, |total, (_, tensor)| total.saturating_add(size_of(tensor)));
-    let index = json!({"metadata": {"total_size": total_size}, "weight_map": weight_map});
-    let outcome = written.and_then(|()| files::write(path, |sink| writeln!(sink, "{index:#}").map_err(write_failed)));
-
-    // A file that the old index names, but that is not named after it, may serve another checkpoint too.
-    let is_replaced = |file: &&String| file.starts_with(&format!("{stem}-0")) && !names.contains(file);
-    let unused: BTreeSet<&String> = match outcome {
-        Ok(()) => previous.iter().map(|(_, file)| file).filter(is_replaced).collect(),
-        Err(_) => names.iter().collect(),
-    };
+    let unused = if outcome.is_ok() { left_over(path, stem, previous) } else { names };
     unused.into_iter().for_each(|file| files::discard(&path.with_file_name(file)));
     outcome
+}
+
+fn files_named_by(index: &Path) -> Result<BTreeSet<String>> {
+    Ok(files::read(index, Index::read)?.0.into_iter().map(|(_, file)| file).collect())
+}
+
+/// The shards of the previous index, and those of saves that were killed before they wrote theirs.
+fn left_over(index: &Path, stem: &str, mut candidates: BTreeSet<String>) -> Vec<String> {
+    let entries = files::list(files::folder_of(index)).unwrap_or_default();
+    if !entries.iter().any(|entry| files::is_draft(entry)) {
+        candidates.extend(entries.iter().filter_map(|entry| Some(entry.file_name()?.to_str()?.to_owned())));
+    }
+    // Read after the listing, since another rank may have saved in the meantime.
+    let Ok(current) = files_named_by(index) else { return Vec::new() };
+    candidates.into_iter().filter(|file| is_shard_of(stem, file) && !current.contains(file)).collect()
+}
+
+/// A file that is not named after the index may serve another checkpoint too.
+fn is_shard_of(stem: &str, file: &str) -> bool {
+    let numbers = || file.strip_prefix(stem)?.strip_prefix('-')?.strip_suffix(".safetensors")?.split_once("-of-");
+    let is_number = |text: &str| text.len() >= 5 && text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
+    numbers().is_some_and(|(number, count)| is_number(number) && is_number(count))
 }

@@ -1,15 +1,16 @@
 //! The operating system's files.
 
 use std::fs::{self, File, Metadata};
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::io::{self, BufWriter, Cursor, ErrorKind, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
-use super::{EntryKind, FileSystem, OpenFile, WriteMode};
+use super::draft::Draft;
+use super::{EntryKind, FileSystem, OpenFile, WriteMode, folder_of};
 
 pub(super) struct Disk;
 
-/// A pipe or a device could block or never end, and must not be renamed over.
+/// A pipe or a device must not be renamed over.
 fn regular(metadata: Metadata) -> io::Result<Metadata> {
     match metadata {
         _ if metadata.is_dir() => Err(ErrorKind::IsADirectory.into()),
@@ -18,44 +19,31 @@ fn regular(metadata: Metadata) -> io::Result<Metadata> {
     }
 }
 
-/// A file being written beside its destination, since a rename is atomic only within one file system.
-struct Draft(PathBuf);
-
-impl Draft {
-    fn create_in(folder: &Path) -> io::Result<(Self, File)> {
-        let mut attempt = 0_u64;
-        loop {
-            let path = folder.join(format!(".mindtorch-{}-{attempt}.tmp", std::process::id()));
-            match File::create_new(&path) {
-                Err(cause) if cause.kind() == ErrorKind::AlreadyExists => attempt += 1,
-                Err(cause) if cause.kind() == ErrorKind::NotFound => {
-                    return Err(io::Error::other(format!("the folder {folder:?} does not exist")));
-                }
-                created => return created.map(|file| (Self(path), file)),
-            }
-        }
-    }
-
-    fn publish(mut self, destination: &Path) -> io::Result<()> {
-        fs::rename(&self.0, destination)?;
-        // The name is free again, and may soon be another thread's draft.
-        self.0.clear();
-        Ok(())
-    }
-}
-
-impl Drop for Draft {
-    fn drop(&mut self) {
-        if !self.0.as_os_str().is_empty() {
-            let _ = fs::remove_file(&self.0);
-        }
-    }
+/// One such as `/dev/zero` never ends.
+fn is_device(metadata: &Metadata) -> bool {
+    #[cfg(unix)]
+    let is_pipe = std::os::unix::fs::FileTypeExt::is_fifo(&metadata.file_type());
+    #[cfg(not(unix))]
+    let is_pipe = true;
+    !metadata.is_file() && !is_pipe
 }
 
 impl FileSystem for Disk {
     fn open(&self, path: &Path) -> io::Result<Box<dyn OpenFile>> {
-        regular(fs::metadata(path)?)?;
-        Ok(Box::new(File::open(path)?))
+        let metadata = fs::metadata(path)?;
+        if metadata.is_dir() {
+            return Err(ErrorKind::IsADirectory.into());
+        }
+        let mut file = File::open(path)?;
+        if metadata.is_file() && metadata.len() > 0 {
+            return Ok(Box::new(file));
+        } else if is_device(&metadata) && !file.is_terminal() {
+            return Err(io::Error::other("it is a device, not a file or a pipe"));
+        }
+        // A pipe, or a file such as those in /proc, shows its size only when it is read, and readers need to seek.
+        let mut content = Vec::new();
+        file.read_to_end(&mut content)?;
+        Ok(Box::new(Cursor::new(content)))
     }
 
     fn replace(&self, path: &Path, fill: &mut dyn FnMut(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
@@ -68,16 +56,16 @@ impl FileSystem for Disk {
         if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
             return Err(io::Error::other("it is read-only"));
         }
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let (draft, file) = Draft::create_in(folder)?;
+        let folder = folder_of(&path);
+        let draft = Draft::create_in(folder)?;
         if let Some(permissions) = permissions {
             // Some network and FAT mounts have no permissions to set.
-            let _ = file.set_permissions(permissions);
+            let _ = draft.file().set_permissions(permissions);
         }
-        let mut sink = BufWriter::with_capacity(1 << 16, file);
+        let mut sink = BufWriter::with_capacity(1 << 16, draft.file());
         fill(&mut sink)?;
         // The content must be on the disk before the name is, or a power cut would leave an empty checkpoint.
-        sink.into_inner()?.sync_all()?;
+        sink.into_inner().map_err(io::IntoInnerError::into_error)?.sync_all()?;
         draft.publish(&path)?;
         // Not every system can sync a folder.
         let _ = File::open(folder).and_then(|folder| folder.sync_all());

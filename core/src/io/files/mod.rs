@@ -2,7 +2,11 @@
 //!
 //! A parser's errors of kind `Io` are predicates, such as "is cut short: ...", which [`read`] completes with the path.
 
+// Each of these helpers serves some of the formats, which are features.
+#![cfg_attr(not(all(feature = "checkpoints", feature = "image")), allow(dead_code, unused_imports))]
+
 mod disk;
+mod draft;
 mod impostors;
 mod memory;
 mod source;
@@ -11,6 +15,7 @@ mod system;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+pub(crate) use draft::is_draft;
 pub(crate) use impostors::{refuse_impostor, refuse_lfs_pointer};
 pub use memory::{MemoryFiles, prepare_for_appending};
 pub(crate) use source::{Source, read_at_most};
@@ -95,4 +100,9 @@ pub(crate) fn discard(path: &Path) {
 /// The end of a file's name, in lower case and without its dot.
 pub(crate) fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}
+
+/// The folder that holds a file, which for a bare name is the current one.
+pub(crate) fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

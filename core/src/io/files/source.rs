@@ -30,6 +30,16 @@ impl Source {
         Cursor { source: self, position }
     }
 
+    pub(crate) fn read_at(&self, buffer: &mut [u8], position: u64) -> io::Result<usize> {
+        let left = self.size.saturating_sub(position).min(buffer.len() as u64) as usize;
+        if left == 0 {
+            return Ok(0);
+        }
+        let mut file = self.file.borrow_mut();
+        file.seek(SeekFrom::Start(position))?;
+        file.read(&mut buffer[..left])
+    }
+
     /// Enough of the start to tell the format by.
     pub(crate) fn head(&self) -> Result<Vec<u8>> {
         read_at_most(&mut self.at(0), 512)
@@ -55,21 +65,9 @@ pub(crate) fn read_at_most(reader: &mut dyn Read, count: u64) -> Result<Vec<u8>>
     Ok(bytes)
 }
 
-impl rawzip::ReaderAt for Source {
-    fn read_at(&self, buffer: &mut [u8], position: u64) -> io::Result<usize> {
-        let left = self.size.saturating_sub(position).min(buffer.len() as u64) as usize;
-        if left == 0 {
-            return Ok(0);
-        }
-        let mut file = self.file.borrow_mut();
-        file.seek(SeekFrom::Start(position))?;
-        file.read(&mut buffer[..left])
-    }
-}
-
 impl Read for Cursor<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = rawzip::ReaderAt::read_at(self.source, buffer, self.position)?;
+        let count = self.source.read_at(buffer, self.position)?;
         self.position += count as u64;
         Ok(count)
     }

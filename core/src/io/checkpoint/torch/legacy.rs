@@ -11,7 +11,11 @@ use crate::io::files::{Source, damaged, read_at_most};
 use crate::value::Value;
 
 /// The first pickle, which is a fixed number.
-pub(in crate::io::checkpoint) const MAGIC: &[u8] = b"\x80\x02\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19.";
+const MAGIC: &[u8] = b"\x80\x02\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19.";
+
+pub(in crate::io::checkpoint) fn is_start(head: &[u8]) -> bool {
+    head.starts_with(MAGIC)
+}
 
 pub(in crate::io::checkpoint) fn read(source: &Source, options: &LoadOptions) -> Result<Value> {
     let mut position = MAGIC.len() as u64;

@@ -2,21 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Dataset;
 use crate::base::{Result, ensure, error, named};
+use crate::data::Dataset;
 use crate::io::files::{self, EntryKind};
-use crate::io::image::{ImageMode, read_image};
+use crate::io::image::{EXTENSIONS, ImageMode, ImageOptions, read_image_with};
 use crate::value::{Dict, Object, Value};
 
 /// Deeper than any data set, but a link to a parent folder has no end.
 const DEEPEST: usize = 16;
 
-/// The PNG and JPEG files below each folder in a root, labelled by that folder. A sample is `[image, class]`.
+/// The images below each folder in a root, labelled by that folder. A sample is `[image, class]`.
 #[derive(Clone, Debug)]
 pub struct ImageFolder {
     classes: Vec<String>,
     samples: Vec<(PathBuf, usize)>,
     transform: Option<Object>,
+    options: ImageOptions,
 }
 
 fn name_of(path: &Path) -> String {
@@ -35,7 +36,7 @@ fn is_folder(path: &Path) -> bool {
 fn find_images(folder: &Path, depth: usize, found: &mut Vec<PathBuf>) -> Result<()> {
     ensure!(depth <= DEEPEST, Io, "{folder:?} is more than {DEEPEST} folders deep; a link may lead back to a parent");
     let (folders, others): (Vec<_>, Vec<_>) = visible(folder)?.partition(|path| is_folder(path));
-    found.extend(others.into_iter().filter(|path| ["png", "jpg", "jpeg"].contains(&files::extension(path).as_str())));
+    found.extend(others.into_iter().filter(|path| EXTENSIONS.contains(&files::extension(path).as_str())));
     folders.iter().try_for_each(|inner| find_images(inner, depth + 1, found))
 }
 
@@ -47,13 +48,24 @@ impl ImageFolder {
             for folder in visible(root)?.filter(|path| is_folder(path)) {
                 let mut images = Vec::new();
                 find_images(&folder, 0, &mut images)?;
-                ensure!(!images.is_empty(), Io, "the class folder {folder:?} has no .png, .jpg or .jpeg file");
+                ensure!(
+                    !images.is_empty(),
+                    Io,
+                    "the class folder {folder:?} has no file that ends in one of {EXTENSIONS:?}"
+                );
                 samples.extend(images.into_iter().map(|image| (image, classes.len())));
                 classes.push(name_of(&folder));
             }
             ensure!(!classes.is_empty(), Io, "{root:?} has no folders; it needs one per class");
-            Ok(Self { classes, samples, transform })
+            Ok(Self { classes, samples, transform, options: ImageOptions::default().mode(ImageMode::Rgb) })
         })
+    }
+
+    /// Whether to turn photos as their EXIF data say. As in torchvision, they are not turned unless this is set.
+    #[must_use]
+    pub fn apply_exif_orientation(mut self, apply: bool) -> Self {
+        self.options.apply_exif_orientation = apply;
+        self
     }
 
     /// The folders' names, in alphabetical order, which is that of the class ids.
@@ -69,7 +81,7 @@ impl Dataset for ImageFolder {
 
     fn get(&self, index: usize) -> Result<Value> {
         let (path, class) = self.samples.get(index).ok_or_else(|| error!(Index, "there is no sample {index}"))?;
-        let image = Value::from(read_image(path, ImageMode::Rgb)?);
+        let image = Value::from(read_image_with(path, &self.options)?);
         let image = self.transform.as_ref().map_or(Ok(image.clone()), |transform| transform.call(&[image]))?;
         Ok(vec![image, (*class).into()].into())
     }

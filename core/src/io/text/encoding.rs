@@ -1,0 +1,126 @@
+//! Encodings by name, and text to and from their bytes.
+
+use crate::base::{Result, bail};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Order {
+    Little,
+    Big,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Encoding {
+    Utf8,
+    Utf16(Order),
+    Utf32(Order),
+    #[cfg(feature = "encodings")]
+    Legacy(&'static encoding_rs::Encoding),
+}
+
+/// UTF-32's comes first, since it starts as UTF-16's does.
+const BYTE_ORDER_MARKS: [(&[u8], Encoding); 5] = [
+    (b"\xff\xfe\0\0", Encoding::Utf32(Order::Little)),
+    (b"\0\0\xfe\xff", Encoding::Utf32(Order::Big)),
+    (b"\xff\xfe", Encoding::Utf16(Order::Little)),
+    (b"\xfe\xff", Encoding::Utf16(Order::Big)),
+    (b"\xef\xbb\xbf", Encoding::Utf8),
+];
+
+impl Order {
+    /// From this order to little-endian, or back.
+    fn arranged<const N: usize>(self, mut unit: [u8; N]) -> [u8; N] {
+        if self == Self::Big {
+            unit.reverse();
+        }
+        unit
+    }
+}
+
+impl Encoding {
+    /// The encoding, and whether the name asks for a byte order mark.
+    pub(super) fn named(label: &str) -> Result<(Self, bool)> {
+        let name = label.trim_end_matches("-sig").to_ascii_lowercase().replace(['-', '_', ' '], "");
+        Ok(match name.as_str() {
+            "utf8" | "u8" | "utf" | "cp65001" => (Self::Utf8, label.ends_with("-sig")),
+            "utf8sig" => (Self::Utf8, true),
+            "utf16" | "u16" => (Self::Utf16(Order::Little), true),
+            "utf16le" => (Self::Utf16(Order::Little), false),
+            "utf16be" => (Self::Utf16(Order::Big), false),
+            "utf32" | "u32" => (Self::Utf32(Order::Little), true),
+            "utf32le" => (Self::Utf32(Order::Little), false),
+            "utf32be" => (Self::Utf32(Order::Big), false),
+            #[cfg(feature = "encodings")]
+            _ => match super::legacy::named(label, &name) {
+                Some(found) if found.name().starts_with("UTF") => Self::named(found.name())?,
+                Some(found) => (Self::Legacy(found), false),
+                None => bail!(Argument, "mindtorch has no encoding {label:?}"),
+            },
+            #[cfg(not(feature = "encodings"))]
+            _ => bail!(Argument, "mindtorch has no encoding {label:?} without its feature `encodings`"),
+        })
+    }
+
+    /// The encoding that a byte order mark shows, and what follows the mark.
+    pub(super) fn of_mark(bytes: &[u8]) -> Option<(Self, &[u8])> {
+        BYTE_ORDER_MARKS.into_iter().find_map(|(mark, encoding)| Some((encoding, bytes.strip_prefix(mark)?)))
+    }
+
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Utf8 => "UTF-8",
+            Self::Utf16(Order::Little) => "UTF-16LE",
+            Self::Utf16(Order::Big) => "UTF-16BE",
+            Self::Utf32(Order::Little) => "UTF-32LE",
+            Self::Utf32(Order::Big) => "UTF-32BE",
+            #[cfg(feature = "encodings")]
+            Self::Legacy(encoding) => encoding.name(),
+        }
+    }
+
+    /// The text, with U+FFFD for whatever is malformed, and whether anything is.
+    pub(super) fn decode(self, bytes: &[u8]) -> (String, bool) {
+        match self {
+            Self::Utf8 => match str::from_utf8(bytes) {
+                Ok(text) => (text.to_owned(), false),
+                Err(_) => (String::from_utf8_lossy(bytes).into_owned(), true),
+            },
+            Self::Utf16(order) => {
+                let (units, rest) = bytes.as_chunks();
+                let units = units.iter().map(|&unit| u16::from_le_bytes(order.arranged(unit)));
+                collected(char::decode_utf16(units).map(Result::ok), rest)
+            }
+            Self::Utf32(order) => {
+                let (units, rest) = bytes.as_chunks();
+                collected(units.iter().map(|&unit| char::from_u32(u32::from_le_bytes(order.arranged(unit)))), rest)
+            }
+            #[cfg(feature = "encodings")]
+            Self::Legacy(encoding) => {
+                let (text, is_malformed) = encoding.decode_without_bom_handling(bytes);
+                (text.into_owned(), is_malformed)
+            }
+        }
+    }
+
+    /// The bytes, or the first character that the encoding lacks.
+    pub(super) fn encode(self, text: &str) -> Result<Vec<u8>, char> {
+        Ok(match self {
+            Self::Utf8 => text.into(),
+            Self::Utf16(order) => text.encode_utf16().flat_map(|unit| order.arranged(unit.to_le_bytes())).collect(),
+            Self::Utf32(order) => text.chars().flat_map(|unit| order.arranged(u32::from(unit).to_le_bytes())).collect(),
+            #[cfg(feature = "encodings")]
+            Self::Legacy(encoding) => match encoding.encode(text) {
+                (bytes, _, false) => bytes.into_owned(),
+                _ => return Err(text.chars().find(|one| encoding.encode(&one.to_string()).2).unwrap_or_default()),
+            },
+        })
+    }
+}
+
+fn collected(characters: impl Iterator<Item = Option<char>>, rest: &[u8]) -> (String, bool) {
+    let mut is_malformed = !rest.is_empty();
+    let text = characters.map(|character| {
+        is_malformed |= character.is_none();
+        character.unwrap_or(char::REPLACEMENT_CHARACTER)
+    });
+    (text.collect(), is_malformed)
+}
