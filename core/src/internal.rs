@@ -4,7 +4,7 @@ pub use crate::autograd::custom_rows::apply_script_function;
 pub use crate::autograd::entry::observe_backward;
 pub use crate::autograd::inspect::{GraphNode, graph_of};
 pub use crate::base::{Dims, Layout, MAX_RANK, bail, ensure, error, named, set_warning_handler, warn_once};
-pub use crate::base::{Twister, formatted_error, wrap_dim, wrap_dims, wrap_index};
+pub use crate::base::{Twister, formatted_error, warn, wrap_dim, wrap_dims, wrap_index};
 pub use crate::dispatch::profile::{Cost, finish_profile, start_profile};
 pub use crate::dispatch::{
     Autocast, Call, Derivative, Inferred, Kernels, Needs, Op, OpEntry, Outcome, Output, Registered,
@@ -24,6 +24,15 @@ pub use crate::value::{Copier, Shallow};
 /// A tensor's storage, layout and dtype as they are now. The caller must know that nothing else writes to it.
 pub fn data_of(tensor: &crate::Tensor) -> TensorData {
     tensor.snapshot()
+}
+
+/// Calls a method that a script has defined for `object`, if there is one of this name.
+pub fn call_own_method(
+    object: &crate::Object,
+    name: &str,
+    arguments: &[crate::Value],
+) -> crate::Result<Option<crate::Value>> {
+    object.call_own_method(name, arguments)
 }
 
 /// The op test table.

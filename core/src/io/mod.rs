@@ -18,6 +18,8 @@ pub mod public {
 
 /// What `mindtorch::internal` exports: the way for a host to replace the file system.
 pub mod internal {
+    #[cfg(feature = "checkpoints")]
+    pub use super::checkpoint::stream::{StoredTensor, for_each_stored};
     pub use super::files::{EntryKind, FileSystem, MemoryFiles, OpenFile, read_file, set_file_system, write_file};
     pub use super::files::{WriteMode, file_system, prepare_for_appending};
     #[cfg(feature = "image")]

@@ -25,7 +25,12 @@ fn converted(module: Module, options: impl Into<ToOptions>) -> Result<Module> {
 
 fn attribute(module: &Module, name: &str) -> Result<Value> {
     let method = || (name == "reset_parameters").then(|| reset::method(module))?.map(Value::from);
-    module.attribute(name).or_else(method).ok_or_else(|| {
+    let found = module.attribute(name).or_else(method);
+    // How a pretrained model has methods that other modules lack.
+    if let (None, Some(Value::Object(fallback))) = (&found, module.attribute("__getattr__")) {
+        return fallback.call(&[module.into(), name.into()]);
+    }
+    found.ok_or_else(|| {
         let names = module.attribute_names();
         let near = names.iter().find(|known| strsim::damerau_levenshtein(known, name) <= name.len().div_ceil(3));
         let hint = near.map(|near| format!(" (did you mean `{near}`?)")).unwrap_or_default();

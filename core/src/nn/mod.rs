@@ -13,6 +13,7 @@ mod parameter;
 mod state_dict;
 pub(crate) mod subclass;
 mod tree;
+mod typed;
 pub mod utils;
 
 pub use layers::activations::*;
@@ -24,6 +25,7 @@ pub use layers::sequence::*;
 pub use module::{Layer, Module};
 pub use parameter::parameter;
 pub use state_dict::IncompatibleKeys;
+pub use typed::{Compute, Field, Forward, Typed, module};
 
 use crate::signature::Family;
 

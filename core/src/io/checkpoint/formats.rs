@@ -130,7 +130,7 @@ fn named(value: &Value) -> Result<Vec<(String, Value)>> {
     dict.items().into_iter().map(entry).collect()
 }
 
-fn named_tensors(value: &Value) -> Result<Vec<(String, Tensor)>> {
+pub(super) fn named_tensors(value: &Value) -> Result<Vec<(String, Tensor)>> {
     let entry = |(name, value)| match value {
         Value::Tensor(tensor) => Ok((name, tensor)),
         other => bail!(Argument, "the {} under the key {name:?} does not fit: {FLAT}", other.type_name()),

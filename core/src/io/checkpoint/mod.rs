@@ -7,6 +7,7 @@ mod numpy;
 pub(super) mod rows;
 mod safetensors;
 mod shards;
+pub(super) mod stream;
 mod torch;
 
 use std::path::Path;

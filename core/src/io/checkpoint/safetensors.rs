@@ -22,12 +22,12 @@ pub(super) fn is_start(head: &[u8]) -> bool {
     matches!(head, [_, _, _, _, 0, 0, 0, 0, b'{', ..])
 }
 
-struct Entry {
-    name: String,
-    stored: &'static Stored,
-    shape: Shape,
+pub(super) struct Entry {
+    pub(super) name: String,
+    pub(super) stored: &'static Stored,
+    pub(super) shape: Shape,
     /// Counted from the end of the header.
-    bytes: Range<u64>,
+    pub(super) bytes: Range<u64>,
 }
 
 impl Entry {
@@ -48,7 +48,8 @@ impl Entry {
     }
 }
 
-pub(super) fn read(source: &Source, device: Device) -> Result<Dict> {
+/// Where the header ends, and what it lists.
+pub(super) fn entries(source: &Source) -> Result<(u64, Vec<Entry>)> {
     let length = read_at_most(&mut source.at(0), 8)?.try_into().map_or(0, u64::from_le_bytes);
     ensure!(length <= MAX_HEADER_BYTES, Io, "has a header of {length} bytes, and the limit is {MAX_HEADER_BYTES}");
     let start = 8 + length;
@@ -64,7 +65,11 @@ pub(super) fn read(source: &Source, device: Device) -> Result<Dict> {
     let (needed, found) = (needed.ok_or_else(|| damaged!("its tensors overlap or leave gaps"))?, source.size() - start);
     ensure!(found >= needed, Io, "is cut short: its header promises {needed} bytes of tensors, but {found} follow");
     ensure!(found == needed, Io, "is damaged: {} bytes follow its last tensor", found - needed);
+    Ok((start, entries))
+}
 
+pub(super) fn read(source: &Source, device: Device) -> Result<Dict> {
+    let (start, entries) = entries(source)?;
     let read = |Entry { name, stored, shape, bytes }| {
         Ok((name, stored.read(&mut source.at(start + bytes.start), shape, false, device)?))
     };

@@ -88,6 +88,16 @@ macro_rules! layer {
             }
         }
 
+        impl $crate::nn::Field for $name {
+            fn store(self, module: &$crate::nn::Module, name: &str) -> $crate::Result<()> {
+                module.add_module(name, self)
+            }
+
+            fn load(module: &$crate::nn::Module, name: &str) -> $crate::Result<Self> {
+                module.child(name).map(Self)
+            }
+        }
+
         impl From<$name> for $crate::Value {
             fn from(layer: $name) -> Self {
                 layer.0.into()
