@@ -1,0 +1,11 @@
+//! Named settings, as the JSON files beside a model hold them.
+
+mod defaults;
+pub(crate) mod files;
+mod model;
+mod settings;
+
+pub(crate) use defaults::{Kind, kinds};
+pub use model::Config;
+pub use settings::Settings;
+pub(crate) use settings::{Rules, convert, is_unset, settings_type};

@@ -1,0 +1,103 @@
+//! From the logits of a step to its tokens.
+
+use std::collections::HashSet;
+
+use mindtorch::internal::ensure;
+use mindtorch::{Result, Tensor};
+
+use super::GenerationConfig;
+
+const NEVER: f32 = f32::NEG_INFINITY;
+
+pub(super) struct Sampler {
+    repetition_penalty: f32,
+    /// Absent for the greedy choice.
+    filter: Option<Filter>,
+}
+
+struct Filter {
+    temperature: f32,
+    /// 0 keeps all.
+    top_k: usize,
+    top_p: f64,
+    min_p: f64,
+}
+
+impl Filter {
+    fn new(settings: &GenerationConfig) -> Result<Self> {
+        let number = |name, default| Ok::<_, mindtorch::Error>(settings.read::<Option<f64>>(name)?.unwrap_or(default));
+        let (temperature, top_p, min_p) = (number("temperature", 1.0)?, number("top_p", 1.0)?, number("min_p", 0.0)?);
+        ensure!(temperature > 0.0, Argument, "temperature must be above 0, not {temperature}; or pass do_sample=False");
+        for (name, share) in [("top_p", top_p), ("min_p", min_p)] {
+            ensure!((0.0..=1.0).contains(&share), Argument, "{name} must be from 0 to 1, not {share}");
+        }
+        // Only a `None` that is given turns it off.
+        let top_k = if settings.values.get("top_k").is_some() { settings.read("top_k")? } else { Some(50) };
+        Ok(Self { temperature: temperature as f32, top_k: top_k.unwrap_or(0), top_p, min_p })
+    }
+
+    fn apply(&self, scores: &mut [f32]) {
+        scores.iter_mut().for_each(|score| *score /= self.temperature);
+        if (1..scores.len()).contains(&self.top_k) {
+            let least = *scores.to_vec().select_nth_unstable_by(self.top_k - 1, |a, b| b.total_cmp(a)).1;
+            drop_below(scores, least);
+        }
+        let best = scores.iter().copied().fold(NEVER, f32::max);
+        if self.top_p < 1.0 {
+            let mut rising: Vec<usize> = (0..scores.len()).filter(|&token| scores[token] > NEVER).collect();
+            rising.sort_by(|&a, &b| scores[a].total_cmp(&scores[b]));
+            let weights: Vec<f64> = rising.iter().map(|&token| f64::from(scores[token] - best).exp()).collect();
+            let mut spare = (1.0 - self.top_p) * weights.iter().sum::<f64>();
+            // The best token always stays.
+            for (&token, weight) in rising.iter().zip(&weights).take(rising.len().saturating_sub(1)) {
+                spare -= weight;
+                if spare < 0.0 {
+                    break;
+                }
+                scores[token] = NEVER;
+            }
+        }
+        drop_below(scores, best + self.min_p.ln() as f32);
+    }
+}
+
+fn drop_below(scores: &mut [f32], least: f32) {
+    scores.iter_mut().filter(|score| **score < least).for_each(|score| *score = NEVER);
+}
+
+impl Sampler {
+    pub fn new(settings: &GenerationConfig) -> Result<Self> {
+        let penalty = settings.read::<Option<f64>>("repetition_penalty")?.unwrap_or(1.0);
+        ensure!(penalty > 0.0, Argument, "repetition_penalty must be above 0, not {penalty}");
+        let filter = settings.flag("do_sample")?.then(|| Filter::new(settings)).transpose()?;
+        Ok(Self { repetition_penalty: penalty as f32, filter })
+    }
+
+    pub fn samples(&self) -> bool {
+        self.filter.is_some()
+    }
+
+    /// A token for each row of `logits`, which follows that row of `earlier` and is none of `banned`.
+    pub fn choose(&self, logits: &Tensor, earlier: &[Vec<i64>], banned: &[i64]) -> Result<Vec<i64>> {
+        let (mut scores, penalty) = (logits.to_vec::<f32>()?, self.repetition_penalty);
+        let sound = scores.iter().all(|score| *score < f32::INFINITY);
+        ensure!(sound, Argument, "the model gave logits that are NaN or infinite; if it is float16, try another dtype");
+        for (row, earlier) in scores.chunks_mut(logits.size(1)?).zip(earlier) {
+            if penalty != 1.0 {
+                for &token in earlier.iter().collect::<HashSet<_>>() {
+                    let score = row.get_mut(token as usize);
+                    score
+                        .into_iter()
+                        .for_each(|score| *score = if *score < 0.0 { *score * penalty } else { *score / penalty });
+                }
+            }
+            for &token in banned {
+                row.get_mut(token as usize).into_iter().for_each(|score| *score = NEVER);
+            }
+            self.filter.iter().for_each(|filter| filter.apply(row));
+        }
+        let scores = Tensor::from_slice(&scores, logits.shape())?;
+        // Drawn as transformers draws it, so that a seed gives the same text.
+        if self.samples() { scores.softmax(1)?.multinomial(1, false)? } else { scores.argmax(1, false)? }.to_vec()
+    }
+}

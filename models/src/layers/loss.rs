@@ -1,0 +1,56 @@
+//! The losses of the heads.
+
+use mindtorch::internal::{bail, ensure};
+use mindtorch::nn::functional::{self as F, CrossEntropyOptions, LogitLossOptions, Reduction};
+use mindtorch::{DType, Result, Tensor};
+
+use super::Inputs;
+use crate::config::Config;
+
+const IGNORED: i64 = -100;
+
+/// The cross-entropy over the last dimension, in at least float32.
+fn over_classes(logits: &Tensor, labels: &Tensor, divisor: Option<f64>) -> Result<Tensor> {
+    let (shape, given) = (logits.shape(), labels.shape());
+    let rows = &shape[..shape.len() - 1];
+    let fits = given[..] == *rows || (rows.len() == 1 && given.numel() == rows[0]);
+    ensure!(fits, Shape, "labels must have shape {rows:?}, not {given}");
+    let logits = if logits.dtype() == DType::Float64 { logits.clone() } else { logits.to(DType::Float32)? };
+    let options = CrossEntropyOptions::default().reduction(divisor.map_or(Reduction::Mean, |_| Reduction::Sum));
+    let loss = F::cross_entropy(&logits.flatten(0, -2)?, &labels.to(logits.device())?.ravel()?, options)?;
+    divisor.map_or(Ok(loss.clone()), |divisor| loss.div(divisor))
+}
+
+/// Each position against the label of the next. The labels are shifted, since the logits are far larger.
+pub(crate) fn next_token(logits: &Tensor, inputs: &Inputs) -> Result<Option<Tensor>> {
+    let Some(labels) = &inputs.labels else { return Ok(None) };
+    let fits = labels.shape()[..] == logits.shape()[..2];
+    ensure!(fits, Shape, "labels must have shape {:?}, not {}", &logits.shape()[..2], labels.shape());
+    let (later, end) = (labels.narrow(1, 1, labels.size(1)? - 1)?, labels.new_full([labels.size(0)?, 1], IGNORED)?);
+    over_classes(logits, &mindtorch::cat(&[later, end], 1)?, inputs.num_items_in_batch).map(Some)
+}
+
+pub(crate) fn per_token(logits: &Tensor, inputs: &Inputs) -> Result<Option<Tensor>> {
+    inputs.labels.as_ref().map(|labels| over_classes(logits, labels, None)).transpose()
+}
+
+/// Regression, or one class or several for each sample: `problem_type`, which the first labels settle if it is unset.
+pub(crate) fn per_sample(logits: &Tensor, inputs: &Inputs, config: &Config) -> Result<Option<Tensor>> {
+    let Some(labels) = &inputs.labels else { return Ok(None) };
+    let (labels, classes) = (labels.to(logits.device())?, logits.size(-1)?);
+    let problem = config.read::<Option<String>>("problem_type")?.unwrap_or_else(|| match labels.dtype() {
+        _ if classes == 1 => "regression".into(),
+        DType::Int64 | DType::Int32 => "single_label_classification".into(),
+        _ => "multi_label_classification".into(),
+    });
+    let loss = match problem.as_str() {
+        "regression" if classes == 1 => F::mse_loss(&logits.squeeze()?, &labels.squeeze()?, Reduction::Mean),
+        "regression" => F::mse_loss(logits, &labels, Reduction::Mean),
+        "single_label_classification" => over_classes(logits, &labels, None),
+        "multi_label_classification" => {
+            F::binary_cross_entropy_with_logits(logits, &labels, LogitLossOptions::default())
+        }
+        other => bail!(Unsupported, "the setting `problem_type` = '{other}' is not implemented"),
+    }?;
+    config.set("problem_type", problem).map(|()| Some(loss))
+}

@@ -1,0 +1,11 @@
+//! A model of any architecture: how it is made, loaded and saved.
+
+mod auto;
+mod initialize;
+mod load;
+mod model;
+mod save;
+
+pub use auto::*;
+pub use load::{LoadOptions, LoadingInfo};
+pub use model::PreTrainedModel;

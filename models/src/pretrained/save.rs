@@ -1,0 +1,56 @@
+//! Writing a model as transformers does.
+
+use std::path::Path;
+
+use mindtorch::internal::{ensure, error, named};
+use mindtorch::{Dict, Result, SaveOptions};
+
+use super::PreTrainedModel;
+use crate::config::files::make_folder;
+
+const SINGLE: &str = "model.safetensors";
+const INDEX: &str = "model.safetensors.index.json";
+
+impl PreTrainedModel {
+    /// Writes the config and the weights into a folder, in shards if they exceed 50 GB.
+    pub fn save_pretrained(&self, folder: impl AsRef<Path>) -> Result<()> {
+        self.save_sharded(folder, 50_000_000_000)
+    }
+
+    /// As [`Self::save_pretrained`], with at most so many bytes in a shard.
+    pub fn save_sharded(&self, folder: impl AsRef<Path>, max_shard_size: u64) -> Result<()> {
+        named("save_pretrained", || {
+            let (folder, weights, mut bytes) = (folder.as_ref(), Dict::new(), 0);
+            for (name, tensor) in self.named_parameters() {
+                let is_adapted = name.contains(".base_layer.") || name.contains(".original_module.");
+                ensure!(
+                    !is_adapted,
+                    Argument,
+                    "the model has an adapter; save the PeftModel, or merge_and_unload() first"
+                );
+                bytes += tensor.numel() as u64 * tensor.dtype().itemsize() as u64;
+                for (name, part) in (self.architecture()?.stored)(&name, &tensor.detach())? {
+                    weights.insert(name, part);
+                }
+            }
+            let config =
+                self.config()?.copy()?.with("architectures", vec![self.class_name()])?.with("dtype", self.dtype()?)?;
+            self.is_tied().map(|is_tied| config.set("tie_word_embeddings", is_tied)).transpose()?;
+            make_folder(folder)?;
+            let stale = if bytes <= max_shard_size {
+                mindtorch::save(weights, folder.join(SINGLE)).map(|()| INDEX)?
+            } else {
+                let options = SaveOptions::default().max_shard_size(max_shard_size);
+                mindtorch::save_with(weights, folder.join(INDEX), &options).map(|()| SINGLE)?
+            };
+            // An earlier save in the other form could be loaded in place of this one.
+            let stale = folder.join(stale);
+            if stale.exists() {
+                std::fs::remove_file(&stale)
+                    .map_err(|cause| error!(Io, "cannot remove the older {stale:?}: {cause}"))?;
+            }
+            self.generation_config().ok().map(|settings| settings.save_pretrained(folder)).transpose()?;
+            config.save_pretrained(folder)
+        })
+    }
+}

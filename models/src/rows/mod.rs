@@ -1,0 +1,8 @@
+//! `transformers` and `peft` as scripts see them.
+
+pub(crate) mod auto;
+mod keywords;
+pub(crate) mod methods;
+pub(crate) mod peft;
+pub(crate) mod results;
+pub(crate) mod settings;
