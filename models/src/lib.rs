@@ -5,6 +5,8 @@ mod interrupt;
 
 mod output;
 
+mod json;
+
 pub mod hub;
 
 #[cfg(feature = "tokenizers")]
@@ -45,6 +47,8 @@ pub mod internal {
         &crate::rows::results::FAMILY,
         &crate::rows::settings::FAMILY,
         #[cfg(feature = "tokenizers")]
-        &crate::tokenizer::FAMILY,
+        &crate::tokenizer::plain::FAMILY,
+        #[cfg(feature = "tokenizers")]
+        &crate::tokenizer::rows::FAMILY,
     ];
 }

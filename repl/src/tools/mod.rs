@@ -6,7 +6,7 @@ mod plots;
 mod structure;
 
 #[cfg(feature = "hub")]
-mod downloads;
+mod models;
 #[cfg(not(feature = "hub"))]
 mod without_hub;
 
@@ -24,7 +24,7 @@ static OWN: &[&Family] = &[&plots::FAMILY, &images::FAMILY, &structure::FAMILY];
 
 #[cfg(feature = "hub")]
 fn model_families() -> &'static [&'static Family] {
-    downloads::watch();
+    models::connect();
     mindtorch_models::internal::FAMILIES
 }
 

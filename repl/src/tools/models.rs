@@ -1,9 +1,9 @@
-//! Shows the Hub's downloads as progress bars, and lets Ctrl-C stop them.
+//! Connects the models crate to the script's user: progress bars, streamed text and Ctrl-C.
 
 use super::Meter;
 use crate::console::User;
 
-pub(super) fn watch() {
+pub(super) fn connect() {
     mindtorch_models::set_interrupt_check(|| Ok(User::current().check_interrupt()?));
     mindtorch_models::internal::set_printer(|text| Ok(User::current().print(text)?));
     mindtorch_models::hub::set_progress(|file, size| {
