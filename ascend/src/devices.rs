@@ -40,6 +40,11 @@ pub fn get_device_name(index: impl Into<Option<usize>>) -> Result<String> {
     Ok(card(index)?.name.clone())
 }
 
+/// Whether the current card's chip computes in bfloat16.
+pub fn is_bf16_supported() -> Result<bool> {
+    Ok(card(None)?.chip.bfloat16)
+}
+
 /// Waits for a card's queued work, and reports any fault in it.
 pub fn synchronize(index: impl Into<Option<usize>>) -> Result<()> {
     Ok(card(index)?.synchronize()?)

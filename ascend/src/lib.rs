@@ -30,8 +30,8 @@ mod single_op;
 
 pub use backend::{init, set_check_against_cpu, shutdown};
 pub use devices::{
-    current_device, device_count, empty_cache, get_device_name, is_available, max_memory_allocated, mem_get_info,
-    memory_allocated, memory_reserved, model_dir, reset_peak_memory_stats, set_device, synchronize,
+    current_device, device_count, empty_cache, get_device_name, is_available, is_bf16_supported, max_memory_allocated,
+    mem_get_info, memory_allocated, memory_reserved, model_dir, reset_peak_memory_stats, set_device, synchronize,
 };
 pub use runtime::Event;
 

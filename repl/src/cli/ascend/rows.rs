@@ -33,6 +33,9 @@ family! {
     /// The name of a card's chip.
     /// >>> torch.npu.get_device_name(0)
     ["torch.npu"] fn get_device_name(device: Option<Device> = None) => npu::get_device_name(card(device)?);
+    /// Whether the current card's chip computes in bfloat16.
+    /// >>> torch.npu.is_bf16_supported()
+    ["torch.npu"] fn is_bf16_supported() => npu::is_bf16_supported();
     /// The bytes that tensors hold on a card.
     /// >>> torch.npu.memory_allocated()
     ["torch.npu"] fn memory_allocated(device: Option<Device> = None) => npu::memory_allocated(card(device)?);
