@@ -29,6 +29,8 @@ mod rows;
 pub use architectures::Task;
 pub use config::{Config, Settings};
 pub use generation::{GenerationConfig, Streamer};
+pub mod image_processor;
+
 pub use interrupt::set_interrupt_check;
 pub use layers::{Cache, Inputs, ModelOutput};
 pub use pretrained::*;
@@ -46,6 +48,7 @@ pub mod internal {
         &crate::rows::peft::FAMILY,
         &crate::rows::results::FAMILY,
         &crate::rows::settings::FAMILY,
+        &crate::image_processor::FAMILY,
         #[cfg(feature = "tokenizers")]
         &crate::tokenizer::plain::FAMILY,
         #[cfg(feature = "tokenizers")]
