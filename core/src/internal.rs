@@ -19,7 +19,7 @@ pub use crate::signature::*;
 pub use crate::storage::{Backend, DeviceBuffer, Storage, register_npu_backend, resolve_device};
 pub use crate::table::{Overloads, Table, families, op_entries};
 pub use crate::tensor::{Backward, Grads, TensorData, set_location_source};
-pub use crate::value::{Copier, Shallow};
+pub use crate::value::{Copier, KeyIdentity, Shallow};
 
 /// A tensor's storage, layout and dtype as they are now. The caller must know that nothing else writes to it.
 pub fn data_of(tensor: &crate::Tensor) -> TensorData {

@@ -3,13 +3,12 @@
 use std::path::Path;
 
 use mindtorch::Value;
-use rhai::Dynamic;
 
 use crate::builtins::{self, help};
 use crate::error::Error;
 use crate::interpreter::Interpreter;
 use crate::syntax::{KEYWORDS, Mode, Source};
-use crate::values::{self, Handle, Key};
+use crate::values::{self, Dynamic, Handle, Key};
 
 fn is_name_part(character: char) -> bool {
     character.is_alphanumeric() || character == '_'
@@ -79,7 +78,7 @@ fn open_bracket(text: &str) -> Result<Option<usize>, ()> {
 
 fn enclosing_callee(interpreter: &Interpreter, text: &str) -> Option<Handle> {
     let bracket = open_bracket(text).ok()?.filter(|&at| text[at..].starts_with('('))?;
-    resolve(interpreter, last_path(&text[..bracket]))?.try_cast()
+    resolve(interpreter, last_path(&text[..bracket]))?.into_handle().ok()
 }
 
 /// The length in bytes of the unfinished word that `text` ends in, and the words that it could become.
@@ -118,7 +117,7 @@ pub fn signatures(interpreter: &Interpreter, text: &str) -> Vec<String> {
 /// What the user has defined, by name, each with a line that describes it.
 pub fn variables(interpreter: &Interpreter) -> Vec<(String, String)> {
     const LONGEST: usize = 60;
-    let describe = |value: &Dynamic| match values::handle(value).as_deref() {
+    let describe = |value: &Dynamic| match values::handle(value) {
         Some(Handle::Library(Value::Tensor(tensor))) => {
             format!("Tensor {} {} on {}", tensor.shape(), tensor.dtype(), tensor.device())
         }

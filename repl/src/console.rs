@@ -1,6 +1,6 @@
 //! Where a script's output goes, and how the library's functions find that.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::io::{self, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -66,10 +66,46 @@ impl Console for StandardStreams {
 pub(crate) struct User {
     pub console: Arc<dyn Console>,
     pub interrupt: Arc<AtomicBool>,
+    /// Every warning is an error.
+    pub is_strict: bool,
 }
 
 thread_local! {
     static CURRENT: RefCell<Option<User>> = const { RefCell::new(None) };
+    static WANTS_ATTENTION: Cell<bool> = const { Cell::new(false) };
+    /// A warning of the library's that has yet to become an error.
+    static HELD_WARNING: RefCell<Option<String>> = const { RefCell::new(None) };
+}
+
+/// Asks the script that this thread is running to look, after its current operation, for what has been left for it.
+pub(crate) fn request_attention() {
+    WANTS_ATTENTION.set(true);
+}
+
+#[inline]
+pub(crate) fn wants_attention() -> bool {
+    WANTS_ATTENTION.get()
+}
+
+/// Answers [`request_attention`]. Fails if the library has warned a strict user.
+pub(crate) fn give_attention() -> Result<()> {
+    WANTS_ATTENTION.set(false);
+    HELD_WARNING.take().map_or(Ok(()), |warning| Err(strict_error(&warning)))
+}
+
+pub(crate) fn strict_error(warning: &str) -> Fault {
+    format!("{warning} (a warning, which `--strict` makes an error)").into()
+}
+
+/// A warning from code that cannot fail, and that does not know the script's line.
+pub(crate) fn warn_current_user(text: &str) {
+    let user = User::current();
+    if user.is_strict {
+        HELD_WARNING.set(Some(text.to_owned()));
+        request_attention();
+    } else {
+        user.console.warn(text);
+    }
 }
 
 fn output_failed(error: io::Error) -> Fault {
@@ -80,13 +116,13 @@ fn output_failed(error: io::Error) -> Fault {
 impl User {
     /// The user of the script that this thread is running.
     pub fn current() -> Self {
-        let nobody = || Self { console: Arc::new(StandardStreams), interrupt: Arc::default() };
+        let nobody = || Self { console: Arc::new(StandardStreams), interrupt: Arc::default(), is_strict: false };
         CURRENT.with_borrow(Clone::clone).unwrap_or_else(nobody)
     }
 
     /// Makes this the current user, who also gets the library's warnings, while `run` lasts.
     pub fn attending<T>(&self, run: impl FnOnce() -> T) -> T {
-        mindtorch::internal::set_warning_handler(|text| Self::current().console.warn(text));
+        mindtorch::internal::set_warning_handler(warn_current_user);
         let previous = CURRENT.replace(Some(self.clone()));
         let result = run();
         if previous.is_none() {

@@ -3,11 +3,11 @@
 use std::fmt;
 use std::sync::Arc;
 
-use rhai::Dynamic;
+use mindtorch::Value;
 
 use crate::syntax::{Location, Name};
 
-pub(crate) type Result<T = Dynamic> = std::result::Result<T, Fault>;
+pub(crate) type Result<T> = std::result::Result<T, Fault>;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Fault(Box<Details>);
@@ -24,7 +24,7 @@ struct Details {
 pub(crate) enum Cause {
     Failure,
     /// `throw`, with the value that `catch` receives.
-    Thrown(Dynamic),
+    Thrown(Value),
     Interrupt,
     Exit(u8),
     /// Printing failed.

@@ -63,7 +63,7 @@ impl Interpreter {
         let options = &self.host.options;
         let is_python = Path::new(&source.name).extension().is_some_and(|extension| extension == "py");
         let help = options.asks_for_help().then(|| (syntax::summary(&source.text), syntax::option_texts(&source.text)));
-        let script: Script = self
+        let mut script: Script = self
             .namespace
             .compile(source, folder, mode)
             .map_err(|fault| if is_python { python_file(&fault) } else { fault })?;
@@ -77,7 +77,7 @@ impl Interpreter {
         if let Some(declared) = &declared {
             options.check_names(declared)?;
         }
-        self.host.user.attending(|| self.namespace.run(&script))?;
+        self.host.user.attending(|| self.namespace.run(&mut script))?;
         options.check_names(&declared.unwrap_or_default())
     }
 }

@@ -10,7 +10,7 @@ use super::entry::OneOrMore;
 use crate::base::{Result, ensure, error};
 use crate::signature::{Many, family, setting};
 use crate::tensor::Tensor;
-use crate::value::{Dict, Object, ObjectType, Value};
+use crate::value::{Dict, KeyIdentity, Object, ObjectType, Value};
 
 /// A script's `ctx`. It holds a [`Context`] only while a call runs, so that it keeps no tensor alive.
 #[derive(Default)]
@@ -127,7 +127,8 @@ with_example! {
         => outputs.0.iter().for_each(|output| ctx.context.lock().mark_non_differentiable(output));
     /// A value that forward left for backward.
     fn __getattr__(ctx: Arc<FunctionCtx>, name: String)
-        => ctx.attributes.field(&name).ok_or_else(|| error!(Argument, "ctx has no attribute `{name}`"));
+        => ctx.attributes.with_entry(&KeyIdentity::Str(&name), |value| value.clone())
+            .ok_or_else(|| error!(Argument, "ctx has no attribute `{name}`"));
     /// Leaves a value for backward.
     fn __setattr__(ctx: Arc<FunctionCtx>, name: String, value: Value) => drop(ctx.attributes.insert(name, value));
 }

@@ -62,23 +62,34 @@ impl Module {
             (_, value) => {
                 if matches!(&value, Value::List(items) if items.iter().any(|item| matches!(Self::from_value(item), Ok(Some(_)))))
                 {
-                    warn_once(format!(
-                        "the modules in the list `{name}` will not be trained; put them in an nn.ModuleList"
-                    ));
+                    Self::warn_of_listed_modules(name);
                 }
                 self.register(name, Attribute::Plain(value))
             }
         }
     }
 
+    /// Says that the attribute `name` is a plain list with modules in it.
+    #[doc(hidden)]
+    pub fn warn_of_listed_modules(name: &str) {
+        warn_once(format!("the modules in the list `{name}` will not be trained; put them in an nn.ModuleList"));
+    }
+
     /// Python's `del module.name`, but silent if there is no such attribute.
-    pub(super) fn remove_attribute(&self, name: &str) {
+    #[doc(hidden)]
+    pub fn remove_attribute(&self, name: &str) {
         let removed = self.attributes().shift_remove(name);
         drop(removed);
     }
 
     /// Python's `module.name`: a parameter, buffer, child or plain value.
     pub fn attribute(&self, name: &str) -> Option<Value> {
+        self.kept_attribute(name).map(Value::into_plain)
+    }
+
+    /// As [`Module::attribute`], but a script's stand-in stays one.
+    #[doc(hidden)]
+    pub fn kept_attribute(&self, name: &str) -> Option<Value> {
         Some(match self.attributes().get(name)? {
             Attribute::Parameter(tensor) | Attribute::Buffer { tensor, .. } => tensor.clone().into(),
             Attribute::Child(child) => child.into(),

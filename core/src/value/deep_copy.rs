@@ -60,7 +60,7 @@ impl Copier {
                 }
                 let copy = Dict::new();
                 self.remember(dict.id(), value.clone(), copy.clone().into());
-                for (key, item) in dict.items() {
+                for (key, item) in dict.kept_items() {
                     copy.insert(key, self.copy(&item)?);
                 }
                 copy.into()

@@ -4,11 +4,14 @@ mod any;
 mod deep_copy;
 mod dict;
 mod display;
+mod entries;
+mod key;
 mod object;
 mod shallow;
 
 pub use any::{Arguments, Named, Slice, Value};
 pub use deep_copy::Copier;
-pub use dict::{Dict, Key};
+pub use dict::Dict;
+pub use key::{Key, KeyIdentity};
 pub use object::{Object, ObjectType};
 pub use shallow::Shallow;

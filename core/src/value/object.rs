@@ -44,6 +44,13 @@ pub trait ObjectType: Any + Send + Sync {
         Ok(None)
     }
 
+    /// The value that the object stands in for. A script keeps its lists and texts in dicts and modules as stand-ins,
+    /// which cost nothing to copy; whoever else reads them there gets this.
+    #[doc(hidden)]
+    fn plain(&self) -> Option<Value> {
+        None
+    }
+
     /// The object's part in a deep copy. Unless this is overridden, functions are shared and the rest refuse.
     #[doc(hidden)]
     fn deep_copy(&self, this: &Object, _copier: &mut Copier) -> Result<Value> {
@@ -112,6 +119,13 @@ impl Object {
     /// Whether both handles are the same object.
     pub fn is_same(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Value {
+    /// The value itself, or what it stands in for; see [`ObjectType::plain`].
+    pub(crate) fn into_plain(self) -> Self {
+        if let Self::Object(object) = &self { object.0.plain().unwrap_or(self) } else { self }
     }
 }
 

@@ -1,11 +1,9 @@
 //! Printing, options, types and attributes.
 
-use rhai::Dynamic;
-
 use super::Row;
-use crate::fault::{Cause, Fault, Result, fail, fault};
+use crate::fault::{Cause, Fault, fail, fault};
 use crate::host::Host;
-use crate::values::{self, Args, Key};
+use crate::values::{self, Args, Dynamic, Key, Result};
 
 pub(super) const ROWS: &[Row] = &[
     ("print", print),
@@ -23,7 +21,7 @@ pub(super) const ROWS: &[Row] = &[
     ("type", |_, args| Ok(values::type_of(&args.only("type")?))),
     ("type_of", |_, args| Ok(values::rhai_type_name(&args.only("type_of")?).into())),
     ("isinstance", isinstance),
-    ("callable", |_, args| Ok(values::handle(&args.only("callable")?).is_some_and(|h| values::is_callable(&h)).into())),
+    ("callable", |_, args| Ok(values::handle(&args.only("callable")?).is_some_and(values::is_callable).into())),
     ("hasattr", hasattr),
     ("getattr", getattr),
     ("setattr", setattr),
@@ -70,7 +68,7 @@ fn exit(_: &Host, args: Args) -> Result {
     let ([], [status]) = args.bind("exit", [], ["status"])?;
     let status = match status {
         None => 0,
-        Some(message) if message.is_string() => return Err(message.to_string().into()),
+        Some(message) if message.is_string() => return Err(values::text(&message)?.into()),
         Some(status) => values::to_index(&status, "an exit status")?,
     };
     // The system keeps eight bits, and a failure must not become a success on the way.
@@ -88,7 +86,7 @@ fn assert(_: &Host, args: Args) -> Result {
 
 fn isinstance(_: &Host, args: Args) -> Result {
     let ([value, types], []) = args.bind("isinstance", ["value", "type"], [])?;
-    for wanted in types.try_cast_result::<rhai::Array>().unwrap_or_else(|only| vec![only]) {
+    for wanted in types.into_one_or_many() {
         if values::is_instance(&value, &wanted)? {
             return Ok(true.into());
         }

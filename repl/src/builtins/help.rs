@@ -1,12 +1,10 @@
 //! `help`, from the signature table.
 
 use mindtorch::internal::{Kind, Overloads, Signature};
-use rhai::Dynamic;
 
 use super::Row;
-use crate::fault::Result;
 use crate::host::Host;
-use crate::values::{self, Args, Handle};
+use crate::values::{self, Args, Dynamic, Handle, Result};
 
 pub(super) const ROWS: &[Row] = &[("help", help)];
 
@@ -94,7 +92,7 @@ fn entry(signature: &str, description: &str, example: &str) -> String {
 }
 
 fn explanation(value: &Dynamic) -> String {
-    if let Some(function) = values::handle(value).as_deref() {
+    if let Some(function) = values::handle(value) {
         if let Some((rows, filled)) = rows_of(function) {
             let entries: Vec<String> =
                 rows.rows().iter().map(|row| entry(&spelled(row, filled), &row.doc(), &row.example())).collect();

@@ -3,15 +3,13 @@
 use std::f64::consts;
 use std::sync::Arc;
 
-use rhai::Dynamic;
-
 use super::{Row, builtin};
-use crate::fault::{Result, fail};
+use crate::fault::fail;
 use crate::host::Host;
 use crate::python::format::float_repr;
 use crate::python::numbers::{self, Number};
 use crate::syntax::BinaryOp;
-use crate::values::{self, Args, Members};
+use crate::values::{self, Args, Dynamic, Members, Result};
 
 const CONSTANTS: &[(&str, f64)] =
     &[("pi", consts::PI), ("e", consts::E), ("tau", consts::TAU), ("inf", f64::INFINITY), ("nan", f64::NAN)];
@@ -131,7 +129,7 @@ fn isclose(_: &Host, args: Args) -> Result {
 
 fn prod(host: &Host, args: Args) -> Result {
     let ([items], [start]) = args.bind("math.prod", ["iterable"], ["start"])?;
-    super::sequences::fold(host, BinaryOp::Mul, start.unwrap_or(Dynamic::ONE), items)
+    super::sequences::fold(host, BinaryOp::Mul, start.unwrap_or(Dynamic::Int(1)), items)
 }
 
 fn gcd(_: &Host, args: Args) -> Result {

@@ -11,11 +11,9 @@ mod time;
 use std::sync::Arc;
 
 use mindtorch::internal::Kind;
-use rhai::Dynamic;
 
-use crate::fault::Result;
 use crate::host::Host;
-use crate::values::{self, Args, Callable, Handle};
+use crate::values::{self, Args, Callable, Dynamic, Handle, Result};
 
 /// A predefined function's name and body.
 type Row = (&'static str, fn(&Host, Args) -> Result);

@@ -1,14 +1,12 @@
 //! Predefined functions of numbers.
 
-use rhai::Dynamic;
-
 use super::Row;
-use crate::fault::{Result, fail, fault};
+use crate::fault::{fail, fault};
 use crate::host::Host;
 use crate::python::format::text_repr;
 use crate::python::numbers::{self, Number};
 use crate::syntax::BinaryOp;
-use crate::values::{self, Args};
+use crate::values::{self, Args, Dynamic, Result};
 
 pub(super) const ROWS: &[Row] = &[
     ("int", int),
@@ -22,7 +20,7 @@ pub(super) const ROWS: &[Row] = &[
     ("divmod", |_, args| {
         let ([dividend, divisor], []) = args.bind("divmod", ["dividend", "divisor"], [])?;
         let quotient = values::floor_div(dividend.clone(), divisor.clone())?;
-        Ok(Dynamic::from_array(vec![quotient, values::binary(BinaryOp::Rem, dividend, divisor)?]))
+        Ok(Dynamic::tuple(vec![quotient, values::binary(BinaryOp::Rem, dividend, divisor)?]))
     }),
     ("pow", |_, args| {
         let ([base, exponent], []) = args.bind("pow", ["base", "exp"], [])?;

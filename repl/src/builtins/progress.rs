@@ -1,10 +1,9 @@
 //! A progress bar around any loop.
 
 use super::Row;
-use crate::fault::Result;
 use crate::host::Host;
 use crate::tools::Meter;
-use crate::values::{self, Args};
+use crate::values::{self, Args, Result};
 
 pub(super) const ROWS: &[Row] = &[("progress", progress)];
 

@@ -2,19 +2,18 @@
 
 use std::cmp::Ordering;
 
-use rhai::{Array, Dynamic};
-
 use super::Row;
-use crate::fault::{Result, counted, fail, fault};
+use crate::fault::{counted, fail, fault};
 use crate::host::Host;
 use crate::python::slice::Span;
 use crate::syntax::BinaryOp;
-use crate::values::{self, Args, Handle, Mark};
+use crate::values::{self, Args, Array, Dynamic, Handle, Result};
 
 pub(super) const ROWS: &[Row] = &[
     ("len", |_, args| Ok((values::length(&args.only("len")?)? as i64).into())),
-    ("list", |_, args| list("list", args)),
-    ("tuple", |_, args| list("tuple", args).map(|items| Mark::Tuple.on(items))),
+    ("list", |_, args| list("list", args).map(Dynamic::from)),
+    ("shared_list", |_, args| list("shared_list", args).map(values::shared_list)),
+    ("tuple", |_, args| list("tuple", args).map(Dynamic::tuple)),
     ("dict", dict),
     ("range", range),
     ("slice", slice),
@@ -36,13 +35,9 @@ fn watched(host: &Host, iterable: Dynamic) -> Result<impl Iterator<Item = Result
     Ok(values::iterate(iterable)?.map(|item| host.check_interrupt().and(item)))
 }
 
-fn list(name: &str, args: Args) -> Result {
+fn list(name: &str, args: Args) -> Result<Array> {
     let ([], [iterable]) = args.bind(name, [], ["iterable"])?;
-    Ok(Dynamic::from_array(iterable.map_or(Ok(Array::new()), values::collect)?))
-}
-
-fn tuple(items: Array) -> Dynamic {
-    Mark::Tuple.on(items.into())
+    iterable.map_or(Ok(Array::new()), values::collect)
 }
 
 fn dict(_: &Host, mut args: Args) -> Result {
@@ -79,7 +74,7 @@ fn enumerate(_: &Host, args: Args) -> Result {
     let ([iterable], [start]) = args.bind("enumerate", ["iterable"], ["start"])?;
     let start = start.map_or(Ok(0), |start| values::to_index(&start, "`start`"))?;
     let numbered = (start..i64::MAX).zip(values::iterate(iterable)?);
-    Ok(values::iterator(Box::new(numbered.map(|(count, item)| Ok(tuple(vec![count.into(), item?]))))))
+    Ok(values::iterator(Box::new(numbered.map(|(count, item)| Ok(Dynamic::tuple(vec![count.into(), item?]))))))
 }
 
 fn zip(_: &Host, mut args: Args) -> Result {
@@ -91,7 +86,7 @@ fn zip(_: &Host, mut args: Args) -> Result {
         // Stop at the first that ends, as Python does: the others must not lose an item.
         let row: Array = sources.iter_mut().map_while(Iterator::next).collect::<Result<_>>()?;
         if !row.is_empty() && row.len() == sources.len() {
-            return Ok(Some(tuple(row)));
+            return Ok(Some(Dynamic::tuple(row)));
         }
         if strict && (!row.is_empty() || sources.iter_mut().any(|source| source.next().is_some())) {
             fail!("zip() was given {} of different lengths", counted(sources.len(), "sequence"));
@@ -117,7 +112,7 @@ fn reversed(_: &Host, args: Args) -> Result {
 
 fn sorted(_: &Host, args: Args) -> Result {
     let ([iterable], [key, reverse]) = args.bind("sorted", ["iterable"], ["key", "reverse"])?;
-    values::sorted(values::collect(iterable)?, key, reverse).map(Dynamic::from_array)
+    values::sorted(values::collect(iterable)?, key, reverse).map(Dynamic::from)
 }
 
 pub(super) fn fold(host: &Host, op: BinaryOp, start: Dynamic, iterable: Dynamic) -> Result {
@@ -126,7 +121,7 @@ pub(super) fn fold(host: &Host, op: BinaryOp, start: Dynamic, iterable: Dynamic)
 
 fn sum(host: &Host, args: Args) -> Result {
     let ([iterable], [start]) = args.bind("sum", ["iterable"], ["start"])?;
-    let mut total = start.unwrap_or(Dynamic::ZERO);
+    let mut total = start.unwrap_or(Dynamic::Int(0));
     // Python sums floats with Neumaier's compensation.
     let mut lost = 0.0;
     for item in watched(host, iterable)? {
@@ -134,12 +129,12 @@ fn sum(host: &Host, args: Args) -> Result {
         if item.is_string() {
             fail!("sum() does not take text; use `\"\".join(items)`");
         }
-        if let (Ok(a), Ok(b)) = (total.as_float(), item.as_float()) {
+        if let (Some(a), Some(b)) = (total.as_float(), item.as_float()) {
             lost += if a.abs() >= b.abs() { (a - (a + b)) + b } else { (b - (a + b)) + a };
         }
         total = values::binary(BinaryOp::Add, total, item)?;
     }
-    Ok(total.as_float().ok().filter(|_| lost.is_finite()).map_or(total, |sum| (sum + lost).into()))
+    Ok(total.as_float().filter(|_| lost.is_finite()).map_or(total, |sum| (sum + lost).into()))
 }
 
 fn extreme(host: &Host, name: &str, wanted: Ordering, mut args: Args) -> Result {

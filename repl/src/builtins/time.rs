@@ -3,13 +3,12 @@
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use rhai::Dynamic;
 use web_time::{Instant, SystemTime};
 
 use super::{Row, builtin};
-use crate::fault::{Result, fault};
+use crate::fault::fault;
 use crate::host::Host;
-use crate::values::{self, Args, Members};
+use crate::values::{self, Args, Dynamic, Members, Result};
 
 /// How long `sleep` goes without looking for Ctrl-C.
 const NAP: Duration = Duration::from_millis(20);

@@ -19,6 +19,7 @@ pub struct Command {
     /// The words after the script, which `arg` reads.
     pub script_options: Vec<String>,
     pub profile: bool,
+    pub strict: bool,
     /// How many ranks to start.
     pub nproc: Option<u16>,
     #[cfg(feature = "ascend")]
@@ -46,6 +47,7 @@ fn grammar() -> clap::Command {
                 .action(ArgAction::SetTrue)
                 .help("Print each op's calls, time and memory at the end"),
         )
+        .arg(Arg::new("strict").long("strict").action(ArgAction::SetTrue).help("Make every warning an error"))
         .arg(
             Arg::new("nproc")
                 .long("nproc")
@@ -104,6 +106,7 @@ impl Command {
         Self {
             task,
             nproc,
+            strict: matches.get_flag("strict"),
             profile: matches.get_flag("profile"),
             script_options: words.collect(),
             #[cfg(feature = "ascend")]

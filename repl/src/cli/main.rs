@@ -54,7 +54,7 @@ fn run(command: Command) -> Result<()> {
     if command.profile {
         mindtorch::internal::start_profile();
     }
-    let mut result = perform(command.task, command.script_options);
+    let mut result = perform(command.task, command.script_options, command.strict);
     if command.profile {
         // There is nowhere left to report a failure to write this.
         _ = profile::report(start.elapsed());
@@ -70,9 +70,10 @@ fn run(command: Command) -> Result<()> {
     result
 }
 
-fn perform(task: Task, options: Vec<String>) -> Result<()> {
+fn perform(task: Task, options: Vec<String>, strict: bool) -> Result<()> {
     let (mut settings, screen) = (Settings::default(), Arc::new(Screen::default()));
     settings.arguments = options;
+    settings.strict = strict;
     settings.stack_size = STACK_SIZE;
     settings.console = screen.clone();
     let interrupt = Arc::clone(&settings.interrupt);

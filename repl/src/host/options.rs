@@ -1,12 +1,11 @@
 //! A script's `--name value` options.
 
 use parking_lot::Mutex;
-use rhai::Dynamic;
 
-use crate::fault::{Result, fail, fault, suggestion};
+use crate::fault::{fail, fault, suggestion};
 use crate::python::numbers::{parse_float, parse_int};
 use crate::syntax::OptionText;
-use crate::values;
+use crate::values::{self, Array, Dynamic, Result};
 
 pub(crate) struct Options {
     /// Each option with its value, if it has one. The last of a name wins.
@@ -116,11 +115,11 @@ fn parse_like(text: &str, example: &Dynamic) -> std::result::Result<Dynamic, Str
         parse_int(text).map(Dynamic::from).ok_or_else(|| "an integer".into())
     } else if example.is_float() {
         parse_float(text).map(Dynamic::from).ok_or_else(|| "a number".into())
-    } else if let Ok(items) = example.as_array_ref() {
+    } else if let Some(items) = example.as_list() {
         let item = items.first().cloned().unwrap_or_default();
         let parts = text.split(',').filter(|part| !part.is_empty());
-        let parsed: std::result::Result<_, _> = parts.map(|part| parse_like(part.trim(), &item)).collect();
-        parsed.map(Dynamic::from_array).map_err(|wanted| format!("values with commas between, each {wanted}"))
+        let parsed: std::result::Result<Array, _> = parts.map(|part| parse_like(part.trim(), &item)).collect();
+        parsed.map(Dynamic::from).map_err(|wanted| format!("values with commas between, each {wanted}"))
     } else if example.is_string() || example.is_char() || example.is_unit() {
         Ok(text.into())
     } else {

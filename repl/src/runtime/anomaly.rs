@@ -2,31 +2,21 @@
 
 use std::cell::RefCell;
 
-use super::site::Site;
-use crate::syntax::Location;
+use super::machine::{Flow, Machine};
+use crate::syntax::{Location, Node};
 
 thread_local! {
-    /// The intrinsics that are being evaluated, outermost first.
-    static RUNNING: RefCell<Vec<Location>> = const { RefCell::new(Vec::new()) };
-}
-
-/// Lives while an intrinsic runs.
-pub(super) struct Running(());
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        RUNNING.with_borrow_mut(Vec::pop);
-    }
-}
-
-#[inline]
-pub(super) fn note_running(site: &Site) -> Option<Running> {
-    mindtorch::autograd::is_anomaly_enabled().then(|| push(site))
+    /// The innermost node that is being evaluated.
+    static RUNNING: RefCell<Option<Location>> = const { RefCell::new(None) };
 }
 
 #[cold]
-fn push(site: &Site) -> Running {
-    mindtorch::internal::set_location_source(|| RUNNING.with_borrow(|running| running.last().map(Location::to_string)));
-    RUNNING.with_borrow_mut(|running| running.push(site.unit.location(site.at)));
-    Running(())
+pub(super) fn watching(machine: &mut Machine, node: &Node) -> Flow {
+    mindtorch::internal::set_location_source(|| {
+        RUNNING.with_borrow(|running| running.as_ref().map(Location::to_string))
+    });
+    let enclosing = RUNNING.replace(Some(machine.unit.location(node.at)));
+    let result = machine.operate(node);
+    RUNNING.set(enclosing);
+    result
 }

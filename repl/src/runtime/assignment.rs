@@ -1,99 +1,118 @@
 //! Assignments and unpacking.
 
-use rhai::{Array, Dynamic};
+use super::machine::{Flow, Local, Machine};
+use super::place::{Holder, Receiver};
+use crate::fault::{counted, fail};
+use crate::syntax::{BinaryOp, Node, Op, Path, Step, Target, Variable};
+use crate::values::{self, Array, Cell, Dynamic, Key, Result, Updated};
 
-use super::evaluate::{Evaluation, Flow};
-use super::place::{Holder, Place};
-use crate::fault::{Result, counted, fail, fault};
-use crate::syntax::{BinaryOp, Nesting, Path, Role, script_name};
-use crate::values::{self, Key, Updated};
-
-impl<'e> Evaluation<'e, '_, '_, '_, '_, '_, '_> {
-    pub(super) fn assign(&mut self, path: &'e Path) -> Flow {
-        let value = self.input()?;
-        let Some(((last, _), steps)) = path.steps.split_last() else { return Ok(Dynamic::UNIT) };
-        let mut owner = self.follow(&path.root, steps)?;
-        let key = self.key(last)?;
-        match owner.handle(self.scope())? {
-            Some(owner) => values::set(&owner, &key, value)?,
-            None => {
-                self.check_change_lasts(&mut owner)?;
-                owner.change(self.scope(), |owner| values::set_plain(owner, &key, value))?;
+impl Machine<'_> {
+    pub(super) fn assign(&mut self, target: &Target, value: &Node) -> Flow {
+        match (target, &value.op) {
+            (Target::Nothing, _) => self.eval(value),
+            (Target::Variable(variable), Op::Binary(BinaryOp::Add, operands))
+                if matches!(operands[0].op, Op::Variable(left) if left == *variable)
+                    && self.with_variable(*variable, |held| held.is_string()) =>
+            {
+                self.extend_text(*variable, &operands[1], value.at)
             }
+            _ => self.eval(value).and_then(|value| self.put(target, value)).map(Dynamic::from),
         }
-        Ok(Dynamic::UNIT)
     }
 
-    pub(super) fn update(&mut self, path: &'e Path, op: BinaryOp) -> Flow {
-        let mut target = self.place(path)?;
-        let current =
-            target.view(self.scope(), |value| Ok((!values::grows_in_place(op, value)).then(|| value.clone())))?;
-        let Some(current) = current else {
-            let operand = self.input()?;
-            self.check_change_lasts(&mut target)?;
-            target.change(self.scope(), |value| values::grow(value, operand))?;
-            return Ok(Dynamic::UNIT);
+    /// `text = text + more`, which as in CPython copies nothing.
+    fn extend_text(&mut self, variable: Variable, more: &Node, at: usize) -> Flow {
+        let (text, more) = (self.get(variable), self.eval(more)?);
+        let is_unchanged =
+            |held: &mut Dynamic| matches!((held, &text), (Dynamic::Text(a), Dynamic::Text(b)) if a.is_same(b));
+        let result = match values::as_text(&more).filter(|_| self.with_variable(variable, is_unchanged)) {
+            Some(more) => {
+                drop(text);
+                self.with_variable(variable, |text| values::append_text(text, &more))
+            }
+            None => values::binary(BinaryOp::Add, text, more).map(|whole| self.set(variable, whole)),
         };
-        match (values::update(op, current, self.input()?)?, &target.holder) {
-            // An index may have picked a copy, as a mask does.
-            (Updated::InPlace(value), Holder::Object(_, Key::Index(_) | Key::Indices(_))) if !target.is_nested() => {
-                target.store(self.scope(), value)?;
-            }
-            (Updated::InPlace(_), _) => {}
-            (Updated::New(value), _) => {
-                self.check_change_lasts(&mut target)?;
-                target.store(self.scope(), value)?;
-            }
-        }
-        Ok(Dynamic::UNIT)
+        self.located(result, at).map(Dynamic::from)
     }
 
-    /// Refuses, or warns of, a change to an array or map that Python would have shared but that is a copy here.
-    pub(super) fn check_change_lasts(&mut self, place: &mut Place) -> Result<()> {
-        let (name, original, remedy) = match place.holder {
-            Holder::Nothing => {
-                fail!("this changes a copy that is thrown away; change the array or map where it is stored")
+    #[inline]
+    pub(super) fn put(&mut self, target: &Target, value: Dynamic) -> Flow<()> {
+        match target {
+            Target::Nothing => {}
+            Target::Declare(slot) => self.locals[*slot] = Local::Own(value),
+            Target::Variable(variable) => self.set(*variable, value),
+            Target::TopLevel { slot, global } => {
+                let cell = Cell::new(value);
+                self.unit.slots[*global].set_variable(Some(cell.clone()));
+                self.locals[*slot] = Local::Shared(cell);
             }
-            Holder::Variable(name, Role::Parameter) => (name, "the caller's", "return it, or pass a `dict`"),
-            Holder::Variable(name, Role::Loop) => (name, "the original", "loop over the indices, or use a `dict`"),
-            _ => return Ok(()),
-        };
-        if place.is_nested() || place.view(self.scope(), |value| Ok(value.is_array() || value.is_map()))? {
-            let name = script_name(name);
-            self.site.warn_once(|| {
-                format!(
-                    "`{name}` is a copy, so {original} does not change; {remedy}. If a copy is what you want, \
-                     write `let {name} = {name};` first"
-                )
-            });
+            Target::Function(global) => self.unit.slots[*global].define(value),
+            Target::Constant(global) => {
+                self.unit.slots[*global].define(value);
+                self.unit.slots[*global].set_variable(None);
+            }
+            Target::Part(owner, last, at) => {
+                return self.put_part(owner, last, value, *at).map_err(|stop| self.locate(stop, *at));
+            }
+            Target::Unpack(targets, at) => return self.unpack(targets, value, *at),
         }
         Ok(())
     }
 
-    pub(super) fn unpack(&mut self, nesting: &Nesting) -> Flow {
-        let mut leaves = Array::new();
-        gather_leaves(nesting, self.input()?, &mut leaves)?;
-        leaves.reverse();
-        Ok(Dynamic::from_array(leaves))
+    fn unpack(&mut self, targets: &[Target], value: Dynamic, at: usize) -> Flow<()> {
+        if let Some(items) = value.as_list().filter(|items| items.len() == targets.len()) {
+            items.note_read();
+            return targets.iter().zip(items.iter()).try_for_each(|(target, item)| self.put(target, item.clone()));
+        }
+        let items = self.located(exactly(targets.len(), value), at)?;
+        targets.iter().zip(items).try_for_each(|(target, item)| self.put(target, item))
     }
 
-    pub(super) fn take(&mut self, leaves: &str) -> Dynamic {
-        self.scope().get_mut(leaves).and_then(|leaves| leaves.as_array_mut().ok()?.pop()).unwrap_or_default()
+    fn put_part(&mut self, owner: &Path, last: &Step, value: Dynamic, at: usize) -> Flow<()> {
+        let mut place = self.place(owner)?;
+        let key = self.key_in(&mut place, last)?;
+        place.open()?;
+        if let Some(owner) = values::handle(place.value()?) {
+            return Ok(values::set(owner, &key, value)?);
+        }
+        let assignment = values::plan_assignment(place.value()?, &key, value, |element| place.admit(element))?;
+        self.change(&mut place, at, |owner, change| assignment.apply(owner, change).map(Dynamic::from))?;
+        Ok(())
+    }
+
+    pub(super) fn update(&mut self, path: &Path, op: BinaryOp, operand: &Node, at: usize) -> Flow {
+        let mut target = self.place(path)?;
+        target.open()?;
+        let current = Some(target.value()?).filter(|value| !values::grows_in_place(op, value)).cloned();
+        let operand = if operand.is_quiet() {
+            self.eval(operand)
+        } else {
+            self.meanwhile(&mut target, |this| this.eval(operand))
+        }?;
+        let Some(current) = current else {
+            return Ok(values::grow(&mut Receiver::new(self, &mut target, at), operand)?.into());
+        };
+        match (values::update(op, current, operand)?, &target.holder) {
+            // An index may have picked a copy, as a mask does.
+            (Updated::InPlace(value), Holder::Object(_, Key::Index(_) | Key::Indices(_))) if !target.is_nested() => {
+                self.store(&mut target, value, at)?;
+            }
+            (Updated::InPlace(_), _) => {}
+            (Updated::New(value), _) => self.store(&mut target, value, at)?,
+        }
+        Ok(Dynamic::None)
     }
 }
 
-fn gather_leaves(nesting: &Nesting, value: Dynamic, leaves: &mut Array) -> Result<()> {
-    let Nesting::Tuple(parts) = nesting else {
-        leaves.push(value);
-        return Ok(());
-    };
+/// The items of a value that must have `count` of them.
+fn exactly(count: usize, value: Dynamic) -> Result<Array> {
     if value.is_map() {
-        return Err(fault!("a map has no order to unpack it in; read its keys one by one"));
+        fail!("a map has no order to unpack it in; read its keys one by one");
     }
-    let items: Array = values::iterate(value)?.take(parts.len() + 1).collect::<Result<_>>()?;
-    if items.len() != parts.len() {
-        let found = if items.len() > parts.len() { "more".into() } else { items.len().to_string() };
-        fail!("expected {} to unpack, but found {found}", counted(parts.len(), "value"));
+    let items: Array = values::iterate(value)?.take(count + 1).collect::<Result<_>>()?;
+    if items.len() != count {
+        let found = if items.len() > count { "more".into() } else { items.len().to_string() };
+        fail!("expected {} to unpack, but found {found}", counted(count, "value"));
     }
-    parts.iter().zip(items).try_for_each(|(part, item)| gather_leaves(part, item, leaves))
+    Ok(items)
 }

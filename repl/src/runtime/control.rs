@@ -1,88 +1,168 @@
-//! The runtime's part in `for`, `with`, `throw` and `catch`.
+//! Blocks, conditions, loops, `with`, `throw` and `catch`.
 
-use std::sync::Arc;
+use std::ops::Range;
 
-use parking_lot::Mutex;
-use rhai::Dynamic;
+use super::machine::{Flow, Local, Machine, Stop};
+use crate::fault::{Cause, Fault, fail};
+use crate::syntax::{For, Node, Try, Variable, While, With};
+use crate::values::{self, Dynamic, Handle, Items, Result};
 
-use super::engine::{RhaiError, carried_fault, carry};
-use super::evaluate::{Evaluation, Flow, Stop};
-use super::site::Site;
-use crate::fault::{Cause, Fault, Result, fail};
-use crate::values::{self, Handle, Items};
-
-/// What Rhai's `for` iterates over. Rhai wants it cloneable, but uses it once.
-#[derive(Clone)]
-pub(super) struct Loop {
-    items: Arc<Mutex<Option<Items>>>,
-    site: Arc<Site>,
-    /// `for (item, counter) in`
-    is_counted: bool,
-}
-
-impl Loop {
-    pub fn items(self) -> impl Iterator<Item = std::result::Result<Dynamic, RhaiError>> {
-        let items = self.items.lock().take();
-        items.into_iter().flatten().map(move |item| {
-            item.and_then(|item| self.check(item)).map_err(|fault| self.site.raise(fault, self.site.at))
-        })
-    }
-
-    fn check(&self, item: Dynamic) -> Result {
-        self.site.host().check_interrupt()?;
-        if self.is_counted && values::is_pair(&item) {
-            fail!(
-                "`for (a, b) in` makes `b` a counter and does not unpack; write `for a, b in ...` to unpack, or \
-                 `for i, item in enumerate(...)` to count"
-            );
+impl Machine<'_> {
+    /// Gives the value of the last statement.
+    pub(super) fn statements(&mut self, statements: &[Node]) -> Flow {
+        let mut result = Ok(Dynamic::None);
+        for statement in statements {
+            // A value that nobody wants must not keep a tensor alive, or make a list look shared.
+            drop(result?);
+            result = self.eval(statement).and_then(|value| self.checkpoint(statement.at).map(|()| value));
         }
-        Ok(item)
-    }
-}
-
-impl Evaluation<'_, '_, '_, '_, '_, '_, '_> {
-    pub(super) fn iterate(&mut self, is_counted: bool) -> Flow {
-        let items = Arc::new(Mutex::new(Some(values::iterate(self.input()?)?)));
-        Ok(Dynamic::from(Loop { items, site: Arc::clone(self.site), is_counted }))
-    }
-
-    pub(super) fn with(&mut self, entered: &str) -> Flow {
-        let context = self.input()?;
-        let value = values::enter(&context)?;
-        let result = self.set_variable(entered, value).and_then(|()| self.input());
-        let problem = match &result {
-            Err(Stop::Unwinding(error)) => carried_fault(error),
-            _ => None,
-        };
-        values::exit(&context, problem)?;
         result
     }
 
-    pub(super) fn throw(&mut self) -> Flow<Stop> {
-        let value = self.input()?;
-        Ok(match values::as_problem(&value) {
-            Some(fault) => Stop::Unwinding(carry(fault)),
-            None if value.is_unit() => Fault::new(Cause::Thrown(value), "the script threw an error").into(),
-            None => Fault::new(Cause::Thrown(value.clone()), values::text(&value)?).into(),
-        })
+    /// Comes after every statement and before every round of a loop.
+    #[inline]
+    fn checkpoint(&self, at: usize) -> Flow<()> {
+        self.located(self.host().check_interrupt(), at)
     }
 
-    pub(super) fn caught(&mut self) -> Flow {
-        let fault = self.caught_fault()?;
-        Ok(match fault.cause() {
-            Cause::Thrown(value) => value.clone(),
-            _ => Handle::Problem(fault).into(),
-        })
+    pub(super) fn block(&mut self, statements: &[Node], slots: &Range<usize>) -> Flow {
+        let result = self.statements(statements);
+        self.clear(slots);
+        result
     }
 
-    pub(super) fn rethrow(&mut self) -> Flow<Stop> {
-        Ok(Stop::Unwinding(carry(self.caught_fault()?)))
+    #[inline]
+    fn clear(&mut self, slots: &Range<usize>) {
+        self.locals[slots.clone()].iter_mut().rev().for_each(|local| *local = Local::EMPTY);
     }
 
-    fn caught_fault(&mut self) -> Flow<Fault> {
-        let caught = self.input()?;
-        // Rhai hands over an error of its own as a map.
-        let message = || caught.as_map_ref().ok()?.get("message").map(Dynamic::to_string);
-        Ok(values::as_problem(&caught).unwrap_or_else(|| message().unwrap_or_default().into()))
+    pub(super) fn if_chain(&mut self, branches: &[(Node, Node)], otherwise: Option<&Node>) -> Flow {
+        let mut chosen = otherwise;
+        for (condition, body) in branches {
+            if self.holds(condition)? {
+                chosen = Some(body);
+                break;
+            }
+        }
+        match chosen {
+            Some(body) => self.eval(body),
+            None => Ok(Dynamic::None),
+        }
     }
+
+    pub(super) fn jump(&mut self, value: &Node, stop: Stop) -> Flow {
+        self.carried = self.eval(value)?;
+        Err(stop)
+    }
+
+    /// Runs a loop's body once, and says whether the loop goes on.
+    #[inline]
+    fn round(&mut self, body: &Node) -> Flow<bool> {
+        self.checkpoint(body.at)?;
+        match self.eval(body) {
+            Ok(_) | Err(Stop::Continue) => Ok(true),
+            Err(Stop::Break) => Ok(false),
+            Err(stop) => Err(stop),
+        }
+    }
+
+    pub(super) fn while_loop(&mut self, While { condition, until, runs_first, body }: &While) -> Flow {
+        let mut skips_test = *runs_first;
+        while skips_test || self.holds(condition)? != *until {
+            self.checkpoint(body.at)?;
+            skips_test = match self.eval(body) {
+                Ok(_) => false,
+                // As in Rhai, `continue` in a `do` skips the condition.
+                Err(Stop::Continue) => *runs_first,
+                Err(Stop::Break) => return Ok(self.carried.take()),
+                Err(stop) => return Err(stop),
+            };
+        }
+        Ok(Dynamic::None)
+    }
+
+    pub(super) fn for_loop(&mut self, code: &For) -> Flow {
+        let iterable = self.eval(&code.iterable)?;
+        let items = self.located(values::iterate(iterable), code.iterable.at)?;
+        let result = self.rounds(code, items);
+        self.clear(&code.slots);
+        result
+    }
+
+    fn rounds(&mut self, code: &For, mut items: Items) -> Flow {
+        for count in 0.. {
+            if !self.advance(code, &mut items, count)? {
+                break;
+            }
+            if !self.round(&code.body)? {
+                return Ok(self.carried.take());
+            }
+        }
+        Ok(Dynamic::None)
+    }
+
+    /// Gives the loop's variables their next values, if there are any.
+    #[inline]
+    fn advance(&mut self, code: &For, items: &mut Items, count: i64) -> Flow<bool> {
+        let at = code.iterable.at;
+        let item = self.located(items.next().transpose(), at)?;
+        if crate::console::wants_attention() {
+            self.located(self.attend(at), at)?;
+        }
+        let Some(item) = item else { return Ok(false) };
+        if let Some(counter) = code.counter {
+            self.located(refuse_pair(&item), at)?;
+            self.set(Variable::Local(counter), count.into());
+        }
+        self.put(&code.target, item).map(|()| true)
+    }
+
+    pub(super) fn with(&mut self, With { context, alias, body }: &With) -> Flow {
+        let manager = self.eval(context)?;
+        let entered = self.located(values::enter(&manager), context.at)?;
+        if let Some(alias) = alias {
+            self.locals[*alias] = Local::Own(entered);
+        }
+        let result = self.eval(body);
+        let problem = if let Err(Stop::Unwinding(fault)) = &result { Some(fault.clone()) } else { None };
+        self.located(values::exit(&manager, problem), context.at)?;
+        result
+    }
+
+    pub(super) fn throw(&mut self, value: &Node) -> Flow {
+        let value = self.eval(value)?;
+        if let Some(fault) = values::as_problem(&value) {
+            return Err(Stop::Unwinding(fault));
+        }
+        let message = if value.is_unit() { "the script threw an error".into() } else { values::text(&value)? };
+        Err(Fault::new(Cause::Thrown(values::foreign(value)), message).into())
+    }
+
+    pub(super) fn try_catch(&mut self, code: &Try) -> Flow {
+        match self.eval(&code.body) {
+            Err(Stop::Unwinding(fault)) if fault.is_catchable() => self.handle(code, fault),
+            result => result,
+        }
+    }
+
+    fn handle(&mut self, Try { problem, name, handler, .. }: &Try, fault: Fault) -> Flow {
+        let thrown =
+            if let Cause::Thrown(value) = fault.cause() { Some(values::from_value(value.clone())) } else { None };
+        let caught = Dynamic::from(Handle::Problem(fault));
+        if let Some(name) = name {
+            self.locals[*name] = Local::Own(thrown.unwrap_or_else(|| caught.clone()));
+        }
+        self.locals[*problem] = Local::Own(caught);
+        self.eval(handler).map(|_| Dynamic::None)
+    }
+}
+
+fn refuse_pair(item: &Dynamic) -> Result<()> {
+    if values::is_pair(item) {
+        fail!(
+            "`for (a, b) in` makes `b` a counter and does not unpack; write `for a, b in ...` to unpack, or \
+             `for i, item in enumerate(...)` to count"
+        );
+    }
+    Ok(())
 }

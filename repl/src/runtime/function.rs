@@ -1,129 +1,157 @@
 //! Functions, methods and closures written in a script.
 
-use std::cell::Cell;
 use std::sync::Arc;
 
-use mindtorch::internal::Shallow;
-use rhai::{Dynamic, Scope};
 use smallvec::{SmallVec, smallvec};
 
-use super::engine::Program;
-use super::site::Unit;
-use crate::fault::{Result, counted, fail};
+use super::machine::{Flow, Local, Machine, Stop};
+use super::unit::Unit;
+use crate::fault::{counted, fail};
 use crate::host::Host;
-use crate::syntax::{Code, Signature};
-use crate::values::{self, Args, Callable, Handle, Mark};
+use crate::syntax::{ClassDefinition, Ending, Function, Node, THIS, Variable};
+use crate::values::{self, Args, Callable, Cell, Class, Dynamic, Handle, Result};
 
 /// Python's default.
 const MAX_CALL_DEPTH: usize = 1000;
 
-/// The Rhai name of `this`.
-const THIS: &str = "v_this";
-
-pub(super) struct Definition {
-    signature: Signature,
-    body: Program,
-    host: Arc<Host>,
-}
-
-impl Definition {
-    pub fn compile(signature: Signature, code: Code, unit: &Arc<Unit>) -> Result<Arc<Self>> {
-        let body = Program::compile(code, unit, Some(signature.full_name.clone()))?;
-        Ok(Arc::new(Self { signature, body, host: Arc::clone(&unit.globals.host) }))
+impl Machine<'_> {
+    /// Makes a function. The variables it captures become cells that it shares with this call.
+    pub(super) fn function(&mut self, code: &Arc<Function>, captures: &[Variable]) -> Flow {
+        let captured = captures.iter().map(|variable| self.share(*variable)).collect();
+        Ok(values::function(ScriptFunction { code: Arc::clone(code), unit: Arc::clone(self.unit), captured }))
     }
 
-    /// Makes the function. The variables it captures become cells that it shares with `scope`.
-    pub fn instantiate(self: &Arc<Self>, scope: &mut Scope) -> Dynamic {
-        let share = |variable: &mut Dynamic| {
-            *variable = variable.take().into_shared();
-            variable.clone()
+    fn functions(&mut self, nodes: &[Node]) -> Flow<Vec<Arc<dyn Callable>>> {
+        let callable = |value: Dynamic| {
+            if let Ok(Handle::Function(function)) = value.into_handle() { Some(function) } else { None }
         };
-        let captured = self.signature.captures.iter().map(|name| scope.get_mut(name).map_or(Dynamic::UNIT, share));
-        values::function(ScriptFunction { definition: Arc::clone(self), captured: Shallow(captured.collect()) })
+        Ok(self.each(nodes)?.into_iter().filter_map(callable).collect())
+    }
+
+    pub(super) fn overloads(&mut self, functions: &[Node]) -> Flow {
+        Ok(values::function(Overloads(self.functions(functions)?)))
+    }
+
+    pub(super) fn class(&mut self, ClassDefinition { name, base, methods }: &ClassDefinition, at: usize) -> Flow {
+        let base = self.eval(base)?;
+        Ok(Class::define(name.clone(), &base, self.functions(methods)?, self.unit.location(at))?)
     }
 }
 
 struct ScriptFunction {
-    definition: Arc<Definition>,
-    captured: Shallow<Vec<Dynamic>>,
+    code: Arc<Function>,
+    unit: Arc<Unit>,
+    captured: Vec<Cell>,
 }
 
 impl ScriptFunction {
-    fn bind(&self, mut args: Args) -> Result<Scope<'static>> {
-        let signature = &self.definition.signature;
-        let Signature { full_name, parameters, .. } = signature;
-        let names = || parameters.iter().map(|parameter| parameter.name());
-        let mut slots: SmallVec<[Option<Dynamic>; 6]> = smallvec![None; parameters.len()];
-        args.fill(full_name, names(), signature.positional, &mut slots)?;
+    /// Gives the parameters their values.
+    fn bind(&self, machine: &mut Machine, args: &mut Args) -> Result<()> {
+        let Function { parameters, positional, has_rest, has_keywords, .. } = &*self.code;
+        let count = args.positional.len();
+        if count != parameters.len() || count != *positional || !args.keywords.is_empty() || *has_rest || *has_keywords
+        {
+            return self.bind_by_name(machine, args);
+        }
+        let slots = machine.locals[THIS + 1..].iter_mut();
+        slots.zip(&mut args.positional).for_each(|(slot, value)| *slot = Local::Own(value.take()));
+        Ok(())
+    }
 
-        let mut scope = Scope::new();
-        for (name, cell) in signature.captures.iter().zip(self.captured.iter()) {
-            scope.push_dynamic(&**name, cell.clone());
+    fn bind_by_name(&self, machine: &mut Machine, args: &mut Args) -> Result<()> {
+        let Function { full_name, parameters, positional, has_rest, has_keywords, .. } = &*self.code;
+        let names = || parameters.iter().map(|(name, _)| &**name);
+        let mut given: SmallVec<[Option<Dynamic>; 6]> = smallvec![None; parameters.len()];
+        args.fill(full_name, names(), *positional, &mut given)?;
+        if *has_rest {
+            given.push(Some(Dynamic::tuple(args.positional.drain(..).collect())));
         }
-        if let Some(rest) = &signature.rest {
-            scope.push_dynamic(&**rest, Mark::Tuple.on(args.positional.drain(..).collect()));
-        }
-        if let Some(keywords) = &signature.keywords {
-            let entries = args.keywords.drain(..).map(|(name, value)| ((&*name).into(), value));
-            scope.push_dynamic(&**keywords, values::dict(entries)?);
+        if *has_keywords {
+            given.push(Some(values::dict(args.keywords.drain(..).map(|(name, value)| ((&*name).into(), value)))?));
         }
         let hidden = usize::from(self.takes_self());
-        args.refuse_rest(full_name, names().skip(hidden), signature.positional.saturating_sub(hidden))?;
-        for (parameter, slot) in parameters.iter().zip(slots) {
-            let value = match slot {
-                Some(value) => value,
-                None if parameter.has_default => Handle::Missing.into(),
-                None => fail!("{full_name}() needs the argument `{}`", parameter.name()),
-            };
-            scope.push_dynamic(&*parameter.variable, value);
+        args.refuse_rest(full_name, names().skip(hidden), positional.saturating_sub(hidden))?;
+        let mut paired = parameters.iter().zip(&given);
+        if let Some(((name, _), _)) = paired.find(|((_, default), given)| given.is_none() && default.is_none()) {
+            fail!("{full_name}() needs the argument `{name}`");
         }
-        Ok(scope)
+        for (position, value) in given.into_iter().enumerate() {
+            let value = match (value, parameters.get(position)) {
+                (None, Some((_, Some(default)))) => {
+                    let flow = machine.eval(default);
+                    machine.outcome(flow)?
+                }
+                (value, _) => value.unwrap_or_default(),
+            };
+            machine.locals[THIS + 1 + position] = Local::Own(value);
+        }
+        Ok(())
+    }
+
+    /// Checks that a call may begin, and binds its arguments.
+    fn begin(&self, machine: &mut Machine, this: Option<&Dynamic>, args: &mut Args) -> Result<()> {
+        machine.host().check_interrupt()?;
+        if let (true, Ending::Value(at)) = (args.is_for_hook, self.code.ending) {
+            machine.hook_result = Some(at);
+        }
+        match this {
+            _ if !self.code.uses_this => {}
+            None => fail!("{}() uses `this`, so it must be called as a method", self.code.full_name),
+            Some(this) => machine.locals[THIS] = Local::Own(this.clone()),
+        }
+        self.bind(machine, args)
+    }
+
+    fn end(&self, machine: &mut Machine, flow: Flow, this: Option<&mut Dynamic>, is_for_hook: bool) -> Result {
+        if let Some(this) = this.filter(|_| self.code.uses_this) {
+            *this = machine.get(Variable::Local(THIS));
+        }
+        let is_accidental = matches!(self.code.ending, Ending::Effect) && !matches!(flow, Err(Stop::Return));
+        let result = machine.outcome(flow)?;
+        if is_for_hook && is_accidental && !result.is_unit() {
+            fail!(
+                "the value of a hook's last statement would replace what it watches; end the hook with `None` to keep \
+                 that, or leave out the last semicolon to replace it"
+            );
+        }
+        Ok(result)
     }
 }
 
 impl Callable for ScriptFunction {
     fn name(&self) -> &str {
-        &self.definition.signature.name
+        &self.code.name
     }
 
     fn call(&self, args: Args) -> Result {
         self.call_on(None, args)
     }
 
-    fn call_on(&self, this: Option<&mut Dynamic>, args: Args) -> Result {
-        let Definition { signature, body, host } = &*self.definition;
-        let _depth = Depth::enter(host)?;
-        host.check_interrupt()?;
-        let mut scope = self.bind(args)?;
-        match this {
-            _ if !signature.uses_this => body.run(&mut scope),
-            None => fail!("{}() uses `this`, so it must be called as a method", signature.full_name),
-            Some(this) => {
-                scope.push_dynamic(THIS, this.take());
-                let result = body.run(&mut scope);
-                *this = scope.get_mut(THIS).map_or(Dynamic::UNIT, |value| value.take().flatten());
-                result
-            }
-        }
+    fn call_on(&self, this: Option<&mut Dynamic>, mut args: Args) -> Result {
+        let _depth = Depth::enter(&self.unit.globals.host)?;
+        let mut machine = Machine::new(&self.unit, Some(&self.code.full_name), &self.code.body, &self.captured);
+        self.begin(&mut machine, this.as_deref(), &mut args)?;
+        let flow = machine.statements(&self.code.body.statements);
+        self.end(&mut machine, flow, this, args.is_for_hook)
     }
 
     fn accepts(&self, count: usize) -> bool {
-        let Signature { parameters, positional, rest, .. } = &self.definition.signature;
-        let required = parameters[..*positional].iter().filter(|parameter| !parameter.has_default).count();
-        count >= required && (count <= *positional || rest.is_some())
+        let Function { parameters, positional, has_rest, .. } = &*self.code;
+        let required = parameters[..*positional].iter().filter(|(_, default)| default.is_none()).count();
+        count >= required && (count <= *positional || *has_rest)
     }
 
     fn takes_self(&self) -> bool {
-        self.definition.signature.parameters.first().is_some_and(|first| first.name() == "self")
+        self.code.parameters.first().is_some_and(|(first, _)| &**first == "self")
     }
 
     fn uses_this(&self) -> bool {
-        self.definition.signature.uses_this
+        self.code.uses_this
     }
 }
 
 /// Functions of one name, told apart by their number of parameters as in Rhai.
-pub(super) struct Overloads(pub Vec<Arc<dyn Callable>>);
+struct Overloads(Vec<Arc<dyn Callable>>);
 
 impl Callable for Overloads {
     fn name(&self) -> &str {
@@ -153,7 +181,7 @@ impl Callable for Overloads {
 
 thread_local! {
     /// How many calls are open on this thread, and the stack address at the outermost.
-    static CALLS: Cell<(usize, usize)> = const { Cell::new((0, 0)) };
+    static CALLS: std::cell::Cell<(usize, usize)> = const { std::cell::Cell::new((0, 0)) };
 }
 
 /// Counts an open call, and refuses one that the stack may have no room for.

@@ -1,90 +1,136 @@
-//! The functions, classes, constants and imports of one file or session.
+//! The functions, classes, constants, imports and top-level variables of one file or session.
 
 use std::collections::HashMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use parking_lot::{Mutex, RwLock};
-use rhai::Dynamic;
+use parking_lot::Mutex;
 
 use super::imports::Imports;
+use super::machine::{Flow, Machine};
 use crate::builtins;
+use crate::fault::{Fault, fault, suggestion};
 use crate::host::Host;
-use crate::syntax::Name;
-use crate::values::{self, Handle};
+use crate::syntax::{Global, Name};
+use crate::values::{self, Cell, Dynamic};
 
 pub(super) struct Globals {
     pub host: Arc<Host>,
     pub imports: Arc<Imports>,
     slots: Mutex<HashMap<Name, Arc<Slot>>>,
-    len: OnceLock<Arc<Slot>>,
-    /// The top-level variables, which functions cannot see, so that an error can say so.
-    pub variables: Mutex<Vec<Name>>,
 }
 
-/// Where a global's value is. Sites find their slot once, and so see every later definition.
-pub(super) struct Slot(RwLock<Content>);
+/// What one name stands for. Code finds its slots once, and so sees every later definition.
+pub(super) struct Slot(Mutex<Meanings>);
 
-enum Content {
-    Empty,
-    Predefined(Dynamic),
-    Defined(Dynamic),
+#[derive(Default)]
+struct Meanings {
+    value: Option<Dynamic>,
+    /// The value is a script's, not a predefined one.
+    is_defined: bool,
+    variable: Option<Cell>,
 }
 
 impl Slot {
-    /// An array or map comes as a shared cell, so that reading one element copies nothing.
+    /// The definition or the predefined value.
     pub fn get(&self) -> Option<Dynamic> {
-        match &*self.0.read() {
-            Content::Empty => None,
-            Content::Predefined(value) | Content::Defined(value) => Some(value.clone()),
-        }
-    }
-
-    pub fn handle(&self) -> Option<Handle> {
-        match &*self.0.read() {
-            Content::Empty => None,
-            Content::Predefined(value) | Content::Defined(value) => values::handle(value).as_deref().cloned(),
-        }
+        self.0.lock().value.clone()
     }
 
     pub fn define(&self, value: Dynamic) {
-        *self.0.write() = Content::Defined(values::into_cell(value));
+        let mut meanings = self.0.lock();
+        meanings.is_defined = true;
+        let previous = meanings.value.replace(value);
+        drop((meanings, previous));
     }
 
     pub fn is_defined(&self) -> bool {
-        matches!(*self.0.read(), Content::Defined(_))
+        self.0.lock().is_defined
+    }
+
+    pub fn variable(&self) -> Option<Cell> {
+        self.0.lock().variable.clone()
+    }
+
+    pub fn set_variable(&self, variable: Option<Cell>) {
+        let previous = std::mem::replace(&mut self.0.lock().variable, variable);
+        drop(previous);
+    }
+
+    /// The top-level variable, if that is what this use of the name means.
+    #[inline]
+    pub fn variable_for(&self, global: &Global) -> Option<Cell> {
+        let meanings = self.0.lock();
+        meanings.variable.as_ref().filter(|_| global.is_variable || meanings.value.is_none()).cloned()
+    }
+
+    /// What a call by this name calls, where no variable in sight does.
+    #[inline]
+    pub fn callee(&self) -> Option<Dynamic> {
+        let held = || self.variable().map(|variable| variable.get());
+        self.get().or_else(|| held().filter(|held| values::handle(held).is_some_and(values::is_callable)))
     }
 }
 
 impl Globals {
     pub fn new(host: Arc<Host>, imports: Arc<Imports>) -> Self {
-        Self { host, imports, slots: Mutex::default(), len: OnceLock::new(), variables: Mutex::default() }
+        Self { host, imports, slots: Mutex::default() }
     }
 
     pub fn slot(&self, name: &str) -> Arc<Slot> {
         let mut slots = self.slots.lock();
         let slot = slots.entry(name.into()).or_insert_with(|| {
-            let predefined = builtins::predefined(name, &self.host);
-            Arc::new(Slot(predefined.map_or(Content::Empty, Content::Predefined).into()))
+            Arc::new(Slot(Meanings { value: builtins::predefined(name, &self.host), ..Meanings::default() }.into()))
         });
         Arc::clone(slot)
     }
 
-    /// The script's own `len`, if it has replaced the predefined one.
-    pub fn own_len(&self) -> Option<Dynamic> {
-        let slot = self.len.get_or_init(|| self.slot("len"));
-        slot.is_defined().then(|| slot.get())?
+    fn gather<T>(&self, pick: impl Fn(&Slot) -> Option<T>) -> Vec<(Name, T)> {
+        self.slots.lock().iter().filter_map(|(name, slot)| Some((name.clone(), pick(slot)?))).collect()
     }
 
-    /// What the script has defined.
+    /// What scripts have defined.
     pub fn definitions(&self) -> Vec<(Name, Dynamic)> {
-        let slots = self.slots.lock();
-        let defined = slots.iter().filter(|(_, slot)| slot.is_defined());
-        defined.filter_map(|(name, slot)| Some((name.clone(), slot.get()?))).collect()
+        self.gather(|slot| slot.get().filter(|_| slot.is_defined()))
     }
 
-    /// Breaks the cycle from functions through their sites back to these slots.
+    pub fn variables(&self) -> Vec<(Name, Cell)> {
+        self.gather(Slot::variable)
+    }
+
+    /// The error for a name that means nothing, where the variables `nearby` are in sight.
+    pub fn undefined(&self, name: &str, nearby: &[Name]) -> Fault {
+        if let Some(advice) = builtins::advice(name) {
+            return fault!("`{name}` is not defined; {advice}");
+        }
+        let own = self.gather(|slot| (slot.is_defined() || slot.variable().is_some()).then_some(()));
+        let known = nearby.iter().chain(own.iter().map(|(name, ())| name)).map(|name| &**name).chain(builtins::names());
+        fault!("`{name}` is not defined{}", suggestion(name, known))
+    }
+
+    /// Breaks the cycle from functions through their code back to these slots.
     pub fn clear(&self) {
         let slots = std::mem::take(&mut *self.slots.lock());
-        slots.values().for_each(|slot| *slot.0.write() = Content::Empty);
+        let meanings: Vec<Meanings> = slots.values().map(|slot| std::mem::take(&mut *slot.0.lock())).collect();
+        drop(meanings);
+    }
+}
+
+impl Machine<'_> {
+    pub(super) fn global(&self, global: &Global) -> Flow {
+        let slot = &self.unit.slots[global.index];
+        let variable = || Some(slot.variable()?.get());
+        let found = if global.is_variable { variable().or_else(|| slot.get()) } else { slot.get().or_else(variable) };
+        self.located(found.ok_or_else(|| self.missing(global)), global.at)
+    }
+
+    #[cold]
+    fn missing(&self, Global { name, out_of_scope, is_variable, nearby, .. }: &Global) -> Fault {
+        if *out_of_scope {
+            fault!("`{name}` ended with the block that declared it; declare it before the block, and assign inside")
+        } else if *is_variable {
+            fault!("`{name}` is not defined yet; its `let` comes after this call")
+        } else {
+            self.unit.globals.undefined(name, nearby)
+        }
     }
 }

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use rhai::Dynamic;
 
+use super::machine::{Flow, Machine};
 use super::namespace::Namespace;
-use super::site::Unit;
-use crate::fault::{Result, fail, fault};
-use crate::syntax::{Mode, Source};
-use crate::values::Members;
+use super::unit::Unit;
+use crate::fault::{fail, fault};
+use crate::syntax::{Mode, Node, Source};
+use crate::values::{self, Dynamic, Members, Result};
 
 /// The files that one interpreter has imported.
 #[derive(Default)]
@@ -42,9 +42,15 @@ pub(super) fn locate(folder: &Path, name: &str) -> PathBuf {
     folder.join(if name.ends_with(".rhai") { name.to_owned() } else { format!("{name}.rhai") })
 }
 
+impl Machine<'_> {
+    pub(super) fn import(&mut self, path: &Node) -> Flow {
+        Ok(Imports::load(self.unit, &values::to_text(&self.eval(path)?, "an import's path")?)?)
+    }
+}
+
 impl Imports {
     /// Runs a file, unless it has run and not changed since, and gives what it exports.
-    pub fn load(importer: &Unit, name: &str) -> Result {
+    fn load(importer: &Unit, name: &str) -> Result {
         let (host, imports) = (&importer.globals.host, &importer.globals.imports);
         let path = locate(&importer.folder, name);
         let source = read_source(&path)?;
@@ -58,8 +64,8 @@ impl Imports {
         imports.files.lock().insert(key.clone(), File::Running);
         let text = source.text.clone();
         let mut namespace = Namespace::for_import(Arc::clone(host), Arc::clone(imports));
-        let exports = namespace.compile(source, path.parent().unwrap_or(&path), Mode::File).and_then(|script| {
-            namespace.run(&script)?;
+        let exports = namespace.compile(source, path.parent().unwrap_or(&path), Mode::File).and_then(|mut script| {
+            namespace.run(&mut script)?;
             Ok(Members::package(name, namespace.exports(&script)))
         });
         imports.namespaces.lock().push(namespace);

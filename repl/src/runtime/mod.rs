@@ -1,17 +1,18 @@
-//! Runs translated scripts: Rhai does the control flow, and calls back here for each intrinsic.
+//! Runs a script's code, by walking it.
 
 mod anomaly;
 mod assignment;
 mod calls;
 mod control;
-mod engine;
-mod evaluate;
+mod expressions;
 mod function;
 mod globals;
 mod imports;
+mod machine;
 mod namespace;
+mod notices;
 mod place;
-mod site;
+mod unit;
 
 pub(crate) use imports::read_source;
 pub(crate) use namespace::{Namespace, Script};

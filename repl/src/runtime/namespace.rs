@@ -4,103 +4,91 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rhai::{Dynamic, Scope};
-
-use super::engine::Program;
 use super::function::Depth;
 use super::globals::Globals;
 use super::imports::{self, Imports};
-use super::site::Unit;
-use crate::fault::{Fault, Frame, Result};
+use super::machine::{Local, Machine};
+use super::unit::Unit;
+use crate::fault::{Fault, Frame};
 use crate::host::Host;
-use crate::syntax::{self, Context, Lowered, Mode, Name, Source, VARIABLE_PREFIX, rhai_name};
-use crate::values::{Handle, handle};
+use crate::syntax::{self, Context, Location, Lowered, Mode, Name, Source, THIS};
+use crate::values::{Cell, Dynamic, Handle, Result, handle};
 
 pub(crate) struct Namespace {
     globals: Arc<Globals>,
-    scope: Scope<'static>,
     /// It owns the imported files, and frees them when it goes.
     is_main: bool,
 }
 
 /// A script that is ready to run.
 pub(crate) struct Script {
-    program: Program,
     unit: Arc<Unit>,
-    /// What the pass found out. Its code has gone into `program`.
+    /// Its code, and what the pass found out. Its tables have gone into `unit`.
     facts: Lowered,
+    /// The top-level variables of earlier input, in the order of their slots.
+    inherited: Vec<Cell>,
 }
 
 impl Namespace {
     pub fn new(host: Arc<Host>) -> Self {
-        Self { globals: Arc::new(Globals::new(host, Arc::default())), scope: Scope::new(), is_main: true }
+        Self { globals: Arc::new(Globals::new(host, Arc::default())), is_main: true }
     }
 
     pub(super) fn for_import(host: Arc<Host>, imports: Arc<Imports>) -> Self {
-        Self { globals: Arc::new(Globals::new(host, imports)), scope: Scope::new(), is_main: false }
-    }
-
-    fn variables(&self) -> Vec<Name> {
-        self.scope.iter_raw().filter_map(|(name, ..)| name.strip_prefix(VARIABLE_PREFIX)).map(Name::from).collect()
+        Self { globals: Arc::new(Globals::new(host, imports)), is_main: false }
     }
 
     /// A variable, a definition or a predefined name.
     pub fn value_of(&self, name: &str) -> Option<Dynamic> {
-        self.scope
-            .get(&rhai_name(name))
-            .map(Dynamic::flatten_clone)
-            .or_else(|| self.globals.slot(name).get().map(Dynamic::flatten))
+        let slot = self.globals.slot(name);
+        slot.variable().map(|variable| variable.get()).or_else(|| slot.get())
     }
 
     /// The variables, constants, functions, classes and imports that scripts have made.
     pub fn definitions(&self) -> Vec<(Name, Dynamic)> {
-        let names = self.variables().into_iter().chain(self.globals.definitions().into_iter().map(|(name, _)| name));
+        let variables = self.globals.variables().into_iter().map(|(name, _)| name);
+        let names = variables.chain(self.globals.definitions().into_iter().map(|(name, _)| name));
         names.filter_map(|name| Some((name.clone(), self.value_of(&name)?))).collect()
     }
 
     pub fn compile(&self, source: Source, folder: &Path, mode: Mode) -> Result<Script> {
-        let unit = Arc::new(Unit { source: Arc::new(source), folder: folder.into(), globals: self.globals.clone() });
+        let source = Arc::new(source);
+        let location = |at| Location { source: Arc::clone(&source), at };
+        let placed = |fault: Fault, at| fault.through(Frame { location: location(at), function: None });
         let is_global = |name: &str| self.globals.slot(name).get().is_some();
-        let is_package = |value: &Dynamic| matches!(handle(value).as_deref(), Some(Handle::Package(_)));
+        let is_package = |value: &Dynamic| matches!(handle(value), Some(Handle::Package(_)));
         let imports =
             self.globals.definitions().into_iter().filter(|(_, value)| is_package(value)).map(|(name, _)| name);
-        let context = Context { variables: self.variables(), imports: imports.collect(), is_global: &is_global };
-        let mut facts = syntax::translate(&unit.source.text, mode, &context).map_err(|problem| {
-            Fault::from(problem.message).through(Frame { location: unit.location(problem.at), function: None })
-        })?;
+        let (variables, inherited) = self.globals.variables().into_iter().unzip();
+        let context = Context { variables, imports: imports.collect(), is_global: &is_global };
+        let mut facts = syntax::translate(&source.text, mode, &context)
+            .map_err(|problem| placed(problem.message.into(), problem.at))?;
         for warning in &facts.warnings {
-            self.globals.host.warn(&warning.message, &unit.location(warning.at));
+            self.globals
+                .host
+                .warn(&warning.message, &location(warning.at))
+                .map_err(|fault| placed(fault, warning.at))?;
         }
-        let program = Program::compile(std::mem::take(&mut facts.code), &unit, None)?;
-        Ok(Script { program, unit, facts })
+        let tables = std::mem::take(&mut facts.tables);
+        Ok(Script { unit: Arc::new(Unit::new(source, folder.into(), self.globals.clone(), tables)), facts, inherited })
     }
 
-    pub fn run(&mut self, script: &Script) -> Result<()> {
+    pub fn run(&mut self, script: &mut Script) -> Result<()> {
         let _depth = Depth::enter(&self.globals.host)?;
-        self.globals.variables.lock().clone_from(&script.facts.variables);
-        let result = script.program.run(&mut self.scope);
-        // Temporaries and hidden variables would keep their tensors alive.
-        let mut seen = HashSet::new();
-        let mut entries: Vec<_> = std::mem::take(&mut self.scope).into_iter().collect();
-        entries.reverse();
-        for (variable, value, _) in entries {
-            let Some(name) = variable.strip_prefix(VARIABLE_PREFIX) else { continue };
-            let became_constant = result.is_ok() && !script.facts.variables.iter().any(|kept| **kept == *name);
-            if !became_constant && seen.insert(variable.clone()) {
-                self.scope.push_dynamic(variable, value);
-            }
-        }
-        result.map(drop)
+        let mut machine = Machine::new(&script.unit, None, &script.facts.body, &[]);
+        let slots = machine.locals[THIS + 1..].iter_mut();
+        slots.zip(script.inherited.drain(..)).for_each(|(slot, variable)| *slot = Local::Shared(variable));
+        let flow = machine.statements(&script.facts.body.statements);
+        machine.outcome(flow).map(drop)
     }
 
     /// What importers of the script can use, once it has run.
     pub(super) fn exports(&self, script: &Script) -> Vec<(Name, Dynamic)> {
         let mut exports = self.globals.definitions();
         exports.retain(|(name, _)| !script.facts.private.contains(name));
-        exports.extend(script.facts.exports.iter().filter_map(|(name, alias)| {
-            let variable = self.scope.get(&rhai_name(name)).map(Dynamic::flatten_clone);
-            Some((alias.clone(), variable.or_else(|| self.globals.slot(name).get())?))
-        }));
+        exports.extend(
+            script.facts.exports.iter().filter_map(|(name, alias)| Some((alias.clone(), self.value_of(name)?))),
+        );
         exports
     }
 }

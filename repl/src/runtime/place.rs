@@ -1,73 +1,39 @@
-//! Follows attributes and indices to a value without copying the arrays and maps on the way.
+//! Follows attributes and indices to a value, and remembers what holds it.
 //!
 //! Arrays and maps are values, so changing one that a variable or an object holds has to happen where it is held.
 
-use rhai::{Dynamic, Scope};
 use smallvec::SmallVec;
 
-use super::evaluate::{Evaluation, Flow};
-use crate::builtins;
-use crate::fault::{Fault, Result, fail, fault, suggestion};
-use crate::syntax::{Global, Path, Role, Root, Step, VARIABLE_PREFIX};
-use crate::values::{self, Handle, Key, Position};
+use super::machine::{Flow, Machine};
+use crate::fault::{fail, fault};
+use crate::syntax::{Path, Root, Step, Variable};
+use crate::values::{self, Cell, Change, Dynamic, Handle, Held, Key, Position, Purpose, Result};
 
 pub(super) struct Place<'p> {
-    base: Base<'p>,
+    path: &'p Path,
+    pub holder: Holder<'p>,
+    /// What the holder holds, unless the place has [let go](Place::let_go) of it.
+    base: Dynamic,
     /// The way from the base through nested arrays and maps.
     positions: SmallVec<[Position; 2]>,
-    pub holder: Holder<'p>,
-}
-
-enum Base<'p> {
-    Variable(&'p str),
-    /// Possibly a shared cell.
-    Value(Dynamic),
 }
 
 /// What holds a place's base, and so what changing it means.
 pub(super) enum Holder<'p> {
-    Variable(&'p str, Role),
+    Variable(Variable),
+    /// A shared list, or a top-level variable that a function uses.
+    Cell(Cell),
     Constant(&'p str),
     /// An object gave the value for this key, and has to be given the changed one.
-    Object(Handle, Key<'p>),
+    Object(Dynamic, Key<'p>),
     /// The result of a call or a slice.
     Nothing,
 }
 
 impl<'p> Place<'p> {
-    fn new(base: Base<'p>, holder: Holder<'p>) -> Self {
-        Self { base, positions: SmallVec::new(), holder }
-    }
-
-    /// Lends the value. `inspect` must run no script code, because a captured variable is locked meanwhile.
-    pub fn view<T>(&mut self, scope: &mut Scope, inspect: impl FnOnce(&mut Dynamic) -> Result<T>) -> Result<T> {
-        let base = match &mut self.base {
-            Base::Variable(name) => scope.get_mut(name),
-            Base::Value(value) => Some(value),
-        };
-        let mut base = base.and_then(Dynamic::write_lock::<Dynamic>).ok_or_else(|| fault!("this value is in use"))?;
-        values::descend(&mut base, &self.positions, inspect)
-    }
-
-    pub fn read(mut self, scope: &mut Scope) -> Result {
-        match self.base {
-            Base::Value(value) if self.positions.is_empty() => Ok(value.flatten()),
-            _ => self.view(scope, |value| Ok(value.clone())),
-        }
-    }
-
-    /// The value, if it is a handle rather than a number, text, array or map.
-    pub fn handle(&mut self, scope: &mut Scope) -> Result<Option<Handle>> {
-        self.view(scope, |value| Ok(values::handle(value).as_deref().cloned()))
-    }
-
-    /// As `handle`, but moves a temporary instead of cloning it.
-    pub fn into_handle(mut self, scope: &mut Scope) -> Result<std::result::Result<Handle, Box<Self>>> {
-        let handle = match &mut self.base {
-            Base::Value(value) if value.is_variant() => value.take().try_cast(),
-            _ => self.handle(scope)?,
-        };
-        Ok(handle.ok_or_else(|| Box::new(self)))
+    #[inline]
+    pub fn value(&self) -> Result<&Dynamic> {
+        values::descend(&self.base, &self.positions)
     }
 
     /// Whether the value is part of an array or map that the base holds.
@@ -75,99 +41,236 @@ impl<'p> Place<'p> {
         !self.positions.is_empty()
     }
 
-    fn step(&mut self, scope: &mut Scope, key: Key<'p>) -> Result<()> {
-        if let Some(owner) = self.handle(scope)? {
-            *self = Self::new(Base::Value(values::get(&owner, &key)?), Holder::Object(owner, key));
-        } else if let Some(position) = self.view(scope, |value| values::position_of(value, &key))? {
-            self.positions.push(position);
-        } else {
-            let part = self.view(scope, |value| values::get_plain(value, &key))?;
-            *self = Self::new(Base::Value(part), Holder::Nothing);
+    fn move_to(&mut self, holder: Holder<'p>, base: Dynamic) {
+        (self.holder, self.base) = (holder, base);
+        self.positions.clear();
+    }
+
+    /// If the value is a shared list, goes on to the list itself.
+    #[inline]
+    pub fn open(&mut self) -> Result<()> {
+        if let Some(Handle::Shared(list)) = values::handle(self.value()?) {
+            self.move_to(Holder::Cell(list.clone()), list.get());
+            self.base.note_read();
         }
         Ok(())
     }
 
-    /// Changes the value, and hands it back to the object that it came from.
-    pub fn change<T>(mut self, scope: &mut Scope, change: impl FnOnce(&mut Dynamic) -> Result<T>) -> Result<T> {
-        if let Holder::Constant(name) = self.holder {
-            fail!("`{name}` is a constant; declare it with `let`, or keep what changes in a `dict`, which is shared");
+    fn step(&mut self, key: Key<'p>) -> Result<()> {
+        self.open()?;
+        let owner = self.value()?;
+        if let Some(handle) = values::handle(owner) {
+            let part = values::get(handle, &key)?;
+            self.move_to(Holder::Object(owner.clone(), key), part);
+        } else if let Some(position) = values::position_of(owner, &key)? {
+            self.positions.push(position);
+        } else {
+            self.move_to(Holder::Nothing, values::get_plain(owner, &key)?);
         }
-        let result = self.view(scope, change)?;
-        match (self.holder, self.base) {
-            (Holder::Object(owner, key), Base::Value(value)) if !value.is_shared() => values::set(&owner, &key, value)?,
-            _ => {}
-        }
-        Ok(result)
+        self.value().map(Dynamic::note_read)
     }
 
-    pub fn store(mut self, scope: &mut Scope, value: Dynamic) -> Result<()> {
-        self.holder = match self.holder {
-            // Replace the attribute itself: its cell may belong to an earlier value.
-            Holder::Object(owner, key) if self.positions.is_empty() => return values::set(&owner, &key, value),
-            holder => holder,
-        };
-        self.change(scope, |target| {
-            *target = value;
-            Ok(())
-        })
+    /// The object and the key, if they merely store the base.
+    fn storage(&self) -> Option<(&Handle, &Key<'p>)> {
+        let Holder::Object(owner, key) = &self.holder else { return None };
+        values::handle(owner).filter(|owner| values::stores(owner, key)).zip(Some(key))
+    }
+
+    /// Drops the base if the holder can give it again, so that a change meanwhile costs no copy and is seen afterwards.
+    /// Says whether it did.
+    #[inline]
+    fn let_go(&mut self) -> bool {
+        let can_return = matches!(self.holder, Holder::Variable(_) | Holder::Cell(_)) || self.storage().is_some();
+        if can_return {
+            self.base = Dynamic::None;
+        }
+        can_return
+    }
+
+    /// A new element of the value, in the form that its holder keeps.
+    #[inline]
+    pub fn admit(&self, element: Dynamic) -> Dynamic {
+        match &self.holder {
+            Holder::Object(Dynamic::Handle(owner), key) => values::admit(owner, key, element),
+            _ => element,
+        }
     }
 }
 
-impl<'e> Evaluation<'e, '_, '_, '_, '_, '_, '_> {
-    pub(super) fn place(&mut self, path: &'e Path) -> Flow<Place<'e>> {
-        self.follow(&path.root, &path.steps)
+/// How a message names what a path leads to.
+fn spelled(path: &Path) -> String {
+    let root = match &path.root {
+        Root::Variable { name, .. } => name,
+        Root::Global(global) => &*global.name,
+        Root::Temporary(_) => "(...)",
+    };
+    let step =
+        |(step, _): &(Step, usize)| if let Step::Attribute(name) = step { format!(".{name}") } else { "[...]".into() };
+    path.steps.iter().map(step).fold(root.to_owned(), |spelled, step| spelled + step.as_str())
+}
+
+impl Machine<'_> {
+    pub(super) fn read(&mut self, path: &Path) -> Flow {
+        if !path.is_quiet {
+            return self.read_place(path);
+        }
+        let mut value = match &path.root {
+            Root::Variable { variable, .. } => self.get(*variable),
+            Root::Global(global) => self.global(global)?,
+            Root::Temporary(node) => self.eval(node)?,
+        };
+        value.note_read();
+        for (step, at) in &path.steps {
+            let key = self.key(step)?;
+            value = self.located(values::read(&value, &key), *at)?;
+            value.note_read();
+        }
+        Ok(value)
     }
 
-    pub(super) fn follow(&mut self, root: &'e Root, steps: &'e [(Step, usize)]) -> Flow<Place<'e>> {
-        let mut place = match root {
-            Root::Variable(name, Role::Constant) => {
-                Place::new(Base::Variable(name), Holder::Constant(crate::syntax::script_name(name)))
-            }
-            Root::Variable(name, role) => Place::new(Base::Variable(name), Holder::Variable(name, *role)),
-            Root::Global(global) => Place::new(Base::Value(self.global(global)?), Holder::Constant(&global.name)),
-            Root::Temporary => Place::new(Base::Value(self.input()?), Holder::Nothing),
+    fn read_place(&mut self, path: &Path) -> Flow {
+        Ok(self.place(path)?.value()?.clone())
+    }
+
+    pub(super) fn place<'p>(&mut self, path: &'p Path) -> Flow<Place<'p>> {
+        let (holder, base) = match &path.root {
+            Root::Variable { variable, name, is_constant: true } => (Holder::Constant(name), self.get(*variable)),
+            Root::Variable { variable, .. } => (Holder::Variable(*variable), self.get(*variable)),
+            Root::Global(global) => match self.unit.slots[global.index].variable_for(global) {
+                Some(cell) => (Holder::Cell(cell.clone()), cell.get()),
+                None => (Holder::Constant(&global.name), self.global(global)?),
+            },
+            Root::Temporary(node) => (Holder::Nothing, self.eval(node)?),
         };
-        for (step, at) in steps {
-            let key = self.key(step)?;
-            let stepped = place.step(self.scope(), key);
-            self.located(stepped, *at)?;
+        base.note_read();
+        let mut place = Place { path, holder, base, positions: SmallVec::new() };
+        for (step, at) in &path.steps {
+            let key = self.key_in(&mut place, step)?;
+            self.located(place.step(key), *at)?;
         }
         Ok(place)
     }
 
-    pub(super) fn key(&mut self, step: &'e Step) -> Flow<Key<'e>> {
-        Ok(match step {
-            Step::Attribute(name) => Key::Attribute(name),
-            Step::Index => Key::Index(self.input()?),
-            Step::Indices => Key::Indices(self.input()?.try_cast().unwrap_or_default()),
-        })
+    #[inline]
+    fn key<'p>(&mut self, step: &'p Step) -> Flow<Key<'p>> {
+        match step {
+            Step::Attribute(name) => Ok(Key::Attribute(name)),
+            Step::Index(index) => self.eval(index).map(Key::Index),
+            Step::Indices(indices) => self.each(indices).map(Key::Indices),
+        }
     }
 
-    fn global(&mut self, global: &Global) -> Flow {
-        if let Some(value) = self.site.slot.as_ref().and_then(|slot| slot.get()) {
-            return Ok(value);
+    /// The key of a step from this place.
+    #[inline]
+    pub(super) fn key_in<'p>(&mut self, place: &mut Place, step: &'p Step) -> Flow<Key<'p>> {
+        if place.path.is_quiet { self.key(step) } else { self.meanwhile(place, |machine| machine.key(step)) }
+    }
+
+    /// Runs code that may change what is at the place.
+    pub(super) fn meanwhile<T>(&mut self, place: &mut Place, run: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
+        place.open()?;
+        if values::handle(place.value()?).is_some() || !place.let_go() {
+            return run(self);
         }
-        let name = &global.name;
-        let fault = if global.out_of_scope {
-            fault!("`{name}` ended with the block that declared it; declare it before the block, and assign inside")
-        } else {
-            self.undefined(name)
+        let result = run(self)?;
+        self.regain(place)?;
+        Ok(result)
+    }
+
+    fn regain(&mut self, place: &mut Place) -> Result<()> {
+        place.base = match &place.holder {
+            Holder::Variable(variable) => self.get(*variable),
+            Holder::Cell(cell) => cell.get(),
+            Holder::Object(owner, key) => values::read(owner, key)?,
+            Holder::Constant(_) | Holder::Nothing => return Ok(()),
         };
-        self.located(Err(fault), global.at)
+        Ok(())
     }
 
-    pub(super) fn undefined(&mut self, name: &str) -> Fault {
-        let globals = &self.site.unit.globals;
-        let top_level = globals.variables.lock().clone();
-        if self.site.is_in_function() && top_level.iter().any(|variable| **variable == *name) {
-            return crate::syntax::hidden_from_functions(name).into();
+    /// Changes the value at a place, for the operation at `at`. `edit` must run no script code. The place is spent.
+    pub(super) fn change(
+        &mut self,
+        place: &mut Place,
+        at: usize,
+        edit: impl FnOnce(&mut Dynamic, Change) -> Result,
+    ) -> Result {
+        let (unit, path, mut base) = (self.unit, place.path, place.base.take());
+        let change = || (unit.location(at), spelled(path));
+        let edit = |base: &mut Dynamic| edit(values::descend_mut(base, &place.positions, &change)?, &change);
+        match &place.holder {
+            Holder::Variable(variable) => {
+                drop(base);
+                self.with_variable(*variable, edit)
+            }
+            Holder::Cell(cell) => {
+                drop(base);
+                cell.with(edit)
+            }
+            Holder::Object(owner, key) => {
+                let owner = values::handle(owner).ok_or_else(|| fault!("this value has lost its owner"))?;
+                if !values::stores(owner, key) {
+                    return edit(&mut base).and_then(|result| values::set(owner, key, base).map(|()| result));
+                }
+                // With the object's share out of the way, there is nothing to copy.
+                values::set(owner, key, Dynamic::None)?;
+                let result = edit(&mut base);
+                values::put_back(owner, key, base).and(result)
+            }
+            Holder::Constant(name) => fail!(
+                "`{name}` is a constant; declare it with `let`, or keep what changes in a `dict` or a `shared_list`"
+            ),
+            Holder::Nothing => {
+                fail!("this changes a copy that is thrown away; change the array or map where it is stored")
+            }
         }
-        if let Some(advice) = builtins::advice(name) {
-            return fault!("`{name}` is not defined; {advice}");
+    }
+
+    /// Puts another value at a place, which is spent.
+    pub(super) fn store(&mut self, place: &mut Place, value: Dynamic, at: usize) -> Result<()> {
+        if let (Holder::Object(Dynamic::Handle(owner), key), false) = (&place.holder, place.is_nested()) {
+            return values::set(owner, key, value);
         }
-        let locals = self.scope().iter_raw().filter_map(|(variable, ..)| variable.strip_prefix(VARIABLE_PREFIX));
-        let mut known: Vec<String> = locals.chain(builtins::names()).map(String::from).collect();
-        known.extend(globals.definitions().iter().map(|(name, _)| name).chain(&top_level).map(|name| name.to_string()));
-        fault!("`{name}` is not defined{}", suggestion(name, known))
+        let value = place.admit(value);
+        self.change(place, at, |target, _| Ok(std::mem::replace(target, value))).map(drop)
+    }
+}
+
+/// A place as the receiver of the method or the `+=` at `at`.
+pub(super) struct Receiver<'r, 'm, 'p> {
+    machine: &'r mut Machine<'m>,
+    place: &'r mut Place<'p>,
+    at: usize,
+}
+
+impl<'r, 'm, 'p> Receiver<'r, 'm, 'p> {
+    pub fn new(machine: &'r mut Machine<'m>, place: &'r mut Place<'p>, at: usize) -> Self {
+        Self { machine, place, at }
+    }
+}
+
+impl Held for Receiver<'_, '_, '_> {
+    fn value(&self) -> Result<&Dynamic> {
+        self.place.value()
+    }
+
+    fn apply(&mut self, purpose: Purpose, edit: &mut dyn FnMut(&mut Dynamic) -> Result) -> Result {
+        if purpose == Purpose::Result && self.is_temporary() {
+            let cell = Cell::new(self.place.base.take());
+            self.place.holder = Holder::Cell(cell);
+        }
+        let result = self.machine.change(self.place, self.at, |value, change| {
+            value.part_from_others(usize::MAX, change);
+            edit(value)
+        })?;
+        // A method may change its receiver in several steps.
+        self.machine.regain(self.place).map(|()| result)
+    }
+
+    fn is_temporary(&self) -> bool {
+        matches!(self.place.holder, Holder::Nothing)
+    }
+
+    fn admit(&self, element: Dynamic) -> Dynamic {
+        self.place.admit(element)
     }
 }

@@ -1,10 +1,7 @@
-//! The syntax pass: script text in, plain Rhai and a list of call sites out.
-//!
-//! Rhai keeps control flow, variables and literals. Everything whose meaning differs from Rhai's (operators, calls,
-//! attributes, indexing) becomes an [`Intrinsic`], which records its place in the user's text.
+//! The syntax pass: script text in, [code](Node) for the runtime out.
 
+mod code;
 mod divisions;
-mod intrinsic;
 mod lexer;
 mod lower;
 mod operator;
@@ -15,7 +12,7 @@ mod token;
 mod tree;
 mod usage;
 
-pub(crate) use intrinsic::*;
+pub(crate) use code::*;
 pub(crate) use lower::{Context, Lowered};
 pub(crate) use operator::{BinaryOp, UnaryOp};
 pub use parser::KEYWORDS;
@@ -76,10 +73,10 @@ pub(crate) fn is_incomplete(text: &str) -> bool {
     parser::parse(text, Mode::Typed, Vec::new()).is_err_and(|problem| problem.incomplete)
 }
 
-/// The error for a function that uses a top-level variable.
-pub(crate) fn hidden_from_functions(name: &str) -> String {
+/// The error for a function that assigns to a top-level variable, where Python would make a local one.
+pub(crate) fn not_assignable_in_functions(name: &str) -> String {
     format!(
-        "a function cannot see the top-level variable `{name}`; pass it as an argument, or declare it with \
-         `const {name} = ...`"
+        "a function cannot assign to the top-level variable `{name}`; write `let {name} = ...` for one of its own, or \
+         return the value, or keep it in a `dict`"
     )
 }

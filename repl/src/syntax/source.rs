@@ -27,6 +27,14 @@ impl PartialEq for Location {
     }
 }
 
+impl Eq for Location {}
+
+impl std::hash::Hash for Location {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        (Arc::as_ptr(&self.source), self.at).hash(state);
+    }
+}
+
 impl Location {
     /// The text of this line before and after the place.
     fn halves(&self) -> (&str, &str) {

@@ -1,9 +1,9 @@
 //! The arguments of a call, and how they find their parameters.
 
-use rhai::Dynamic;
 use smallvec::SmallVec;
 
-use crate::fault::{Result, counted, fail, suggestion};
+use super::{Dynamic, Result};
+use crate::fault::{counted, fail, suggestion};
 use crate::syntax::Name;
 
 #[derive(Default)]
@@ -11,11 +11,13 @@ pub(crate) struct Args {
     pub positional: SmallVec<[Dynamic; 4]>,
     /// In the order written.
     pub keywords: Vec<(Name, Dynamic)>,
+    /// The result replaces what a hook watches, unless it is None.
+    pub is_for_hook: bool,
 }
 
 impl Args {
     pub fn of(positional: impl IntoIterator<Item = Dynamic>) -> Self {
-        Self { positional: positional.into_iter().collect(), keywords: Vec::new() }
+        Self { positional: positional.into_iter().collect(), ..Self::default() }
     }
 
     /// Puts a receiver before the other arguments.
@@ -88,6 +90,11 @@ impl Args {
         required: [&str; R],
         optional: [&str; O],
     ) -> Result<([Dynamic; R], [Option<Dynamic>; O])> {
+        if self.keywords.is_empty() && (R..=R + O).contains(&self.positional.len()) {
+            let mut given = self.positional.iter_mut().map(Dynamic::take);
+            let required = std::array::from_fn(|_| given.next().unwrap_or_default());
+            return Ok((required, std::array::from_fn(|_| given.next().filter(|value| !value.is_unit()))));
+        }
         let names = || required.into_iter().chain(optional);
         let mut slots: SmallVec<[Option<Dynamic>; 4]> = smallvec::smallvec![None; R + O];
         self.fill(function, names(), R + O, &mut slots)?;

@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use mindtorch::Value;
 use mindtorch::internal::Kind;
-use rhai::{Array, Dynamic};
 
-use super::convert::{from_value, to_value};
-use super::{Args, Handle, class, custom_function, handle, items, library, methods, modules, plain, type_name, types};
-use crate::fault::{Fault, Result, fail, fault, suggestion};
+use super::storage::{kept, set_in_module};
+use super::{
+    Args, Array, Dynamic, Handle, Result, class, custom_function, dict, from_key, from_value, handle, items, library,
+    methods, modules, plain, type_name, types,
+};
+use crate::fault::{Fault, fail, fault, suggestion};
 
 /// What follows a value to reach a part of it.
 #[derive(Clone)]
@@ -20,19 +22,18 @@ pub(crate) enum Key<'k> {
     Indices(Array),
 }
 
-/// A part of a handle. An array or map may come as the cell that the handle keeps it in.
+/// A part of a handle.
 pub(crate) fn get(owner: &Handle, key: &Key) -> Result {
     match key {
         Key::Attribute(name) => attribute(owner, name)?.ok_or_else(|| no_attribute(&owner.clone().into(), name)),
-        Key::Index(index) => items::get(owner, std::slice::from_ref(index), false),
-        Key::Indices(indices) => items::get(owner, indices, true),
+        _ => items::get(owner, key),
     }
 }
 
 /// A part of any value.
 pub(crate) fn read(owner: &Dynamic, key: &Key) -> Result {
     match handle(owner) {
-        Some(owner) => get(&owner, key).map(Dynamic::flatten),
+        Some(owner) => get(owner, key),
         None => plain::get_plain(owner, key),
     }
 }
@@ -40,15 +41,14 @@ pub(crate) fn read(owner: &Dynamic, key: &Key) -> Result {
 pub(crate) fn set(owner: &Handle, key: &Key, value: Dynamic) -> Result<()> {
     match key {
         Key::Attribute(name) => set_attribute(owner, name, value),
-        Key::Index(index) => items::set(owner, std::slice::from_ref(index), false, value),
-        Key::Indices(indices) => items::set(owner, indices, true, value),
+        _ => items::set(owner, key, value),
     }
 }
 
 pub(crate) fn has_attribute(owner: &Dynamic, name: &str) -> Result<bool> {
     match handle(owner) {
         Some(owner) => Ok(attribute(&owner, name)?.is_some()),
-        None => Ok(owner.as_map_ref().is_ok_and(|map| map.contains_key(name)) || methods::names(owner).contains(&name)),
+        None => Ok(owner.as_map().is_some_and(|map| map.contains_key(name)) || methods::names(owner).contains(&name)),
     }
 }
 
@@ -62,6 +62,7 @@ fn attribute(owner: &Handle, name: &str) -> Result<Option<Dynamic>> {
     Ok(match (name, owner) {
         (_, Handle::Library(value)) if library::lookup(value.type_name(), name, Kind::Function).is_some() => bound(),
         (_, Handle::Library(Value::Dict(_))) if methods::dict::NAMES.contains(&name) => bound(),
+        (_, Handle::Native(native)) if native.methods().contains(&name) => bound(),
         ("__class__", _) => Some(types::type_of(&owner.clone().into())),
         ("__name__", _) => types::label(owner).map(Dynamic::from),
         _ => None,
@@ -99,7 +100,7 @@ fn library_property(owner: &Value, name: &str) -> Result<Option<Dynamic>> {
     }
     let found = match owner {
         Value::Named(named) => named.fields.iter().find(|(field, _)| *field == name).map(|(_, item)| item.clone()),
-        Value::Dict(dict) => dict.get(name),
+        Value::Dict(dict) => return Ok(dict::field(dict, name)),
         Value::Object(_) => dynamic_attribute(owner, name),
         _ => None,
     };
@@ -125,16 +126,14 @@ fn problem_property(fault: &Fault, name: &str) -> Option<Dynamic> {
 fn set_attribute(owner: &Handle, name: &str, value: Dynamic) -> Result<()> {
     match owner {
         Handle::Instance(instance) => instance.set_attribute(name, value),
-        Handle::Library(Value::Dict(dict)) => _ = dict.insert(name, to_value(value)),
+        Handle::Library(Value::Dict(dict)) => dict::put(dict, name.into(), value)?,
         Handle::Library(receiver) => match library::lookup(receiver.type_name(), name, Kind::Setter) {
             Some(setter) => _ = library::call(setter, Some(receiver.clone()), Args::of([value]))?,
             None => {
                 match (modules::as_module(owner), library::lookup(receiver.type_name(), "__setattr__", Kind::Function))
                 {
-                    (Some(module), _) => modules::set_attribute(&module, name, value)?,
-                    (None, Some(setter)) => {
-                        _ = library::invoke(setter, &[receiver.clone(), name.into(), to_value(value)])?
-                    }
+                    (Some(module), _) => set_in_module(&module, name, value)?,
+                    (None, Some(setter)) => _ = library::invoke(setter, &[receiver.clone(), name.into(), kept(value)])?,
                     (None, None) => return Err(not_settable(owner, name)?),
                 }
             }
@@ -156,7 +155,7 @@ fn not_settable(owner: &Handle, name: &str) -> Result<Fault> {
 
 /// How a message refers to a value.
 pub(super) fn describe(owner: &Dynamic) -> String {
-    match handle(owner).as_deref() {
+    match handle(owner) {
         Some(Handle::Namespace(path)) => format!("`{path}`"),
         Some(Handle::Package(package)) => format!("`{}`", package.name),
         Some(Handle::Class(class)) => format!("the class {}", class.name),
@@ -168,7 +167,7 @@ pub(super) fn describe(owner: &Dynamic) -> String {
 
 /// What can follow a dot after this value.
 pub(crate) fn attribute_names(owner: &Dynamic) -> Vec<String> {
-    let mut known: Vec<String> = match handle(owner).as_deref() {
+    let mut known: Vec<String> = match handle(owner) {
         Some(Handle::Namespace(path)) => library::names(path),
         Some(Handle::Package(package)) => package.members.keys().map(ToString::to_string).collect(),
         Some(Handle::Library(value)) => library::names(value.type_name()),
@@ -176,16 +175,11 @@ pub(crate) fn attribute_names(owner: &Dynamic) -> Vec<String> {
     };
     known.extend(handle(owner).iter().flat_map(|owner| class::names(owner)));
     known.extend(methods::names(owner).into_iter().map(String::from));
-    if let Ok(map) = owner.as_map_ref() {
+    if let Some(map) = owner.as_map() {
         known.extend(map.keys().map(ToString::to_string));
     }
-    if let Some(Handle::Library(Value::Dict(dict))) = handle(owner).as_deref() {
-        known.extend(
-            dict.items()
-                .iter()
-                .filter_map(|(key, _)| super::as_text(&from_value(key.value().clone())))
-                .map(String::from),
-        );
+    if let Some(Handle::Library(Value::Dict(dict))) = handle(owner) {
+        known.extend(dict.keys().filter_map(|key| Some(super::as_text(&from_key(key))?.to_string())));
     }
     known
 }

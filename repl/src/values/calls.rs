@@ -2,15 +2,14 @@
 
 use mindtorch::Value;
 use mindtorch::internal::Kind;
-use rhai::Dynamic;
 
 use super::attributes::{describe, property};
-use super::{Args, Handle, class, handle, library, methods, modules, no_attribute, type_name};
-use crate::fault::{Fault, Result, fault};
+use super::{Args, Dynamic, Handle, Result, class, handle, library, methods, modules, no_attribute, type_name};
+use crate::fault::{Fault, fault};
 
 pub(crate) fn call(callee: &Dynamic, args: Args) -> Result {
-    match handle(callee).as_deref().cloned() {
-        Some(callee) => call_handle(&callee, args),
+    match handle(callee) {
+        Some(callee) => call_handle(callee, args),
         None => Err(not_callable(callee)),
     }
 }
@@ -40,7 +39,10 @@ pub(crate) fn call_handle(callee: &Handle, mut args: Args) -> Result {
         Handle::Library(Value::Object(object))
             if object.is_callable() && class::find_method(callee, "__call__").is_none() =>
         {
-            library::call_object(args, |arguments| object.call(arguments))
+            match modules::has_own_forward(callee, &args) {
+                true => library::call_script(args, |arguments| object.call(arguments)),
+                false => library::call_object(args, |arguments| object.call(arguments)),
+            }
         }
         _ => call_special(callee, "__call__", args)?.ok_or_else(|| not_callable(&callee.clone().into())),
     }
@@ -49,12 +51,6 @@ pub(crate) fn call_handle(callee: &Handle, mut args: Args) -> Result {
 /// Whether it is a function of any kind, as opposed to an object that can be called.
 pub(crate) fn is_function(value: &Handle) -> bool {
     matches!(value, Handle::Function(_) | Handle::Row(_) | Handle::Bound(_) | Handle::Class(_) | Handle::Type(_))
-}
-
-/// Whether calling the value, or looping over it, could run a script's code.
-pub(crate) fn may_run_script(value: &Dynamic) -> bool {
-    handle(value)
-        .is_some_and(|value| is_callable(&value) || matches!(*value, Handle::Iterator(_) | Handle::Instance(_)))
 }
 
 pub(crate) fn is_callable(value: &Handle) -> bool {
@@ -85,10 +81,7 @@ pub(crate) fn call_method(receiver: &Handle, name: &str, args: &mut Args) -> Res
 fn call_attribute(name: &str, attribute: &Dynamic, args: Args) -> Result {
     match handle(attribute).filter(|attribute| is_callable(attribute)) {
         Some(callee) => call_handle(&callee, args),
-        None => Err(fault!(
-            "`{name}` is a value ({}), not a method; leave out the parentheses",
-            type_name(&attribute.flatten_clone())
-        )),
+        None => Err(fault!("`{name}` is a value ({}), not a method; leave out the parentheses", type_name(attribute))),
     }
 }
 
@@ -98,6 +91,9 @@ fn call_declared(receiver: &Handle, name: &str, args: &mut Args) -> Result<Optio
         Handle::Namespace(path) => {
             let function = library::lookup(path, name, Kind::Function);
             return function.map(|rows| library::call(rows, None, args.take())).transpose();
+        }
+        Handle::Native(native) => {
+            return native.methods().contains(&name).then(|| native.call(receiver, name, args.take())).transpose();
         }
         Handle::Super(view) => return view.call(name, args),
         Handle::Package(package) => return package.members.get(name).map(|f| call(f, args.take())).transpose(),
@@ -119,6 +115,7 @@ pub(super) fn has_special(receiver: &Handle, name: &str) -> bool {
     match receiver {
         Handle::Library(value) if library::lookup(value.type_name(), name, Kind::Function).is_some() => true,
         Handle::Package(package) => package.members.contains_key(name),
+        Handle::Native(native) => native.methods().contains(&name),
         _ => class::find_method(receiver, name).is_some(),
     }
 }

@@ -6,11 +6,10 @@ use indexmap::IndexMap;
 use mindtorch::internal::{Copier, Overloads, Shallow, inherited_call};
 use mindtorch::{Object, Value};
 use parking_lot::Mutex;
-use rhai::Dynamic;
 
 use super::modules::{self, as_module};
-use super::{Args, Callable, Handle, handle, into_cell, library, repr};
-use crate::fault::{Result, fail, fault};
+use super::{Args, Callable, Dynamic, Handle, Result, handle, library, repr};
+use crate::fault::{fail, fault};
 use crate::syntax::{Location, Name};
 
 /// Methods that Python or PyTorch calls by itself and that nothing calls here, so that a port would differ in silence.
@@ -39,7 +38,7 @@ enum Base {
 
 impl Class {
     pub fn define(name: Name, base: &Dynamic, methods: Vec<Arc<dyn Callable>>, location: Location) -> Result {
-        let base = match handle(base).as_deref() {
+        let base = match handle(base) {
             None if base.is_unit() => Base::None,
             Some(Handle::Class(class)) => Base::Script(Arc::clone(class)),
             Some(Handle::Type(name)) if matches!(&**name, "Module" | "Dataset" | "Function") => {
@@ -133,8 +132,12 @@ impl Instance {
     }
 
     pub(super) fn set_attribute(&self, name: &str, value: Dynamic) {
-        let previous = self.attributes.lock().insert(name.into(), into_cell(value));
-        drop(previous);
+        let mut attributes = self.attributes.lock();
+        let previous = match attributes.get_mut(name) {
+            Some(slot) => Some(std::mem::replace(slot, value)),
+            None => attributes.insert(name.into(), value),
+        };
+        drop((attributes, previous));
     }
 
     /// `this` is the instance as the library holds it.
@@ -148,7 +151,7 @@ impl Instance {
         copier.remember(address, this.clone().into(), result.clone());
         let attributes = self.attributes.lock().clone();
         for (name, value) in attributes {
-            copy.set_attribute(&name, super::convert::deep_copy(&value, copier)?);
+            copy.set_attribute(&name, super::foreign::deep_copy(&value, copier)?);
         }
         Ok(result)
     }

@@ -5,14 +5,14 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use mindtorch::Value;
-use rhai::{Array, Dynamic};
 
 use super::calls::call_special;
-use super::convert::{is_tensor, to_key, tuple_items};
+use super::convert::{is_tensor, lend_text, sequence_items};
 use super::{
-    Args, Handle, as_number, as_text, binary, call, class, entries, handle, items, iterate, modules, type_name, types,
+    Args, Array, Dynamic, Handle, Result, as_number, as_text, binary, call, class, dict, entries, handle, items,
+    iterate, modules, type_name, types,
 };
-use crate::fault::{Result, fail};
+use crate::fault::fail;
 use crate::syntax::BinaryOp;
 
 /// How deeply values may nest where they are compared or printed.
@@ -33,10 +33,13 @@ pub(super) fn one_level<T>(visit: impl FnOnce() -> Result<T>) -> Result<T> {
 
 /// Python's rule: None, zero and empty containers are false.
 pub(crate) fn truth(value: &Dynamic) -> Result<bool> {
+    if let Dynamic::Bool(value) = value {
+        return Ok(*value);
+    }
     if let Some(number) = as_number(value) {
         return Ok(number.to_f64() != 0.0);
     }
-    match handle(value).as_deref() {
+    match handle(value) {
         Some(Handle::Library(Value::Tensor(tensor))) if tensor.numel() == 1 => Ok(tensor.to_scalar()?.to_bool()),
         Some(Handle::Library(Value::Tensor(tensor))) => {
             fail!("a tensor of {} elements is neither true nor false; use `any()` or `all()`", tensor.numel())
@@ -78,6 +81,8 @@ pub(super) fn same_handle(a: &Handle, b: &Handle) -> bool {
         (Package(a), Package(b)) => Arc::ptr_eq(a, b),
         (Class(a), Class(b)) => Arc::ptr_eq(a, b),
         (Instance(a), Instance(b)) => Arc::ptr_eq(a, b),
+        (Handle::Native(a), Handle::Native(b)) => Arc::ptr_eq(a, b),
+        (Handle::Shared(a), Handle::Shared(b)) => a.is_same(b),
         (Iterator(a), Iterator(b)) => Arc::ptr_eq(a, b),
         (Range(a), Range(b)) => a.len() == b.len() && a.values().take(2).eq(b.values().take(2)),
         (Type(name), other) | (other, Type(name)) => {
@@ -89,14 +94,24 @@ pub(super) fn same_handle(a: &Handle, b: &Handle) -> bool {
 
 /// Whether nothing tells two values apart. It runs no script code and reads no tensor.
 pub(crate) fn identical(a: &Dynamic, b: &Dynamic) -> bool {
-    if let (Some(a), Some(b)) = (handle(a), handle(b)) {
-        same_handle(&a, &b)
-    } else if let (Ok(a), Ok(b)) = (a.as_array_ref(), b.as_array_ref()) {
-        a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| identical(a, b))
-    } else if let (Ok(a), Ok(b)) = (a.as_map_ref(), b.as_map_ref()) {
-        a.keys().eq(b.keys()) && a.values().zip(b.values()).all(|(a, b)| identical(a, b))
-    } else {
-        a.type_id() == b.type_id() && a.to_string() == b.to_string()
+    fn all<'v>(a: impl Iterator<Item = &'v Dynamic>, b: impl Iterator<Item = &'v Dynamic>) -> bool {
+        one_level(|| Ok(a.zip(b).all(|(a, b)| identical(a, b)))).unwrap_or(false)
+    }
+    match (a, b) {
+        (Dynamic::None, Dynamic::None) => true,
+        (Dynamic::Bool(a), Dynamic::Bool(b)) => a == b,
+        (Dynamic::Int(a), Dynamic::Int(b)) => a == b,
+        (Dynamic::Float(a), Dynamic::Float(b)) => a.to_bits() == b.to_bits(),
+        (Dynamic::Char(a), Dynamic::Char(b)) => a == b,
+        (Dynamic::Text(a), Dynamic::Text(b)) => a == b,
+        (Dynamic::List(a), Dynamic::List(b)) => a.is_same(b) || (a.len() == b.len() && all(a.iter(), b.iter())),
+        (Dynamic::Map(a), Dynamic::Map(b)) => a.is_same(b) || (a.keys().eq(b.keys()) && all(a.values(), b.values())),
+        (Dynamic::Handle(a), Dynamic::Handle(b)) => Arc::ptr_eq(a, b) || same_handle(a, b),
+        (Dynamic::Opaque(a), Dynamic::Opaque(b)) => match (a.as_blob_ref(), b.as_blob_ref()) {
+            (Ok(a), Ok(b)) => *a == *b,
+            _ => (**a).clone().try_cast::<rhai::Instant>() == (**b).clone().try_cast(),
+        },
+        _ => false,
     }
 }
 
@@ -105,37 +120,42 @@ pub(super) fn same_element(a: &Dynamic, b: &Dynamic) -> Result<bool> {
     if handle(a).zip(handle(b)).is_some_and(|(a, b)| same_handle(&a, &b)) {
         return Ok(true);
     }
+    a.note_read();
+    b.note_read();
     one_level(|| truth(&binary(BinaryOp::Eq, a.clone(), b.clone())?))
 }
 
 fn is_mapping(value: &Dynamic) -> bool {
-    value.is_map() || matches!(handle(value).as_deref(), Some(Handle::Library(Value::Dict(_))))
+    value.is_map() || matches!(handle(value), Some(Handle::Library(Value::Dict(_))))
 }
 
 /// `==` of values that have no operator of their own. A `Size` has become an array already.
 pub(super) fn equal(a: &Dynamic, b: &Dynamic) -> Result<bool> {
     if handle(a).zip(handle(b)).is_some_and(|(a, b)| same_handle(&a, &b)) {
         Ok(true)
-    } else if let (Ok(a), Ok(b)) = (a.as_array_ref(), b.as_array_ref()) {
-        Ok(a.len() == b.len() && first_difference(&a, &b)?.is_none())
+    } else if let (Some(a), Some(b)) = (a.as_list(), b.as_list()) {
+        Ok(a.len() == b.len() && first_difference(a, b)?.is_none())
     } else if is_mapping(a) && is_mapping(b) {
-        let (ours, theirs) = (entries(a.clone())?, entries(b.clone())?);
-        let theirs: mindtorch::Dict = theirs
-            .into_iter()
-            .map(|(key, value)| Ok((to_key(key)?, super::convert::foreign(value))))
-            .collect::<Result<_>>()?;
-        for (key, value) in &ours {
-            match theirs.get(to_key(key.clone())?) {
-                Some(other) if same_element(value, &super::convert::from_value(other.clone()))? => {}
-                _ => return Ok(false),
+        if items::length(a)? != items::length(b)? {
+            return Ok(false);
+        }
+        for (key, value) in entries(a.clone())? {
+            if !contains(b, &key)? || !same_element(&value, &super::read(b, &super::Key::Index(key))?)? {
+                return Ok(false);
             }
         }
-        Ok(ours.len() == theirs.len())
-    } else if let (Ok(a), Ok(b)) = (a.as_blob_ref(), b.as_blob_ref()) {
+        Ok(true)
+    } else if let (Some(a), Some(b)) = (a.as_blob(), b.as_blob()) {
         Ok(*a == *b)
     } else {
-        Ok((a.is_unit() && b.is_unit()) || as_text(a).is_some_and(|a| Some(a) == as_text(b)))
+        Ok((a.is_unit() && b.is_unit()) || order_of_texts(a, b) == Some(Ordering::Equal))
     }
+}
+
+/// `None` unless both are text.
+#[inline]
+pub(super) fn order_of_texts(a: &Dynamic, b: &Dynamic) -> Option<Ordering> {
+    Some(lend_text(a, &mut [0; 4])?.cmp(lend_text(b, &mut [0; 4])?))
 }
 
 fn first_difference<'a>(a: &'a Array, b: &'a Array) -> Result<Option<(&'a Dynamic, &'a Dynamic)>> {
@@ -159,15 +179,12 @@ pub(super) fn holds(op: BinaryOp, order: Option<Ordering>) -> bool {
     }
 }
 
-/// `<` and its kin for text and arrays.
+/// `<` and its kin for arrays.
 pub(super) fn order(op: BinaryOp, a: &Dynamic, b: &Dynamic) -> Result<bool> {
-    if let (Some(a), Some(b)) = (as_text(a), as_text(b)) {
-        return Ok(holds(op, Some(a.cmp(&b))));
-    }
-    let (Ok(left), Ok(right)) = (a.as_array_ref(), b.as_array_ref()) else {
+    let (Some(left), Some(right)) = (a.as_list(), b.as_list()) else {
         fail!("`{}` cannot order {} and {}; convert one of them first", op.symbol(), type_name(a), type_name(b));
     };
-    match first_difference(&left, &right)? {
+    match first_difference(left, right)? {
         Some((a, b)) => one_level(|| truth(&binary(op, a.clone(), b.clone())?)),
         None => Ok(holds(op, Some(left.len().cmp(&right.len())))),
     }
@@ -175,10 +192,10 @@ pub(super) fn order(op: BinaryOp, a: &Dynamic, b: &Dynamic) -> Result<bool> {
 
 /// `item in container`
 pub(super) fn contains(container: &Dynamic, item: &Dynamic) -> Result<bool> {
-    if let Ok(items) = container.as_array_ref() {
-        return Ok(find(&items, item)?.is_some());
+    if let Some(items) = container.as_list() {
+        return Ok(find(items, item)?.is_some());
     }
-    if let Ok(map) = container.as_map_ref() {
+    if let Some(map) = container.as_map() {
         return Ok(as_text(item).is_some_and(|key| map.contains_key(key.as_str())));
     }
     if let Some(text) =
@@ -186,8 +203,8 @@ pub(super) fn contains(container: &Dynamic, item: &Dynamic) -> Result<bool> {
     {
         return Ok(text.contains(super::to_text(item, "what is looked for in text")?.as_str()));
     }
-    match handle(container).as_deref() {
-        Some(Handle::Library(Value::Dict(dict))) => return Ok(dict.get(to_key(item.clone())?).is_some()),
+    match handle(container) {
+        Some(Handle::Library(Value::Dict(dict))) => return dict::contains(dict, item),
         Some(Handle::Range(span)) if as_number(item).is_some() || is_tensor(item) => {
             let number = super::to_number(item, "what is looked for in a range")?;
             let whole =
@@ -200,7 +217,7 @@ pub(super) fn contains(container: &Dynamic, item: &Dynamic) -> Result<bool> {
             let count = handle(&matches).map(|matches| call_special(&matches, "sum", Args::default())).transpose()?;
             return count.flatten().map_or(Ok(false), |count| truth(&count));
         }
-        Some(other) if tuple_items(other).is_none() => {
+        Some(other) if sequence_items(other).is_none() => {
             if let Some(answer) = call_special(other, "__contains__", Args::of([item.clone()]))? {
                 return truth(&answer);
             }

@@ -4,11 +4,10 @@ use std::sync::Arc;
 
 use mindtorch::internal::apply_script_function;
 use mindtorch::{Object, Value};
-use rhai::Dynamic;
 
 use super::class::Class;
-use super::{Args, Callable, Handle, function, library};
-use crate::fault::{Result, fail};
+use super::{Args, Callable, Dynamic, Handle, Result, function, library};
+use crate::fault::fail;
 
 /// What such a class inherits: `apply`.
 pub(super) fn member(class: &Arc<Class>, name: &str) -> Option<Dynamic> {
@@ -36,6 +35,6 @@ impl Callable for Apply {
             fail!("{}.apply takes no keyword arguments; pass `{keyword}` by position", self.0.name);
         }
         let (forward, backward) = (self.step("forward")?, self.step("backward")?);
-        library::call_object(args, |given| apply_script_function(&self.0.name, forward, backward, given.positional))
+        library::call_script(args, |given| apply_script_function(&self.0.name, forward, backward, given.positional))
     }
 }

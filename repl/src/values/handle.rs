@@ -1,4 +1,4 @@
-//! The one custom type that Rhai sees.
+//! Values whose clones are the same thing.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -6,11 +6,10 @@ use std::sync::Arc;
 use mindtorch::Value;
 use mindtorch::internal::Overloads;
 use parking_lot::Mutex;
-use rhai::{Dynamic, DynamicReadLock};
 
 use super::class::{Class, Instance, Super};
-use super::{Args, Items};
-use crate::fault::{Fault, Result};
+use super::{Args, Array, Cell, Dynamic, Items, Result};
+use crate::fault::{Fault, fail};
 use crate::python::slice::Span;
 use crate::syntax::Name;
 
@@ -37,8 +36,9 @@ pub(crate) enum Handle {
     Iterator(Arc<Mutex<Items>>),
     /// A caught error.
     Problem(Fault),
-    /// Stands for a parameter's default until that is evaluated.
-    Missing,
+    /// A list that all its holders change together.
+    Shared(Cell),
+    Native(Arc<dyn Native>),
 }
 
 /// A function written in a script, or a predefined one.
@@ -71,6 +71,28 @@ pub(crate) trait Callable: Send + Sync {
     }
 }
 
+/// A container that is written in Rust and holds a script's values.
+pub(crate) trait Native: std::any::Any + Send + Sync {
+    fn type_name(&self) -> &'static str;
+
+    /// The names that `call` takes, with special ones such as `__len__`, `__iter__` and `__getitem__`. What
+    /// `__setitem__` is given, `__getitem__` must give back.
+    fn methods(&self) -> &'static [&'static str];
+
+    /// `this` is a handle to the container.
+    fn call(&self, this: &Handle, name: &str, args: Args) -> Result;
+
+    /// What a function of the library is given in its place.
+    fn plain(&self) -> Option<Value> {
+        None
+    }
+
+    /// A container with what `copy` makes of each element.
+    fn deep_copy(&self, _copy: &mut dyn FnMut(&Dynamic) -> Result) -> Result {
+        fail!("this {} cannot be copied", self.type_name())
+    }
+}
+
 pub(crate) struct Members {
     pub name: String,
     pub members: HashMap<Name, Dynamic>,
@@ -82,16 +104,9 @@ impl Members {
     }
 }
 
-impl From<Handle> for Dynamic {
-    #[inline]
-    fn from(handle: Handle) -> Self {
-        Self::from(handle)
-    }
-}
-
 #[inline]
-pub(crate) fn handle(value: &Dynamic) -> Option<DynamicReadLock<'_, Handle>> {
-    if value.is_variant() || value.is_shared() { value.read_lock() } else { None }
+pub(crate) fn handle(value: &Dynamic) -> Option<&Handle> {
+    if let Dynamic::Handle(handle) = value { Some(handle) } else { None }
 }
 
 pub(crate) fn function(callable: impl Callable + 'static) -> Dynamic {
@@ -99,13 +114,12 @@ pub(crate) fn function(callable: impl Callable + 'static) -> Dynamic {
 }
 
 pub(crate) fn as_problem(value: &Dynamic) -> Option<Fault> {
-    match handle(value).as_deref() {
+    match handle(value) {
         Some(Handle::Problem(fault)) => Some(fault.clone()),
         _ => None,
     }
 }
 
-/// Puts an array or map in a cell, so that its holder can lend it without copying.
-pub(crate) fn into_cell(value: Dynamic) -> Dynamic {
-    if value.is_array() || value.is_map() { value.into_shared() } else { value }
+pub(crate) fn shared_list(items: Array) -> Dynamic {
+    Handle::Shared(Cell::new(items.into())).into()
 }

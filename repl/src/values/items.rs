@@ -1,44 +1,45 @@
 //! Indexing and `len` of handles.
 
 use mindtorch::internal::Kind;
-use mindtorch::{Dict, Shape, Value};
-use rhai::Dynamic;
+use mindtorch::{Shape, Value};
 
 use super::attributes::describe;
 use super::calls::call_special;
-use super::convert::{from_value, to_argument, to_key, to_value, tuple_items, untuple};
-use super::{Args, Handle, Key, Mark, class, handle, library, plain, repr, to_index, type_name};
-use crate::fault::{Fault, Result, fail, fault, suggestion};
+use super::convert::{as_array, sequence_items};
+use super::foreign::to_argument;
+use super::{Args, Dynamic, Handle, Key, Result, class, dict, from_value, handle, library, plain, to_index, type_name};
+use crate::fault::{Fault, fail, fault};
 use crate::python::slice::position;
 
 /// The indices as Python passes them: one value, or a tuple.
-fn as_one(indices: &[Dynamic], is_tuple: bool) -> Dynamic {
-    match indices {
-        [only] if !is_tuple => only.clone(),
-        _ => indices.to_vec().into(),
+pub(super) fn as_one(key: &Key) -> Dynamic {
+    match key {
+        Key::Attribute(name) => (*name).into(),
+        Key::Index(only) => only.clone(),
+        Key::Indices(indices) => Dynamic::tuple(indices.clone()),
     }
 }
 
 fn is_python_tuple(value: &Dynamic) -> bool {
-    (Mark::Tuple.is_on(value) && value.is_array())
-        || matches!(handle(value).as_deref(), Some(Handle::Library(Value::Size(_))))
+    value.as_list().is_some_and(|items| items.is_tuple())
+        || matches!(handle(value), Some(Handle::Library(Value::Size(_))))
 }
 
 /// Calls `__getitem__`, or with a value `__setitem__`, if the owner has it.
-fn subscript(owner: &Handle, indices: &[Dynamic], is_tuple: bool, value: Option<Dynamic>) -> Result<Option<Dynamic>> {
+fn subscript(owner: &Handle, key: &Key, value: Option<Dynamic>) -> Result<Option<Dynamic>> {
     let name = if value.is_some() { "__setitem__" } else { "__getitem__" };
-    if let Some(method) = class::find_method(owner, name) {
-        let args = Args::of([as_one(indices, is_tuple)].into_iter().chain(value));
-        return class::call_on(&*method, owner, args).map(Some);
+    if matches!(owner, Handle::Native(_)) || class::find_method(owner, name).is_some() {
+        return call_special(owner, name, Args::of([as_one(key)].into_iter().chain(value)));
     }
     let Handle::Library(receiver) = owner else { return Ok(None) };
     let Some(rows) = library::lookup(receiver.type_name(), name, Kind::Function) else { return Ok(None) };
     // The library takes the list of the indices, so that `x[0, 1]` differs from `x[[0, 1]]`.
-    let indices = match indices {
-        [only] if !is_tuple && matches!(receiver, Value::Tensor(_)) && is_python_tuple(only) => {
-            to_argument(untuple(only.clone()))?
+    let indices = match key {
+        Key::Index(only) if matches!(receiver, Value::Tensor(_)) && is_python_tuple(only) => {
+            to_argument(as_array(only.clone()))?
         }
-        _ => Value::List(indices.iter().cloned().map(to_argument).collect::<Result<_>>()?),
+        Key::Indices(indices) => Value::List(indices.iter().cloned().map(to_argument).collect::<Result<_>>()?),
+        _ => Value::List(vec![to_argument(as_one(key))?]),
     };
     let result = match value {
         Some(value) => library::invoke(rows, &[receiver.clone(), indices, to_argument(value)?]),
@@ -47,21 +48,22 @@ fn subscript(owner: &Handle, indices: &[Dynamic], is_tuple: bool, value: Option<
     result.map(Some)
 }
 
-pub(super) fn get(owner: &Handle, indices: &[Dynamic], is_tuple: bool) -> Result {
-    if let Some(item) = subscript(owner, indices, is_tuple, None)? {
+pub(super) fn get(owner: &Handle, key: &Key) -> Result {
+    if let Handle::Library(Value::Dict(dict)) = owner {
+        return dict::item(dict, &as_one(key));
+    }
+    if let Some(item) = subscript(owner, key, None)? {
         return Ok(item);
     }
-    let index = as_one(indices, is_tuple);
-    if let Some(items) = tuple_items(owner) {
+    let index = as_one(key);
+    if let Some(items) = sequence_items(owner) {
         let part = plain::get_plain(&items.into(), &Key::Index(index))?;
-        let sizes =
-            part.as_array_ref().ok().filter(|_| matches!(owner, Handle::Library(Value::Size(_)))).map(|sizes| {
-                sizes.iter().filter_map(|size| size.as_int().ok()).map(|size| size as usize).collect::<Shape>()
-            });
-        return Ok(sizes.map_or(part, |shape| from_value(shape.into())));
+        let sizes = part.as_list().filter(|_| matches!(owner, Handle::Library(Value::Size(_))));
+        let shape =
+            sizes.map(|sizes| sizes.iter().filter_map(Dynamic::as_int).map(|size| size as usize).collect::<Shape>());
+        return Ok(shape.map_or(part, |shape| from_value(shape.into())));
     }
     match owner {
-        Handle::Library(Value::Dict(dict)) => dict_item(dict, index),
         Handle::Range(span) if handle(&index).is_none() => {
             Ok(span.at(position(to_index(&index, "an index")?, span.len())?).into())
         }
@@ -70,21 +72,10 @@ pub(super) fn get(owner: &Handle, indices: &[Dynamic], is_tuple: bool) -> Result
     }
 }
 
-pub(super) fn dict_item(dict: &Dict, key: Dynamic) -> Result {
-    match dict.get(to_key(key.clone())?) {
-        Some(value) => Ok(from_value(value)),
-        None => {
-            let keys = dict.items().into_iter().filter_map(|(key, _)| super::as_text(&from_value(key.into())));
-            let advice = super::as_text(&key).map_or_else(String::new, |key| suggestion(&key, keys));
-            fail!("the dict has no key {}{advice}", repr(&key)?)
-        }
-    }
-}
-
-pub(super) fn set(owner: &Handle, indices: &[Dynamic], is_tuple: bool, value: Dynamic) -> Result<()> {
+pub(super) fn set(owner: &Handle, key: &Key, value: Dynamic) -> Result<()> {
     if let Handle::Library(Value::Dict(dict)) = owner {
-        dict.insert(to_key(as_one(indices, is_tuple))?, to_value(value));
-    } else if subscript(owner, indices, is_tuple, Some(value))?.is_none() {
+        dict::put(dict, as_one(key), value)?;
+    } else if subscript(owner, key, Some(value))?.is_none() {
         fail!("the elements of this {} cannot be assigned", type_name(&owner.clone().into()));
     }
     Ok(())
@@ -98,7 +89,7 @@ fn not_indexable(owner: &Handle) -> Fault {
 /// `None` if the value has no length.
 pub(super) fn try_length(value: &Dynamic) -> Result<Option<usize>> {
     let Some(owner) = handle(value) else { return Ok(plain::length(value)) };
-    Ok(Some(match &*owner {
+    Ok(Some(match owner {
         Handle::Library(Value::Tensor(tensor)) => {
             *tensor.shape().first().ok_or_else(|| fault!("a 0-dim tensor has no length; `item()` gives its value"))?
         }
@@ -106,6 +97,7 @@ pub(super) fn try_length(value: &Dynamic) -> Result<Option<usize>> {
         Handle::Library(Value::Named(named)) => named.fields.len(),
         Handle::Library(Value::Dict(dict)) => dict.len(),
         Handle::Range(span) => span.len(),
+        Handle::Shared(list) => return try_length(&list.get()),
         owner => {
             let Some(length) = call_special(owner, "__len__", Args::default())? else { return Ok(None) };
             let length = to_index(&length, "the result of `__len__`")?;

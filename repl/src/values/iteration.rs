@@ -1,18 +1,20 @@
 //! What `for` and its kin see in each kind of value.
 
+use std::ops::Bound;
 use std::sync::Arc;
 
 use mindtorch::Value;
 use mindtorch::internal::Shallow;
 use parking_lot::Mutex;
-use rhai::{Array, Dynamic};
 
 use super::attributes::describe;
 use super::calls::{call_special, has_special};
-use super::convert::{from_value, is_tensor, tuple_items};
-use super::{Args, Handle, as_text, class, handle, items, type_name};
-use crate::fault::{Fault, Result, fail, fault};
-use crate::python::MAX_LENGTH;
+use super::convert::{is_tensor, sequence_items};
+use super::operators::reserve;
+use super::{
+    Args, Array, Cell, Dynamic, Handle, Key, List, Map, Result, Text, class, dict, from_key, handle, items, type_name,
+};
+use crate::fault::{Fault, fail, fault};
 
 pub(crate) type Items = Box<dyn Iterator<Item = Result> + Send>;
 
@@ -21,21 +23,67 @@ fn ready(items: impl IntoIterator<Item = Dynamic, IntoIter: Send + 'static>) -> 
 }
 
 pub(crate) fn iterate(value: Dynamic) -> Result<Items> {
-    let value = match value.try_cast_result::<Handle>() {
-        Ok(handle) => return iterate_handle(handle),
-        Err(value) => value,
-    };
-    if let Some(text) = as_text(&value) {
-        Ok(ready(text.chars().map(Dynamic::from).collect::<Array>()))
-    } else if value.is_array() {
-        Ok(ready(value.cast::<Array>()))
-    } else if value.is_map() {
-        Ok(ready(value.cast::<rhai::Map>().into_keys().map(|key| key.as_str().into())))
-    } else if value.is_blob() {
-        Ok(ready(value.cast::<rhai::Blob>().into_iter().map(|byte| i64::from(byte).into())))
-    } else {
-        Err(not_iterable(&value))
+    Ok(match value {
+        Dynamic::Handle(owner) => return iterate_handle(Arc::unwrap_or_clone(owner)),
+        Dynamic::List(list) => Box::new(Elements { list, position: 0 }),
+        Dynamic::Text(text) => characters(text),
+        Dynamic::Char(_) => ready([value]),
+        Dynamic::Map(map) => keys(map),
+        _ => {
+            let bytes = value.as_blob().ok_or_else(|| not_iterable(&value))?.clone();
+            ready(bytes.into_iter().map(|byte| i64::from(byte).into()))
+        }
+    })
+}
+
+/// The elements of a list as it was when the loop began.
+struct Elements {
+    list: List,
+    position: usize,
+}
+
+impl Iterator for Elements {
+    type Item = Result;
+
+    fn next(&mut self) -> Option<Result> {
+        self.list.note_read_from(self.position);
+        let Some(item) = self.list.get(self.position).cloned() else {
+            // In Python too, an iterator that has ended sees no later change.
+            self.list = List::default();
+            return None;
+        };
+        self.position += 1;
+        Some(Ok(item))
     }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.list.len().saturating_sub(self.position), None)
+    }
+}
+
+fn characters(text: Text) -> Items {
+    let mut offset = 0;
+    ready(std::iter::from_fn(move || {
+        let character = text[offset..].chars().next()?;
+        offset += character.len_utf8();
+        Some(character.into())
+    }))
+}
+
+fn keys(map: Map) -> Items {
+    // Listing a few keys is cheaper than the copy that a loop would cause by holding a map that it changes.
+    if map.len() <= 64 {
+        return ready(map.keys().cloned().map(Dynamic::from).collect::<Array>());
+    }
+    let first = map.keys().next().cloned();
+    let after =
+        move |key: &Text| Some(map.range::<Text, _>((Bound::Excluded(key), Bound::Unbounded)).next()?.0.clone());
+    ready(std::iter::successors(first, after).map(Dynamic::from))
+}
+
+/// As in Python, a loop over a shared list sees what is done to the list meanwhile.
+fn live_elements(list: Cell) -> Items {
+    ready((0..).map_while(move |position| list.with(|list| list.as_list()?.get(position).cloned())).fuse())
 }
 
 fn not_iterable(value: &Dynamic) -> Fault {
@@ -44,23 +92,22 @@ fn not_iterable(value: &Dynamic) -> Fault {
 }
 
 fn iterate_handle(owner: Handle) -> Result<Items> {
-    if let Some(items) = tuple_items(&owner) {
-        return Ok(ready(items));
-    }
     match &owner {
         Handle::Range(span) => return Ok(ready(span.values().map(Dynamic::from))),
         Handle::Iterator(_) => return Ok(stepping(owner)),
-        Handle::Library(Value::Dict(dict)) => {
-            return Ok(ready(dict.items().into_iter().map(|(key, _)| from_value(key.into()))));
-        }
+        Handle::Library(Value::Dict(dict)) => return Ok(ready(dict.keys().map(from_key))),
+        Handle::Shared(list) => return Ok(live_elements(list.clone())),
         _ => {}
+    }
+    if let Some(items) = sequence_items(&owner) {
+        return iterate(items.into());
     }
     // A script's `__getitem__` comes before the `__iter__` that every module has.
     let has_own = |name| class::find_method(&owner, name).is_some();
     if (has_own("__iter__") || !has_own("__getitem__"))
         && let Some(source) = call_special(&owner, "__iter__", Args::default())?
     {
-        return match source.try_cast_result::<Handle>() {
+        return match source.into_handle() {
             Ok(source) if has_special(&source, "__next__") => Ok(stepping(source)),
             Ok(source) if has_special(&source, "__iter__") && matches!(source, Handle::Instance(_)) => {
                 fail!("`__iter__` must give an array, an iterator, or an object with `__next__`")
@@ -76,7 +123,7 @@ fn iterate_handle(owner: Handle) -> Result<Items> {
     let value = owner.clone().into();
     match items::try_length(&value)? {
         Some(length) if is_tensor(&value) || has_special(&owner, "__getitem__") => {
-            Ok(Box::new((0..length as i64).map(move |index| items::get(&owner, &[index.into()], false))))
+            Ok(Box::new((0..length as i64).map(move |index| items::get(&owner, &Key::Index(index.into())))))
         }
         _ => Err(not_iterable(&value)),
     }
@@ -93,7 +140,7 @@ pub(crate) fn iterator(items: Items) -> Dynamic {
 
 /// The next item of an iterator. An object's `__next__` gives None at the end.
 pub(crate) fn next(iterator: &Dynamic) -> Result<Option<Dynamic>> {
-    let item = match handle(iterator).as_deref() {
+    let item = match handle(iterator) {
         Some(Handle::Iterator(items)) => {
             let mut items = items.try_lock().ok_or_else(|| fault!("this iterator is advancing itself"))?;
             return super::compare::one_level(|| items.next().transpose());
@@ -106,34 +153,41 @@ pub(crate) fn next(iterator: &Dynamic) -> Result<Option<Dynamic>> {
 }
 
 pub(crate) fn collect(iterable: Dynamic) -> Result<Array> {
-    let items = match iterable.try_cast_result::<Array>() {
-        Ok(array) => return Ok(array),
-        Err(other) => iterate(other)?,
+    let items = match iterable {
+        Dynamic::List(list) => return Ok(list.into_elements()),
+        other => iterate(other)?,
     };
-    let too_long = || fault!("an array can have at most {MAX_LENGTH} elements; use a tensor");
-    if items.size_hint().0 > MAX_LENGTH {
-        return Err(too_long());
+    let mut array = Array::new();
+    reserve(&mut array, items.size_hint().0)?;
+    for item in items {
+        reserve(&mut array, 1)?;
+        array.push(item?);
     }
-    items.enumerate().map(|(count, item)| if count < MAX_LENGTH { item } else { Err(too_long()) }).collect()
+    Ok(array)
 }
 
 /// The keys and values of a dict, a map or a sequence of pairs.
 pub(crate) fn entries(mapping: Dynamic) -> Result<Vec<(Dynamic, Dynamic)>> {
-    if let Some(Handle::Library(Value::Dict(dict))) = handle(&mapping).as_deref() {
-        return Ok(dict.items().into_iter().map(|(key, value)| (from_value(key.into()), from_value(value))).collect());
+    if let Some(Handle::Library(Value::Dict(dict))) = handle(&mapping) {
+        return Ok(dict::entries(dict));
     }
     let pair = |item: Result| match <[Dynamic; 2]>::try_from(collect(item?)?) {
         Ok([key, value]) => Ok((key, value)),
         Err(items) => fail!("an entry is a key and a value, but this one has {} parts", items.len()),
     };
-    match mapping.try_cast_result::<rhai::Map>() {
-        Ok(map) => Ok(map.into_iter().map(|(key, value)| (key.as_str().into(), value)).collect()),
-        Err(pairs) => iterate(pairs)?.map(pair).collect(),
+    match mapping {
+        Dynamic::Map(map) => Ok(map.iter().map(|(key, value)| (key.clone().into(), value.clone())).collect()),
+        pairs => {
+            match handle(&pairs).filter(|native| matches!(native, Handle::Native(_)) && has_special(native, "items")) {
+                Some(native) => entries(call_special(native, "items", Args::default())?.unwrap_or_default()),
+                None => iterate(pairs)?.map(pair).collect(),
+            }
+        }
     }
 }
 
 /// Whether Python could unpack the value into two names.
 pub(crate) fn is_pair(value: &Dynamic) -> bool {
-    let is_sequence = value.is_array() || is_tensor(value) || handle(value).is_some_and(|h| tuple_items(&h).is_some());
+    let is_sequence = value.is_array() || is_tensor(value) || handle(value).and_then(sequence_items).is_some();
     is_sequence && matches!(items::try_length(value), Ok(Some(2)))
 }

@@ -3,15 +3,15 @@
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
-use mindtorch::internal::{Family, Kind, Overloads, Table};
-use mindtorch::{Arguments, Value};
-use rhai::Dynamic;
+use mindtorch::internal::{Copier, Family, Kind, Overloads, Table};
+use mindtorch::{Arguments, Tensor, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::convert::{from_value, to_argument, to_value};
-use super::{Args, Handle};
-use crate::fault::{Result, fail};
+use super::foreign::{deep_copy, from_value, to_argument, to_value};
+use super::storage::kept;
+use super::{Args, Dynamic, Handle, Result};
+use crate::fault::fail;
 
 /// Owners that start with one of these are namespaces; the others are types.
 const ROOTS: [&str; 6] = ["torch", "datasets", "copy", "hub", "transformers", "peft"];
@@ -123,12 +123,27 @@ pub(super) fn call(rows: &Overloads, receiver: Option<Value>, args: Args) -> Res
     if args.values().any(Dynamic::is_map) && ORDERED.contains(&row_name(rows)) {
         fail!("a `#{{...}}` map sorts its keys, but order matters here; write `dict(name=value, ...)`");
     }
+    // The library would copy a tuple as a list, and a shared list as a plain one.
+    if let ([value], [], None) = (&args.positional[..], &args.keywords[..], &receiver)
+        && matches!(
+            (value, super::handle(value)),
+            (Dynamic::List(_), _) | (_, Some(Handle::Shared(_) | Handle::Native(_)))
+        )
+        && row_name(rows) == "deepcopy"
+    {
+        return deep_copy(&from_value(kept(value.clone())), &mut Copier::default());
+    }
     with_arguments(receiver, args, to_argument, |arguments| rows.call(arguments))
 }
 
 /// Calls a module or another callable of the library. Its arguments may be meant for a script, so they stay as given.
 pub(super) fn call_object(args: Args, call: impl FnOnce(Arguments) -> mindtorch::Result<Value>) -> Result {
     with_arguments(None, args, |value| Ok(to_value(value)), call)
+}
+
+/// As `call_object`, where a script's code is known to get the arguments, so that no list needs to be copied.
+pub(super) fn call_script(args: Args, call: impl FnOnce(Arguments) -> mindtorch::Result<Value>) -> Result {
+    with_arguments(None, args, |value| Ok(kept(value)), call)
 }
 
 #[inline]
@@ -153,28 +168,24 @@ fn with_arguments(
 }
 
 /// A row with the receiver that it is to be called on, if it is a method.
-pub(crate) struct RowMethod(&'static Overloads, Option<Value>);
+pub(crate) struct RowMethod(&'static Overloads, Option<Tensor>);
 
 impl RowMethod {
     #[inline]
     pub fn call(self, args: Args) -> Result {
-        call(self.0, self.1, args)
+        call(self.0, self.1.map(Value::Tensor), args)
     }
 }
 
 /// Finds a method of a tensor or a function of a namespace, which nothing in a script can override.
-/// Gives the receiver back otherwise.
 #[inline]
-pub(crate) fn row_method(receiver: Handle, name: &str) -> std::result::Result<RowMethod, Handle> {
-    let rows = match &receiver {
-        Handle::Library(Value::Tensor(_)) => lookup("Tensor", name, Kind::Function),
-        Handle::Namespace(path) => lookup(path, name, Kind::Function),
+pub(crate) fn row_method(receiver: &Handle, name: &str) -> Option<RowMethod> {
+    match receiver {
+        Handle::Library(Value::Tensor(tensor)) => {
+            Some(RowMethod(lookup("Tensor", name, Kind::Function)?, Some(tensor.clone())))
+        }
+        Handle::Namespace(path) => Some(RowMethod(lookup(path, name, Kind::Function)?, None)),
         _ => None,
-    };
-    match (rows, receiver) {
-        (Some(rows), Handle::Library(tensor)) => Ok(RowMethod(rows, Some(tensor))),
-        (Some(rows), _) => Ok(RowMethod(rows, None)),
-        (None, receiver) => Err(receiver),
     }
 }
 

@@ -1,6 +1,6 @@
 //! What scripts compute with, and what operators, attributes, indices and calls mean for each kind of value.
 //!
-//! None, bools, numbers, text, arrays and maps are Rhai's own *plain* values. Everything else is a [`Handle`].
+//! None, bools, numbers, text, arrays and maps are *plain* values. Everything else is a [`Handle`].
 
 mod args;
 mod attributes;
@@ -9,32 +9,44 @@ mod class;
 mod compare;
 mod convert;
 mod custom_function;
+mod data;
+mod dict;
+mod foreign;
 mod handle;
 mod items;
 mod iteration;
 mod library;
-mod marks;
 mod methods;
 mod modules;
 mod operators;
 mod plain;
 mod show;
+mod storage;
 mod types;
 
 pub(crate) use args::Args;
 pub(crate) use attributes::{Key, attribute_names, get, has_attribute, no_attribute, read, set};
-pub(crate) use calls::{call, call_handle, call_method, enter, exit, is_callable, is_function, may_run_script};
+pub(crate) use calls::{call, call_handle, call_method, enter, exit, is_callable, is_function};
 pub(crate) use class::{Class, superclass_view};
 pub(crate) use compare::{identical, sorted, truth};
-pub(crate) use convert::{as_number, as_text, dict, ellipsis, parse_like, slice, to_index, to_number, to_text};
-pub(crate) use handle::{Callable, Handle, Members, as_problem, function, handle, into_cell};
+pub(crate) use convert::{as_number, as_text, ellipsis, parse_like, slice, to_index, to_number, to_text};
+pub(crate) use data::{Array, Cell, Change, Divergence, Dynamic, List, Map, Text, take_outdated_read};
+pub(crate) use dict::{dict, from_key};
+pub(crate) use foreign::{foreign, from_value, to_value};
+pub(crate) use handle::{Callable, Handle, Members, as_problem, function, handle, shared_list};
 pub(crate) use items::length;
 pub(crate) use iteration::{Items, collect, entries, is_pair, iterate, iterator, next};
 pub use library::extend_library;
 pub(crate) use library::{BUILTINS, builtin_names, lookup, namespace, root_namespaces, row_method};
-pub(crate) use marks::Mark;
-pub(crate) use methods::{call_plain_method, call_standard, is_changeable, stored_function};
-pub(crate) use operators::{Updated, binary, check_length, floor_div, grow, grows_in_place, on_tensors, unary, update};
-pub(crate) use plain::{Position, descend, get_plain, position_of, set_plain};
+pub(crate) use methods::{Held, Purpose, call_as_function, call_plain_method, call_standard, stored_function};
+pub(crate) use methods::{has_function_form, own_copy};
+pub(crate) use operators::{
+    Updated, append_text, binary, check_length, floor_div, grow, grows_in_place, unary, update,
+};
+pub(crate) use plain::{Position, descend, descend_mut, get_plain, plan_assignment, position_of};
 pub(crate) use show::{formatted, repr, text};
+pub(crate) use storage::{admit, put_back, stores};
 pub(crate) use types::{is_instance, rhai_type_name, type_name, type_of};
+
+/// A value, or why a script stops.
+pub(crate) type Result<T = Dynamic> = crate::fault::Result<T>;

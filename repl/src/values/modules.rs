@@ -5,12 +5,11 @@ use std::sync::Arc;
 use mindtorch::internal::{self, FromValue, Overloads};
 use mindtorch::nn::{Layer, Module};
 use mindtorch::{Arguments, Object, Value};
-use rhai::Dynamic;
 
 use super::class::{Class, call_on};
-use super::convert::{foreign, from_arguments, from_value, to_value};
-use super::{Args, Handle, handle, into_cell, library, text};
-use crate::fault::{Result, fault};
+use super::foreign::{foreign, from_arguments, from_value, to_value};
+use super::{Args, Dynamic, Handle, Result, handle, library, text};
+use crate::fault::fault;
 
 struct ScriptLayer(Arc<Class>);
 
@@ -21,7 +20,7 @@ impl Layer for ScriptLayer {
 
     fn forward(&self, module: &Module, arguments: Arguments<'_>) -> mindtorch::Result<Value> {
         match self.0.method("forward") {
-            Some(forward) => Ok(to_value(call_on(&**forward, &to_handle(module), from_arguments(arguments))?)),
+            Some(forward) => Ok(to_result(call_on(&**forward, &to_handle(module), from_arguments(arguments))?)),
             None => inherited_forward(module, arguments),
         }
     }
@@ -35,6 +34,18 @@ impl Layer for ScriptLayer {
     fn own_method(&self, module: &Module, name: &str) -> Option<Object> {
         let (method, receiver) = (Arc::clone(self.0.method(name)?), to_handle(module));
         Some(Object::function(move |arguments| Ok(to_value(call_on(&*method, &receiver, from_arguments(arguments))?))))
+    }
+}
+
+/// The library looks through a result for its tensors. A tuple that is fit for an index has none, and stays a tuple.
+fn to_result(result: Dynamic) -> Value {
+    let is_index = |part: &Dynamic| match handle(part) {
+        Some(part) => matches!(part, Handle::Library(Value::Slice(_) | Value::Ellipsis)),
+        None => part.is_int() || part.is_unit(),
+    };
+    match result.as_list() {
+        Some(parts) if parts.is_tuple() && parts.iter().all(is_index) => foreign(result),
+        _ => to_value(result),
     }
 }
 
@@ -80,15 +91,19 @@ pub(super) fn inherited_forward(module: &Module, arguments: Arguments<'_>) -> mi
 }
 
 pub(super) fn attribute(module: &Module, name: &str) -> Option<Dynamic> {
-    module.attribute(name).map(from_value)
+    module.kept_attribute(name).map(from_value)
 }
 
-pub(super) fn set_attribute(module: &Module, name: &str, value: Dynamic) -> Result<()> {
-    // The library has to see an array's modules to warn that they are not registered, and a layer its own settings.
-    let could_hold_modules = value.as_array_ref().is_ok_and(|items| {
-        items.is_empty() || items.iter().any(|item| handle(item).is_some_and(|item| as_module(&item).is_some()))
-    });
-    let is_own = module.layer::<ScriptLayer>().is_some_and(|layer| layer.0.library_base() == Some("Module"));
-    let stays_plain = is_own && !could_hold_modules && (value.is_array() || value.is_map());
-    Ok(module.set_attribute(name, if stays_plain { foreign(into_cell(value)) } else { to_value(value) })?)
+/// Whether only a script reads the module's attributes. A layer of the library reads a map as a dict.
+pub(super) fn keeps_maps(module: &Module) -> bool {
+    module.layer::<ScriptLayer>().is_some_and(|layer| layer.0.library_base() == Some("Module"))
+}
+
+/// Whether there is a list or text among the arguments, and the callee is a module that hands them to a script.
+pub(super) fn has_own_forward(callee: &Handle, args: &Args) -> bool {
+    let is_own = |module: Module| {
+        class_of(&module).is_some_and(|class| class.method("forward").is_some())
+            && module.kept_attribute("forward").is_none()
+    };
+    args.values().any(|value| value.is_array() || value.is_string()) && as_module(callee).is_some_and(is_own)
 }

@@ -4,13 +4,16 @@ use std::sync::OnceLock;
 
 use mindtorch::internal::{Kind, Overloads, apply_operator};
 use mindtorch::{Operand, Value};
-use rhai::{Array, Dynamic};
 
 use super::calls::call_special;
-use super::compare::{contains, equal, holds, order};
-use super::convert::{as_scalar, is_tensor, to_value, untuple};
-use super::{Args, Handle, as_number, as_text, handle, library, methods, text, to_index, truth, type_name};
-use crate::fault::{Fault, Result, fail, fault};
+use super::compare::{contains, equal, holds, order, order_of_texts};
+use super::convert::{as_array, as_scalar, is_tensor};
+use super::foreign::weight;
+use super::{
+    Args, Array, Dynamic, Handle, Held, List, Map, Purpose, Result, as_number, as_text, handle, library, methods, text,
+    to_index, to_value, truth, type_name,
+};
+use crate::fault::{Fault, fail, fault};
 use crate::python::MAX_LENGTH;
 use crate::python::numbers;
 use crate::python::slice::Span;
@@ -77,14 +80,41 @@ fn unsupported(symbol: &str, left: &Dynamic, right: &Dynamic) -> Fault {
 }
 
 /// Any operator but `&&`, `||` and `??`.
+#[inline]
 pub(crate) fn binary(op: BinaryOp, left: Dynamic, right: Dynamic) -> Result {
-    if let Some(result) = on_tensors(op, &left, &right) {
-        return result;
+    if let (Dynamic::Int(a), Dynamic::Int(b)) = (&left, &right)
+        && let Some(result) = on_integers(op, *a, *b)
+    {
+        return Ok(result);
     }
+    on_any(op, left, right)
+}
+
+/// What loops do most, if it neither fails nor needs Python's rules.
+#[inline]
+fn on_integers(op: BinaryOp, a: i64, b: i64) -> Option<Dynamic> {
+    Some(match op {
+        BinaryOp::Add => a.checked_add(b)?.into(),
+        BinaryOp::Sub => a.checked_sub(b)?.into(),
+        BinaryOp::Mul => a.checked_mul(b)?.into(),
+        BinaryOp::Eq | BinaryOp::Ne | BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge => {
+            holds(op, Some(a.cmp(&b))).into()
+        }
+        _ => return None,
+    })
+}
+
+fn on_any(op: BinaryOp, left: Dynamic, right: Dynamic) -> Result {
     match op {
         BinaryOp::In | BinaryOp::NotIn => return Ok((contains(&right, &left)? == (op == BinaryOp::In)).into()),
         BinaryOp::Range | BinaryOp::RangeInclusive => return range(&left, &right, op == BinaryOp::RangeInclusive),
         _ => {}
+    }
+    if let Some(result) = on_tensors(op, &left, &right) {
+        return result;
+    }
+    if let Some(order) = op.is_comparison().then(|| order_of_texts(&left, &right)).flatten() {
+        return Ok(holds(op, Some(order)).into());
     }
     if let (Some(a), Some(b)) = (as_number(&left), as_number(&right)) {
         if op.is_comparison() {
@@ -96,7 +126,7 @@ pub(crate) fn binary(op: BinaryOp, left: Dynamic, right: Dynamic) -> Result {
     }
     match overloaded(op, &left, &right)? {
         Some(result) => Ok(result),
-        None => on_containers(op, untuple(left), untuple(right)),
+        None => on_containers(op, as_array(left), as_array(right)),
     }
 }
 
@@ -111,13 +141,13 @@ fn with_operands<T>(left: &Dynamic, right: &Dynamic, apply: impl FnOnce(Operand,
         }
     }
     let (a, b) = (handle(left), handle(right));
-    a.as_ref().or(b.as_ref())?;
-    Some(apply(operand(left, a.as_deref())?, operand(right, b.as_deref())?))
+    a.or(b)?;
+    Some(apply(operand(left, a)?, operand(right, b)?))
 }
 
 /// An operator between two tensors, or a tensor and a number. Gives `None` for anything else.
 #[inline]
-pub(crate) fn on_tensors(op: BinaryOp, left: &Dynamic, right: &Dynamic) -> Option<Result> {
+fn on_tensors(op: BinaryOp, left: &Dynamic, right: &Dynamic) -> Option<Result> {
     if (op.is_arithmetic() && op != BinaryOp::MatMul) || op.is_bitwise() {
         return arithmetic_on_tensors(op.symbol(), left, right);
     }
@@ -171,28 +201,53 @@ fn on_containers(op: BinaryOp, mut left: Dynamic, right: Dynamic) -> Result {
         BinaryOp::Eq | BinaryOp::Ne => return Ok((equal(&left, &right)? == (op == BinaryOp::Eq)).into()),
         _ if op.is_comparison() => return Ok(order(op, &left, &right)?.into()),
         BinaryOp::Add if (left.is_array() && right.is_array()) || (left.is_map() && right.is_map()) => {
-            grow(&mut left, right)?;
-            return Ok(left);
+            return joined(left, right);
         }
         // Rhai joins text with anything.
         BinaryOp::Add if is_text(&left) || is_text(&right) => {
-            let (left, right) = (text(&left)?, text(&right)?);
-            check_length(left.len().checked_add(right.len()))?;
-            return Ok((left + right.as_str()).into());
+            if !left.is_string() {
+                left = text(&left)?.into();
+            }
+            return append_text(&mut left, &text(&right)?).map(|()| left);
         }
         BinaryOp::Mul if is_sequence(&left) && right.is_int() => return repeat(&left, &right),
         BinaryOp::Mul if left.is_int() && is_sequence(&right) => return repeat(&right, &left),
-        _ if left.is_blob() => {}
+        _ if left.as_blob().is_some() => {}
         _ => return Err(unsupported(op.symbol(), &left, &right)),
     }
     let result = methods::call_standard(op.symbol(), &mut Args::of([left.clone(), right.clone()]))?;
     result.ok_or_else(|| unsupported(op.symbol(), &left, &right))
 }
 
+/// `+` of two arrays or two maps.
+fn joined(left: Dynamic, right: Dynamic) -> Result {
+    match (left, right) {
+        (Dynamic::List(left), Dynamic::List(right)) => {
+            let (is_tuple, mut items) = (left.is_tuple(), left.into_elements());
+            reserve(&mut items, right.len())?;
+            items.extend(right.into_elements());
+            Ok(List::new(items, is_tuple).into())
+        }
+        (Dynamic::Map(left), Dynamic::Map(right)) => {
+            Ok(Map::new(left.into_elements().into_iter().chain(right.into_elements()).collect(), false).into())
+        }
+        (left, right) => Err(unsupported("+", &left, &right)),
+    }
+}
+
+/// Appends to text, without a copy if nothing else holds it.
+pub(crate) fn append_text(target: &mut Dynamic, more: &str) -> Result<()> {
+    let Dynamic::Text(text) = target else { fail!("this {} is no longer text", type_name(target)) };
+    let length = text.len().checked_add(more.len());
+    check_length(length)?;
+    if text.try_push(more) { Ok(()) } else { fail!("there is no memory for a text of {} bytes", length.unwrap_or(0)) }
+}
+
+#[inline]
 pub(crate) fn check_length(length: Option<usize>) -> Result<()> {
     match length {
         Some(..=MAX_LENGTH) => Ok(()),
-        _ => fail!("an array or text can have at most {MAX_LENGTH} elements"),
+        _ => fail!("an array or text can have at most {MAX_LENGTH} elements; use a tensor for more"),
     }
 }
 
@@ -202,18 +257,17 @@ fn repeat(sequence: &Dynamic, count: &Dynamic) -> Result {
         check_length(text.len().checked_mul(count))?;
         return Ok(text.repeat(count).into());
     }
-    let items = sequence.clone().cast::<Array>();
-    // Arrays inside it are copied too.
-    let mut weight = 0_usize;
-    sequence.clone().deep_scan(|_| weight += 1);
-    check_length((weight - 1).checked_mul(count))?;
+    let items = sequence.as_list().cloned().unwrap_or_default();
+    // Arrays inside it count too, since a change to each would copy it.
+    check_length(weight(sequence).and_then(|weight| weight.checked_mul(count)))?;
     let mut repeated = Array::new();
     reserve(&mut repeated, items.len() * count)?;
     repeated.extend(items.iter().cycle().take(items.len() * count).cloned());
-    Ok(repeated.into())
+    Ok(List::new(repeated, items.is_tuple()).into())
 }
 
 /// Makes room for `more` elements, within the limit and the memory.
+#[inline]
 pub(super) fn reserve(items: &mut Array, more: usize) -> Result<()> {
     check_length(items.len().checked_add(more))?;
     items.try_reserve(more).map_err(|_| fault!("there is no memory for an array of {} elements", items.len() + more))
@@ -241,7 +295,7 @@ pub(crate) fn unary(op: UnaryOp, operand: Dynamic) -> Result {
 /// `!mask`. On other tensors Python's `not` and `~` disagree, so `!` takes those only where just `not` makes sense.
 fn logical_not(tensor: Dynamic) -> Result {
     let is_mask = matches!(
-        handle(&tensor).as_deref(),
+        handle(&tensor),
         Some(Handle::Library(Value::Tensor(tensor))) if tensor.dtype() == mindtorch::DType::Bool
     );
     if is_mask { unary(UnaryOp::Invert, tensor) } else { Ok((!truth(&tensor)?).into()) }
@@ -281,20 +335,29 @@ pub(crate) fn update(op: BinaryOp, target: Dynamic, operand: Dynamic) -> Result<
 
 /// Whether `target += ...` adds elements, which must not copy the target.
 pub(crate) fn grows_in_place(op: BinaryOp, target: &Dynamic) -> bool {
-    op == BinaryOp::Add && (target.is_array() || target.is_map())
+    op == BinaryOp::Add && matches!(target, Dynamic::List(_) | Dynamic::Map(_) | Dynamic::Text(_))
 }
 
-/// `+=` on an array or map. As in Rhai, an array takes what has no items as one element.
-pub(crate) fn grow(target: &mut Dynamic, operand: Dynamic) -> Result<()> {
-    if target.is_map() && !operand.is_map() {
-        return Err(unsupported("+=", target, &operand));
-    }
+/// `+=` on an array, a map or text. As in Rhai, an array takes what has no items as one element.
+pub(crate) fn grow(target: &mut dyn Held, operand: Dynamic) -> Result<()> {
     let is_one = handle(&operand).is_none() && !operand.is_array() && !operand.is_string();
-    let method = match target.is_map() {
-        true => "update",
-        false if is_one => "append",
-        false if operand.is_string() => fail!("`+=` on an array is ambiguous for text; write `append` or `extend`"),
-        false => "extend",
+    let method = match target.value()? {
+        Dynamic::Map(_) if operand.is_map() => "update",
+        Dynamic::List(_) if is_one => "append",
+        Dynamic::List(_) if operand.is_string() => {
+            fail!("`+=` on an array is ambiguous for text; write `append` or `extend`")
+        }
+        Dynamic::List(_) => "extend",
+        // An object may have `__radd__`.
+        start @ Dynamic::Text(_) if handle(&operand).is_some() => {
+            let whole = binary(BinaryOp::Add, start.clone(), operand)?;
+            return target.edit(Purpose::Change, |text| Ok(std::mem::replace(text, whole))).map(drop);
+        }
+        Dynamic::Text(_) => {
+            let more = text(&operand)?;
+            return target.edit(Purpose::Change, |text| append_text(text, &more).map(Dynamic::from)).map(drop);
+        }
+        other => return Err(unsupported("+=", other, &operand)),
     };
     methods::call_plain_method(target, method, &mut Args::of([operand])).map(drop)
 }

@@ -1,18 +1,19 @@
 //! The parts of arrays, maps and text.
 
 use mindtorch::Value;
-use rhai::{Array, Dynamic, ImmutableString};
 
 use super::attributes::describe;
-use super::{Args, Handle, Key, as_text, handle, methods, no_attribute, to_index, to_text, type_name};
-use crate::fault::{Result, fail, fault, suggestion};
+use super::operators::reserve;
+use super::{Args, Array, Change, Dynamic, Handle, Key, List, Result, Text};
+use super::{as_text, handle, methods, no_attribute, to_index, to_text, type_name};
+use crate::fault::{Fault, fail, fault, suggestion};
 use crate::python::format::text_repr;
 use crate::python::slice::{Span, position};
 
 /// Where an element lies in an array or map.
 pub(crate) enum Position {
     Index(usize),
-    Name(ImmutableString),
+    Name(Text),
 }
 
 /// What an index picks from a sequence.
@@ -23,8 +24,9 @@ enum Selection {
     Each(Span),
 }
 
+#[inline]
 fn select(index: &Dynamic, length: usize) -> Result<Selection> {
-    Ok(match handle(index).as_deref() {
+    Ok(match handle(index) {
         Some(Handle::Library(Value::Slice(slice))) => {
             Selection::Slice(Span::of_slice(slice.start, slice.stop, slice.step.unwrap_or(1), length)?)
         }
@@ -33,18 +35,12 @@ fn select(index: &Dynamic, length: usize) -> Result<Selection> {
     })
 }
 
-/// The items that an index picks, and whether it is a single one.
-fn pick<T: Clone>(items: &[T], index: &Dynamic) -> Result<(Vec<T>, bool)> {
-    Ok(match select(index, items.len())? {
-        Selection::One(position) => (vec![items[position].clone()], true),
-        Selection::Slice(span) | Selection::Each(span) => {
-            let picked = span.values().map(|index| Ok(items[position(index, items.len())?].clone()));
-            (picked.collect::<Result<_>>()?, false)
-        }
-    })
+/// What `element` gives for each index of a span.
+fn pick<T, C: FromIterator<T>>(span: Span, length: usize, element: impl Fn(usize) -> T) -> Result<C> {
+    span.values().map(|index| Ok(element(position(index, length)?))).collect()
 }
 
-fn map_key(key: &Key) -> Result<ImmutableString> {
+fn map_key(key: &Key) -> Result<Text> {
     match key {
         Key::Attribute(name) => Ok((*name).into()),
         Key::Index(index) => to_text(index, "a map's key (a `dict` takes others)"),
@@ -54,106 +50,153 @@ fn map_key(key: &Key) -> Result<ImmutableString> {
 
 /// The element that a key names, if it names a stored one.
 pub(crate) fn position_of(owner: &Dynamic, key: &Key) -> Result<Option<Position>> {
-    if let (Ok(items), Key::Index(index)) = (owner.as_array_ref(), key) {
-        let Selection::One(position) = select(index, items.len())? else { return Ok(None) };
-        return Ok(Some(Position::Index(position)));
-    }
-    let Ok(map) = owner.as_map_ref() else { return Ok(None) };
-    let name = map_key(key)?;
-    if !map.contains_key(name.as_str()) {
-        fail!("the map has no key {}{}", text_repr(&name), suggestion(&name, map.keys()));
-    }
-    Ok(Some(Position::Name(name)))
-}
-
-/// Lends the value at the end of `positions`.
-pub(crate) fn descend<T>(
-    value: &mut Dynamic,
-    positions: &[Position],
-    visit: impl FnOnce(&mut Dynamic) -> Result<T>,
-) -> Result<T> {
-    let gone = || fault!("the array or map changed while one of its elements was in use");
-    match positions.split_first() {
-        None => visit(value),
-        Some((Position::Index(index), rest)) => {
-            descend(value.as_array_mut().map_err(|_| gone())?.get_mut(*index).ok_or_else(gone)?, rest, visit)
-        }
-        Some((Position::Name(name), rest)) => {
-            descend(value.as_map_mut().map_err(|_| gone())?.get_mut(name.as_str()).ok_or_else(gone)?, rest, visit)
-        }
+    match (owner, key) {
+        (Dynamic::List(items), Key::Index(index)) => match select(index, items.len())? {
+            Selection::One(position) => Ok(Some(Position::Index(position))),
+            _ => Ok(None),
+        },
+        (Dynamic::Map(map), _) => match map_key(key)? {
+            name if map.contains_key(&name) => Ok(Some(Position::Name(name))),
+            name => fail!("the map has no key {}{}", text_repr(&name), suggestion(&name, map.keys().take(1000))),
+        },
+        _ => Ok(None),
     }
 }
 
-/// A copy of a part of a plain value.
+fn gone() -> Fault {
+    fault!("the array or map changed while one of its elements was in use")
+}
+
+/// The value at the end of `positions`.
+#[inline]
+pub(crate) fn descend<'v>(value: &'v Dynamic, positions: &[Position]) -> Result<&'v Dynamic> {
+    positions.iter().try_fold(value, |value, position| match (value, position) {
+        (Dynamic::List(items), Position::Index(index)) => items.get(*index).ok_or_else(gone),
+        (Dynamic::Map(map), Position::Name(name)) => map.get(name).ok_or_else(gone),
+        _ => Err(gone()),
+    })
+}
+
+/// As `descend`, for a change. The lists and maps on the way part from their other holders.
+#[inline]
+pub(crate) fn descend_mut<'v>(value: &'v mut Dynamic, way: &[Position], change: Change) -> Result<&'v mut Dynamic> {
+    way.iter().try_fold(value, |value, position| {
+        value.part_from_others(if let Position::Index(index) = position { *index } else { usize::MAX }, change);
+        match (value, position) {
+            (Dynamic::List(items), Position::Index(index)) => items.to_mut().get_mut(*index).ok_or_else(gone),
+            (Dynamic::Map(map), Position::Name(name)) => map.to_mut().get_mut(name).ok_or_else(gone),
+            _ => Err(gone()),
+        }
+    })
+}
+
+/// A part of a plain value.
 pub(crate) fn get_plain(owner: &Dynamic, key: &Key) -> Result {
-    if let (Ok(map), Some(Position::Name(name))) = (owner.as_map_ref(), position_of(owner, key)?) {
-        return Ok(map.get(name.as_str()).cloned().unwrap_or_default());
-    }
-    let index = match key {
-        Key::Index(index) => index,
-        Key::Attribute(name) => {
-            // Rhai's properties, such as `items.len` and `start.elapsed`.
-            let property = methods::call_standard(&format!("get${name}"), &mut Args::of([owner.clone()]))?;
-            return property.ok_or_else(|| no_attribute(owner, name));
-        }
-        Key::Indices(_) => fail!("this {} takes one index at a time; write `a[i][j]`", type_name(owner)),
-    };
-    if let Ok(items) = owner.as_array_ref() {
-        let (mut picked, is_one) = pick(&items, index)?;
-        Ok(if is_one { picked.swap_remove(0) } else { picked.into() })
-    } else if let Some(text) = as_text(owner) {
-        let (picked, is_one) = match text.is_ascii() {
-            true => {
-                pick(text.as_bytes(), index).map(|(bytes, one)| (bytes.into_iter().map(char::from).collect(), one))?
+    match (owner, key) {
+        (Dynamic::List(items), Key::Index(index)) => Ok(match select(index, items.len())? {
+            Selection::One(position) => items[position].clone(),
+            Selection::Slice(span) | Selection::Each(span) => {
+                List::new(pick(span, items.len(), |position| items[position].clone())?, items.is_tuple()).into()
             }
-            false => pick(&text.chars().collect::<Vec<_>>(), index)?,
-        };
-        Ok(if is_one { picked[0].into() } else { String::from_iter(picked).into() })
-    } else if let Ok(bytes) = owner.as_blob_ref() {
-        let (picked, is_one) = pick(&bytes, index)?;
-        Ok(if is_one { i64::from(picked[0]).into() } else { Dynamic::from_blob(picked) })
-    } else {
-        fail!("{} cannot be indexed", describe(owner))
+        }),
+        (Dynamic::Map(_), _) => descend(owner, position_of(owner, key)?.as_slice()).cloned(),
+        (_, Key::Attribute(name)) => property(owner, name),
+        (_, Key::Indices(_)) => fail!("this {} takes one index at a time; write `a[i][j]`", type_name(owner)),
+        (_, Key::Index(index)) => match (as_text(owner), owner.as_blob()) {
+            (Some(text), _) => part_of_text(&text, index),
+            (_, Some(bytes)) => Ok(match select(index, bytes.len())? {
+                Selection::One(position) => i64::from(bytes[position]).into(),
+                Selection::Slice(span) | Selection::Each(span) => {
+                    Dynamic::Opaque(rhai::Dynamic::from_blob(pick(span, bytes.len(), |at| bytes[at])?).into())
+                }
+            }),
+            _ => fail!("{} cannot be indexed", describe(owner)),
+        },
     }
 }
 
-pub(crate) fn set_plain(owner: &mut Dynamic, key: &Key, value: Dynamic) -> Result<()> {
-    if let Ok(mut map) = owner.as_map_mut() {
-        map.insert(map_key(key)?.as_str().into(), value);
-        return Ok(());
+/// Rhai's properties, such as `items.len` and `start.elapsed`.
+fn property(owner: &Dynamic, name: &str) -> Result {
+    match (name, length(owner).filter(|_| !owner.is_char())) {
+        ("len", Some(length)) => Ok((length as i64).into()),
+        ("is_empty", Some(length)) => Ok((length == 0).into()),
+        _ => methods::call_standard(&format!("get${name}"), &mut Args::of([owner.clone()]))?
+            .ok_or_else(|| no_attribute(owner, name)),
     }
-    if let (Ok(mut items), Key::Index(index)) = (owner.as_array_mut(), key) {
-        return match select(index, items.len())? {
-            Selection::One(position) => {
-                items[position] = value;
-                Ok(())
-            }
+}
+
+fn part_of_text(text: &Text, index: &Dynamic) -> Result {
+    let character = |position| text.char_at(position).unwrap_or_default();
+    Ok(match select(index, text.count())? {
+        Selection::One(position) => character(position).into(),
+        Selection::Slice(span) if span.step == 1 => text.part(span.start as usize..span.stop as usize).into(),
+        Selection::Slice(span) | Selection::Each(span) => pick::<_, String>(span, text.count(), character)?.into(),
+    })
+}
+
+/// An assignment to a part of an array or map, for which all of the script's code has run.
+pub(crate) enum Assignment {
+    Entry(Text, Dynamic),
+    Element(usize, Dynamic),
+    Splice(std::ops::Range<usize>, Array),
+    Elements(Vec<usize>, Array),
+}
+
+/// Checks `owner[key] = value`. Each new element passes through `admit`.
+pub(crate) fn plan_assignment(
+    owner: &Dynamic,
+    key: &Key,
+    value: Dynamic,
+    admit: impl Fn(Dynamic) -> Dynamic,
+) -> Result<Assignment> {
+    let elements = |value| super::collect(value).map(|values| values.into_iter().map(&admit).collect::<Array>());
+    match (owner, key) {
+        (Dynamic::Map(_), _) => Ok(Assignment::Entry(map_key(key)?, admit(value))),
+        (Dynamic::List(items), Key::Index(index)) => match select(index, items.len())? {
+            Selection::One(position) => Ok(Assignment::Element(position, admit(value))),
             Selection::Slice(span) if span.step == 1 => {
-                items.splice(span.start as usize..span.stop.max(span.start) as usize, super::collect(value)?);
-                Ok(())
+                Ok(Assignment::Splice(span.start as usize..span.stop.max(span.start) as usize, elements(value)?))
             }
-            Selection::Slice(span) | Selection::Each(span) => set_each(&mut items, span, super::collect(value)?),
-        };
-    }
-    match key {
-        Key::Attribute(name) => fail!("the attribute `{name}` of this {} cannot be assigned", type_name(owner)),
+            Selection::Slice(span) | Selection::Each(span) => match elements(value)? {
+                values if values.len() == span.len() => {
+                    Ok(Assignment::Elements(pick(span, items.len(), |at| at)?, values))
+                }
+                values => fail!("the index picks {} elements, but {} were given", span.len(), values.len()),
+            },
+        },
+        (_, Key::Attribute(name)) => fail!("the attribute `{name}` of this {} cannot be assigned", type_name(owner)),
         _ => fail!("this {} has no element that can be assigned this way", type_name(owner)),
     }
 }
 
-fn set_each(items: &mut Array, span: Span, values: Array) -> Result<()> {
-    if span.len() != values.len() {
-        fail!("the index picks {} elements, but {} were given", span.len(), values.len());
+impl Assignment {
+    pub fn apply(self, owner: &mut Dynamic, change: Change) -> Result<()> {
+        owner.part_from_others(if let Self::Element(position, _) = self { position } else { usize::MAX }, change);
+        match (owner, self) {
+            (Dynamic::Map(map), Self::Entry(name, value)) => _ = map.to_mut().insert(name, value),
+            (Dynamic::List(items), Self::Element(at, value)) => *items.to_mut().get_mut(at).ok_or_else(gone)? = value,
+            (Dynamic::List(items), Self::Splice(range, values)) if range.end <= items.len() => {
+                reserve(items.to_mut(), values.len().saturating_sub(range.len()))?;
+                items.to_mut().splice(range, values);
+            }
+            (Dynamic::List(items), Self::Elements(positions, values)) => {
+                for (position, value) in positions.into_iter().zip(values) {
+                    *items.to_mut().get_mut(position).ok_or_else(gone)? = value;
+                }
+            }
+            _ => return Err(gone()),
+        }
+        Ok(())
     }
-    let positions =
-        span.values().map(|index| position(index, items.len())).collect::<std::result::Result<Vec<_>, _>>()?;
-    positions.into_iter().zip(values).for_each(|(position, value)| items[position] = value);
-    Ok(())
 }
 
+#[inline]
 pub(super) fn length(value: &Dynamic) -> Option<usize> {
-    (value.as_array_ref().ok().map(|items| items.len()))
-        .or_else(|| as_text(value).map(|text| text.chars().count()))
-        .or_else(|| value.as_map_ref().ok().map(|map| map.len()))
-        .or_else(|| value.as_blob_ref().ok().map(|bytes| bytes.len()))
+    match value {
+        Dynamic::List(items) => Some(items.len()),
+        Dynamic::Text(text) => Some(text.count()),
+        Dynamic::Char(_) => Some(1),
+        Dynamic::Map(map) => Some(map.len()),
+        _ => value.as_blob().map(|bytes| bytes.len()),
+    }
 }

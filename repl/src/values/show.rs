@@ -3,13 +3,14 @@
 use std::fmt::{self, Write};
 
 use mindtorch::{DeviceType, Value};
-use rhai::Dynamic;
 
 use super::calls::call_special;
 use super::compare::one_level;
 use super::convert::is_tensor;
-use super::{Args, Handle, as_number, as_text, check_length, handle, to_number, to_text, type_name, types};
-use crate::fault::{Result, fail};
+use super::{
+    Args, Dynamic, Handle, Result, as_number, as_text, check_length, handle, to_number, to_text, type_name, types,
+};
+use crate::fault::fail;
 use crate::python::MAX_LENGTH;
 use crate::python::format::{Spec, float_repr, text_repr};
 use crate::python::numbers::Number;
@@ -31,31 +32,34 @@ pub(crate) fn text(value: &Dynamic) -> Result<String> {
 pub(crate) fn repr(value: &Dynamic) -> Result<String> {
     if let Some(handle) = handle(value) {
         // Reading a tensor from a device can fail.
-        if let Handle::Library(Value::Tensor(tensor)) = &*handle {
+        if let Handle::Library(Value::Tensor(tensor)) = handle {
             return Ok(tensor.try_to_string()?);
         }
         // A dict that holds another twice, and so on, is small but has a vast text.
-        if let Handle::Library(dict @ Value::Dict(_)) = &*handle {
+        if let Handle::Library(dict @ Value::Dict(_)) = handle {
             let mut text = Bounded::default();
             let written = one_level(|| Ok(write!(text, "{dict}")))?;
             return check_length(written.ok().map(|()| text.0.len())).map(|()| text.0);
         }
-        return custom(value, "__repr__")?.map_or_else(|| one_level(|| Ok(handle_repr(&handle, value))), Ok);
+        if let Handle::Shared(list) = handle {
+            return repr(&list.get());
+        }
+        return custom(value, "__repr__")?.map_or_else(|| one_level(|| Ok(handle_repr(handle, value))), Ok);
     }
-    Ok(if let Ok(value) = value.as_bool() {
-        if value { "True" } else { "False" }.into()
-    } else if let Ok(value) = value.as_float() {
-        float_repr(value)
-    } else if value.is_unit() {
-        "None".into()
-    } else if let Some(text) = as_text(value) {
-        text_repr(&text)
-    } else if let Ok(items) = value.as_array_ref() {
-        format!("[{}]", joined(items.iter().map(repr))?)
-    } else if let Ok(map) = value.as_map_ref() {
-        format!("{{{}}}", joined(map.iter().map(|(key, value)| Ok(format!("{}: {}", text_repr(key), repr(value)?))))?)
-    } else {
-        value.to_string()
+    value.note_read();
+    Ok(match value {
+        Dynamic::None | Dynamic::Handle(_) => "None".into(),
+        Dynamic::Bool(value) => if *value { "True" } else { "False" }.into(),
+        Dynamic::Int(value) => value.to_string(),
+        Dynamic::Float(value) => float_repr(*value),
+        Dynamic::Char(character) => text_repr(&character.to_string()),
+        Dynamic::Text(text) => text_repr(text),
+        Dynamic::List(items) => format!("[{}]", joined(items.iter().map(repr))?),
+        Dynamic::Map(map) => {
+            let entries = map.iter().map(|(key, value)| Ok(format!("{}: {}", text_repr(key), repr(value)?)));
+            format!("{{{}}}", joined(entries)?)
+        }
+        Dynamic::Opaque(value) => value.to_string(),
     })
 }
 
@@ -70,7 +74,11 @@ impl Write for Bounded {
 }
 
 fn joined(parts: impl Iterator<Item = Result<String>>) -> Result<String> {
-    one_level(|| Ok(parts.collect::<Result<Vec<_>>>()?.join(", ")))
+    let mut text = Bounded::default();
+    let add = |(position, part): (usize, Result<String>)| {
+        check_length(write!(text, "{}{}", if position == 0 { "" } else { ", " }, part?).ok().map(|()| 0))
+    };
+    one_level(|| parts.enumerate().try_for_each(add)).map(|()| text.0)
 }
 
 fn handle_repr(handle: &Handle, value: &Dynamic) -> String {
@@ -91,7 +99,7 @@ fn handle_repr(handle: &Handle, value: &Dynamic) -> String {
 
 /// Python's `format`.
 pub(crate) fn formatted(value: &Dynamic, spec: &str) -> Result<String> {
-    let dimensions = match handle(value).as_deref() {
+    let dimensions = match handle(value) {
         Some(Handle::Library(Value::Tensor(tensor))) if tensor.device().device_type() == DeviceType::Meta => None,
         Some(Handle::Library(Value::Tensor(tensor))) => Some(tensor.dim()),
         _ => None,

@@ -1,11 +1,10 @@
 //! The names of types, and `isinstance`.
 
 use mindtorch::Value;
-use rhai::Dynamic;
 
 use super::class::class_of;
-use super::{Handle, handle, library, repr};
-use crate::fault::{Result, fail};
+use super::{Dynamic, Handle, Result, handle, library, repr};
+use crate::fault::fail;
 
 /// Python's name for the value's type.
 pub(crate) fn type_name(value: &Dynamic) -> String {
@@ -23,7 +22,7 @@ pub(crate) fn type_name(value: &Dynamic) -> String {
     if let Some(class) = class_of(&handle) {
         return class.name.to_string();
     }
-    match &*handle {
+    match handle {
         Handle::Library(Value::Object(object)) => object.class_name(),
         Handle::Library(value) => value.type_name(),
         Handle::Namespace(_) | Handle::Package(_) => "namespace",
@@ -34,18 +33,31 @@ pub(crate) fn type_name(value: &Dynamic) -> String {
         Handle::Range(_) => "range",
         Handle::Iterator(_) => "iterator",
         Handle::Problem(_) => "error",
-        Handle::Instance(_) | Handle::Missing => "object",
+        Handle::Shared(_) => "list",
+        Handle::Native(native) => native.type_name(),
+        Handle::Instance(_) => "object",
     }
     .into()
 }
 
 fn plain_type_name(value: &Dynamic) -> &'static str {
-    if value.is_timestamp() { "timestamp" } else { value.type_name() }
+    match value {
+        Dynamic::None | Dynamic::Handle(_) => "()",
+        Dynamic::Bool(_) => "bool",
+        Dynamic::Int(_) => "i64",
+        Dynamic::Float(_) => "f64",
+        Dynamic::Char(_) => "char",
+        Dynamic::Text(_) => "string",
+        Dynamic::List(_) => "array",
+        Dynamic::Map(_) => "map",
+        Dynamic::Opaque(_) if value.is_timestamp() => "timestamp",
+        Dynamic::Opaque(value) => value.type_name(),
+    }
 }
 
 /// What Rhai's `type_of` gives.
 pub(crate) fn rhai_type_name(value: &Dynamic) -> String {
-    match handle(value).as_deref() {
+    match handle(value) {
         Some(Handle::Function(_)) => "Fn".into(),
         Some(_) => type_name(value),
         None => plain_type_name(value).into(),
@@ -71,7 +83,7 @@ pub(super) fn label(value: &Handle) -> Option<String> {
 
 pub(crate) fn is_instance(value: &Dynamic, wanted: &Dynamic) -> Result<bool> {
     let class = handle(value).and_then(|handle| class_of(&handle));
-    let name = match handle(wanted).as_deref() {
+    let name = match handle(wanted) {
         Some(Handle::Class(wanted)) => {
             return Ok(class.is_some_and(|class| class.lineage().any(|class| std::ptr::eq(class, &**wanted))));
         }
@@ -82,7 +94,7 @@ pub(crate) fn is_instance(value: &Dynamic, wanted: &Dynamic) -> Result<bool> {
     if let Some(class) = class {
         return Ok(class.library_base().is_some_and(|base| base == name || (name == "Module" && base != "Dataset")));
     }
-    Ok(match (name.as_str(), handle(value).as_deref()) {
+    Ok(match (name.as_str(), handle(value)) {
         ("int", None) => value.is_int() || value.is_bool(),
         ("Parameter", Some(Handle::Library(Value::Tensor(tensor)))) => tensor.is_parameter(),
         ("dict", None) => value.is_map(),

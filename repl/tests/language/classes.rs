@@ -21,7 +21,7 @@ fn instances_are_shared_and_keep_their_attributes() {
             "[6, 2]",
         ),
         (
-            "class Box {} let b = Box(); b.items = [1]; let copy = b.items; copy.append(2); b.n = 1; b.n += 1; \
+            "class Box {} let b = Box(); b.items = [1]; let copy = b.items.copy(); copy.append(2); b.n = 1; b.n += 1; \
              [b.items, b.n]",
             "[[1], 2]",
         ),

@@ -35,7 +35,7 @@ fn array_methods_are_pythons() {
 #[test]
 fn arrays_are_values_and_dicts_are_shared() {
     prints(&[
-        ("let a = [1]; let b = a; b.append(2); [a, b]", "[[1], [1, 2]]"),
+        ("let a = [1]; let b = a.copy(); b.append(2); [a, b]", "[[1], [1, 2]]"),
         ("let a = dict(z=1, a=2); let b = a; b[7] = 3; a.keys()", "['z', 'a', 7]"),
         (r#"fn count(d) { d["n"] += 1; } let d = dict(n=0); count(d); count(d); d"#, "{'n': 2}"),
         (r#"let h = dict(loss=[]); h["loss"].append(1); h["loss"][0] += 1; h.loss.append(3); h"#, "{'loss': [2, 3]}"),

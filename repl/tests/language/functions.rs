@@ -48,6 +48,9 @@ fn closures_share_what_they_capture() {
         ("let seen = []; [1, 2].for_each(|x| seen.append(x)); seen", "[1, 2]"),
         ("fn make(a) { |b| |c| a + b + c } make(1)(2)(3)", "6"),
         ("let a = [1, 2]; a.map(|x| x + a.len())", "[3, 4]"),
+        ("let fs = []; for i in 0..2 { fs.append(|| i); } fs.map(|f| f())", "[1, 1]"),
+        ("let fs = []; for i in 0..2 { let i = i; fs.append(|| i); } fs.map(|f| f())", "[0, 1]"),
+        ("let x = 1; let f = || x; let x = 2; [f(), x]", "[1, 2]"),
         ("let x = 1; let f = || { let x = 2; x }; [f(), x]", "[2, 1]"),
     ]);
 }
@@ -70,6 +73,18 @@ fn functions_see_constants_and_each_other() {
         ("print(even(10)); fn even(n) { n == 0 || odd(n - 1) } fn odd(n) { n != 0 && even(n - 1) }", "True"),
         ("fn f() { [N, global::N, None, True] } const N = 3; f()", "[3, 3, None, True]"),
     ]);
+}
+
+#[test]
+fn functions_read_top_level_variables() {
+    prints(&[
+        ("let lr = 0.1; fn f() { lr } print(f()); lr = 0.2; print(f()); let lr = 0.3; f()", "0.1\n0.2\n0.3"),
+        ("let act = |x| x + 1; fn f() { [1].map(|x| act(x)) } f()", "[2]"),
+        ("let seen = []; fn see(x) { seen.append(x); seen[0] += 1; } see(1); see(5); seen", "[3, 5]"),
+        ("let max = 7; fn f() { [max, max(1, 2)] } f()", "[7, 2]"),
+        ("let x = 1; fn f() { let x = 2; x } [f(), x]", "[2, 1]"),
+    ]);
+    refuses(&[("fn f() { late } f(); let late = 1;", "`late` is not defined yet")]);
 }
 
 #[test]

@@ -48,9 +48,8 @@ fn what_would_be_wrong_in_silence_is_an_error() {
         ("10.0.log()", "math.log(x)"),
         ("for (x, y) in zip([1], [2]) {}", "for a, b in"),
         ("for (k, v) in dict(a=1).items() {}", "for a, b in"),
-        ("let lr = 0.1; fn f() { lr }", "const lr"),
-        ("fn f() { count += 1; } let count = 0;", "const count"),
-        ("let act = |x| x; fn f() { act(1) }", "const act"),
+        ("fn f() { count += 1; } let count = 0;", "cannot assign to the top-level variable `count`"),
+        ("let best = 0; fn f() { best = 1; }", "cannot assign to the top-level variable `best`"),
         ("x = 1;", "let x ="),
         ("x += 1;", "let x ="),
         ("(a, b) = (1, 2);", "let a ="),
@@ -92,25 +91,10 @@ fn conditions_follow_python() {
     ]);
 }
 
-fn warnings(input: &str) -> Vec<String> {
+pub fn warnings(input: &str) -> Vec<String> {
     let mut session = Session::new();
     session.enter(input).unwrap();
     session.recorder.warnings.lock().clone()
-}
-
-#[test]
-fn changing_a_copy_draws_one_warning() {
-    for input in [
-        "fn log_to(losses) { losses.push(1); } let a = []; log_to(a); log_to(a);",
-        "fn log_to(losses) { losses.append(1); } log_to([]);",
-        "fn log_to(losses) { losses += [1]; } log_to([]);",
-        "fn log_to(losses) { losses[0] = 1; } log_to([0]);",
-        "for losses in [#{n: 1}, #{n: 2}] { losses.n += 1; }",
-    ] {
-        let found = warnings(input);
-        assert!(matches!(&found[..], [only] if only.contains("`losses` is a copy")), "{input}: {found:?}");
-    }
-    assert_eq!(warnings("fn f(a, n, d) { let a = a; a.push(1); n += 1; d[0] = 1; } f([], 1, dict());"), [""; 0]);
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod autograd;
 mod classes;
 mod collections;
 mod completion;
+mod copies;
 mod errors;
 mod formatting;
 mod functions;

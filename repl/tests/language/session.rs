@@ -37,7 +37,7 @@ fn an_error_keeps_the_variables() {
     session.enter("let a = ").unwrap_err();
     assert_eq!(session.enter("[a, b]").unwrap(), "[[1, 2], 2]");
     assert!(session.enter("c").unwrap_err().contains("not defined"));
-    assert!(session.enter("f()").unwrap_err().contains("const b"));
+    assert_eq!(session.enter("f()").unwrap(), "2");
 }
 
 #[test]

@@ -2,81 +2,64 @@
 
 use super::Lowerer;
 use crate::syntax::tree::{Expr, ExprKind};
-use crate::syntax::{Argument, Diagnostic, Intrinsic, MUTATORS, Name, Result, rhai_name};
+use crate::syntax::{Argument, Arguments, Diagnostic, Global, MethodCall, Name, NamedCall, Op, Result};
 
-type Arguments = [(Argument, Expr)];
-
-fn passing(arguments: &Arguments) -> Vec<Argument> {
-    arguments.iter().map(|(passing, _)| passing.clone()).collect()
-}
-
-fn values(arguments: &Arguments) -> impl Iterator<Item = &Expr> {
-    arguments.iter().map(|(_, value)| value)
-}
+type Written = [(Argument, Expr)];
 
 impl Lowerer<'_> {
-    pub(super) fn call(&mut self, callee: &Expr, arguments: &Arguments, at: usize) -> Result<()> {
+    pub(super) fn call(&mut self, callee: &Expr, arguments: &Written, at: usize) -> Result<Op> {
         match &callee.kind {
-            ExprKind::Attribute(receiver, name) => self.method_call(receiver, name, arguments, at),
+            ExprKind::Attribute(receiver, name) => self.method_call(receiver, name, arguments, None),
             ExprKind::Name(name) if &**name != "this" => self.named_call(name, arguments, at),
-            _ => self.intrinsic(Intrinsic::Call(passing(arguments)), at, [callee].into_iter().chain(values(arguments))),
+            _ => Ok(Op::Call(self.boxed(callee)?, self.arguments(arguments)?)),
         }
     }
 
-    fn method_call(&mut self, receiver: &Expr, name: &Name, arguments: &Arguments, at: usize) -> Result<()> {
-        let (path, inputs) = self.path(receiver)?;
-        self.path_intrinsic(Intrinsic::Method(path, name.clone(), passing(arguments)), at, &inputs, values(arguments))
+    fn arguments(&mut self, arguments: &Written) -> Result<Arguments> {
+        arguments.iter().map(|(passing, value)| Ok((passing.clone(), self.expression(value)?))).collect()
     }
 
-    fn named_call(&mut self, name: &Name, arguments: &Arguments, at: usize) -> Result<()> {
-        let variable = self.variable(name).map(|_| rhai_name(name));
+    fn method_call(&mut self, receiver: &Expr, name: &Name, rest: &Written, as_function: Option<Global>) -> Result<Op> {
+        let receiver = if as_function.is_some() { self.checked_path(receiver)? } else { self.path(receiver)? };
+        let arguments = self.arguments(rest)?;
+        Ok(Op::Method(Box::new(MethodCall { receiver, name: name.clone(), arguments, as_function })))
+    }
+
+    fn named_call(&mut self, name: &Name, written: &Written, at: usize) -> Result<Op> {
+        let variable = self.variable(name).map(|(variable, _)| variable);
         if &**name == "arg" {
-            match arguments.first() {
+            match written.first() {
                 Some((_, Expr { kind: ExprKind::Str(option), .. })) => self.out.options.push(option.clone()),
                 _ => self.out.has_computed_options = true,
             }
         }
-        if variable.is_none() && !self.is_global(name) {
-            self.refuse_top_level_variable(name, at)?;
-            match (&**name, arguments) {
+        let function = self.global(name, at);
+        // Rhai's `set(array, index, value)` is not Python's `set(items)`.
+        let is_rhais = if &**name == "set" { written.len() == 3 } else { !self.is_global(name) };
+        if variable.is_none() && is_rhais && !function.is_variable {
+            match (&**name, written) {
                 ("super", _) => return self.super_call(at),
-                // Python's `set(items)`, not Rhai's `set(array, index, value)`.
-                ("set", [_]) => {}
-                ("Fn", [(Argument::Positional, name)]) => return self.intrinsic(Intrinsic::FunctionNamed, at, [name]),
+                ("Fn", [(Argument::Positional, name)]) => return self.boxed(name).map(Op::FunctionNamed),
                 // In Rhai, `push(items, x)` changes `items`.
-                (_, [(Argument::Positional, receiver), rest @ ..])
-                    if MUTATORS.contains(&&**name)
-                        || matches!(&**name, "call" | "curry" | "to_string" | "to_debug") =>
-                {
-                    return self.method_call(receiver, name, rest, at);
+                (_, [(Argument::Positional, receiver), rest @ ..]) => {
+                    return self.method_call(receiver, name, rest, Some(function));
                 }
                 _ => {}
             }
         }
-        if let ("len", None, [(Argument::Positional, value)]) = (&**name, &variable, arguments) {
-            let (path, inputs) = self.checked_path(value)?;
-            return self.path_intrinsic(Intrinsic::Length(path), at, &inputs, []);
+        let mut arguments = self.arguments(written)?;
+        if let ("next", None, [(_, Expr { kind: ExprKind::Call(..), at, .. }), ..]) = (&**name, variable, written) {
+            let (passing, call) = arguments.remove(0);
+            arguments.insert(0, (passing, Op::Generated(function.index, Box::new(call)).at(*at)));
         }
-        let is_next = &**name == "next" && variable.is_none();
-        self.open(Intrinsic::CallNamed { variable, function: name.clone(), arguments: passing(arguments) }, at);
-        for (position, value) in values(arguments).enumerate() {
-            if is_next && position == 0 && matches!(value.kind, ExprKind::Call(..)) {
-                self.emit(", ");
-                self.intrinsic(Intrinsic::Generated(name.clone()), value.at, [value])?;
-            } else {
-                self.input(value)?;
-            }
-        }
-        self.close();
-        Ok(())
+        Ok(Op::CallNamed(Box::new(NamedCall { variable, function, arguments })))
     }
 
     /// `super()`, and Python's older `super(Class, self)`.
-    fn super_call(&mut self, at: usize) -> Result<()> {
+    fn super_call(&mut self, at: usize) -> Result<Op> {
         match (self.class, self.variable("self")) {
-            (Some(class), Some(_)) => self.intrinsic_on(Intrinsic::Super(class), at, &rhai_name("self")),
-            _ => return Err(Diagnostic::new(at, "`super()` works only in a method that takes `self`")),
+            (Some(class), Some((instance, _))) => Ok(Op::Super(instance, class)),
+            _ => Err(Diagnostic::new(at, "`super()` works only in a method that takes `self`")),
         }
-        Ok(())
     }
 }

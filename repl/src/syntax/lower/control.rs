@@ -1,68 +1,43 @@
 //! Lowers conditions, loops, `with` and `try`.
 
 use super::Lowerer;
+use super::names::Role;
 use crate::syntax::tree::{Arm, Block, Expr, ExprKind, Ident, Pattern};
-use crate::syntax::{BinaryOp, Diagnostic, Intrinsic, Result, Role, rhai_name};
+use crate::syntax::{BinaryOp, Diagnostic, For, Node, Op, Result, Target, Try, Variable, While, With};
 
 impl Lowerer<'_> {
-    pub(super) fn block(&mut self, body: &Block) -> Result<()> {
-        self.block_after(body, |_| Ok(()))
-    }
-
-    /// A block that starts with what `prologue` emits and declares.
-    fn block_after(&mut self, body: &Block, prologue: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        self.emit(" { ");
+    pub(super) fn block(&mut self, body: &Block, at: usize) -> Result<Node> {
         self.open_block();
-        prologue(self)?;
-        if body.is_empty() {
-            // Rhai ignores an iterator's errors when a loop has no statements.
-            self.emit("()");
-        }
-        self.statements(body)?;
-        self.close_block();
-        self.emit(" }");
-        Ok(())
+        self.finish_block(body, at)
     }
 
-    fn loop_body(&mut self, body: &Block, prologue: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+    /// Lowers the statements of the block that has been opened, and closes it.
+    fn finish_block(&mut self, body: &Block, at: usize) -> Result<Node> {
+        Ok(Op::Block(self.statements(body)?, self.close_block()).at(at))
+    }
+
+    fn in_loop<T>(&mut self, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.frame.open_loops += 1;
-        self.block_after(body, prologue)?;
+        let lowered = lower(self)?;
         self.frame.open_loops -= 1;
-        Ok(())
+        Ok(lowered)
     }
 
-    fn condition(&mut self, condition: &Expr) -> Result<()> {
-        self.intrinsic(Intrinsic::Truth, condition.at, [condition])
+    pub(super) fn if_chain(&mut self, branches: &[(Expr, Block)], otherwise: Option<&Block>, at: usize) -> Result<Op> {
+        let branch = |(condition, body): &(Expr, Block)| Ok((self.expression(condition)?, self.block(body, at)?));
+        let branches = branches.iter().map(branch).collect::<Result<_>>()?;
+        Ok(Op::If(branches, otherwise.map(|body| self.block(body, at)).transpose()?.map(Box::new)))
     }
 
-    pub(super) fn if_chain(&mut self, branches: &[(Expr, Block)], otherwise: Option<&Block>) -> Result<()> {
-        for (position, (condition, body)) in branches.iter().enumerate() {
-            self.emit(if position == 0 { "if " } else { " else if " });
-            self.condition(condition)?;
-            self.block(body)?;
-        }
-        otherwise.map_or(Ok(()), |body| {
-            self.emit(" else");
-            self.block(body)
-        })
+    pub(super) fn while_loop(&mut self, condition: &Expr, body: &Block) -> Result<Op> {
+        let condition = self.expression(condition)?;
+        let body = self.in_loop(|lowerer| lowerer.block(body, condition.at))?;
+        Ok(Op::While(Box::new(While { condition, until: false, runs_first: false, body })))
     }
 
-    pub(super) fn while_loop(&mut self, condition: &Expr, body: &Block) -> Result<()> {
-        self.emit("while ");
-        self.condition(condition)?;
-        self.loop_body(body, |_| Ok(()))
-    }
-
-    pub(super) fn do_loop(&mut self, body: &Block, until: bool, condition: &Expr) -> Result<()> {
-        self.emit("do");
-        // `continue` skips the condition, so the body has to notice Ctrl-C itself.
-        self.loop_body(body, |lowerer| {
-            lowerer.intrinsic_on(Intrinsic::Truth, condition.at, "true");
-            lowerer.emit("; ");
-            Ok(())
-        })?;
-        self.emit(if until { " until " } else { " while " });
-        self.condition(condition)
+    pub(super) fn do_loop(&mut self, body: &Block, until: bool, condition: &Expr) -> Result<Op> {
+        let body = self.in_loop(|lowerer| lowerer.block(body, condition.at))?;
+        Ok(Op::While(Box::new(While { condition: self.expression(condition)?, until, runs_first: true, body })))
     }
 
     pub(super) fn for_loop(
@@ -72,95 +47,62 @@ impl Lowerer<'_> {
         iterable: &Expr,
         body: &Block,
         at: usize,
-    ) -> Result<()> {
-        let item = match pattern {
-            Pattern::Name(ident) => rhai_name(&ident.name),
-            Pattern::Tuple(_) => self.temporary(),
+    ) -> Result<Op> {
+        let iterable = self.expression(iterable)?;
+        self.open_block();
+        let target = match self.declare(pattern, Role::Loop, at) {
+            // As in Python, closures from all rounds share the one variable.
+            Target::Declare(slot) => Target::Variable(Variable::Local(slot)),
+            unpacked => unpacked,
         };
-        match counter {
-            Some(counter) => self.emit_fmt(format_args!("for ({item}, {}) in ", rhai_name(&counter.name))),
-            None => self.emit_fmt(format_args!("for {item} in ")),
-        }
-        self.intrinsic(Intrinsic::Iterate { counted: counter.is_some() }, iterable.at, [iterable])?;
-        self.loop_body(body, |lowerer| {
-            if let Pattern::Tuple(_) = pattern {
-                lowerer.declare(pattern, false, at, |lowerer| {
-                    lowerer.emit(&item);
-                    Ok(())
-                })?;
-                lowerer.emit("; ");
-            }
-            pattern.names().into_iter().chain(counter).for_each(|ident| lowerer.bind(&ident.name, Role::Loop));
-            Ok(())
-        })
+        let counter = counter.map(|counter| self.bind(&counter.name, Role::Loop));
+        let first_inside = self.frame.next_slot;
+        let statements = self.in_loop(|lowerer| lowerer.statements(body))?;
+        let slots = self.close_block();
+        let body = Op::Block(statements, first_inside..slots.end).at(at);
+        Ok(Op::For(Box::new(For { iterable, target, counter, body, slots: slots.start..first_inside })))
     }
 
-    pub(super) fn with(&mut self, context: &Expr, alias: Option<&Ident>, body: &Block) -> Result<()> {
-        let entered = self.temporary();
-        self.emit_fmt(format_args!("{{ let {entered}; "));
-        self.open(Intrinsic::With(entered.clone()), context.at);
-        self.input(context)?;
-        self.emit(",");
-        self.block_after(body, |lowerer| {
-            if let Some(alias) = alias {
-                lowerer.emit_fmt(format_args!("let {} = {entered}; ", rhai_name(&alias.name)));
-                lowerer.bind(&alias.name, Role::Let);
-            }
-            Ok(())
-        })?;
-        self.emit(") }");
-        Ok(())
+    pub(super) fn with(&mut self, context: &Expr, alias: Option<&Ident>, body: &Block) -> Result<Op> {
+        let context = self.expression(context)?;
+        self.open_block();
+        let alias = alias.map(|alias| self.bind(&alias.name, Role::Let));
+        let body = self.finish_block(body, context.at)?;
+        Ok(Op::With(Box::new(With { context, alias, body })))
     }
 
-    pub(super) fn try_catch(&mut self, body: &Block, name: Option<&Ident>, handler: &Block) -> Result<()> {
-        let caught = self.temporary();
-        self.emit("try");
-        self.block(body)?;
-        self.emit_fmt(format_args!(" catch ({caught})"));
-        self.frame.caught.push(caught.clone());
-        self.block_after(handler, |lowerer| {
-            if let Some(name) = name {
-                lowerer.emit_fmt(format_args!("let {} = ", rhai_name(&name.name)));
-                lowerer.intrinsic_on(Intrinsic::Caught, name.at, &caught);
-                lowerer.emit("; ");
-                lowerer.bind(&name.name, Role::Let);
-            }
-            Ok(())
-        })?;
+    pub(super) fn try_catch(&mut self, body: &Block, name: Option<&Ident>, handler: &Block, at: usize) -> Result<Op> {
+        let body = self.block(body, at)?;
+        self.open_block();
+        let problem = self.new_slot();
+        let name = name.map(|name| self.bind(&name.name, Role::Let));
+        self.frame.caught.push(Variable::Local(problem));
+        let handler = self.finish_block(handler, at)?;
         self.frame.caught.pop();
-        Ok(())
+        Ok(Op::Try(Box::new(Try { body, problem, name, handler })))
     }
 
     /// A `switch` becomes a chain of `if`s, so that its cases compare as `==` does.
-    pub(super) fn switch(&mut self, subject: &Expr, arms: &[Arm]) -> Result<()> {
-        let value = self.temporary();
-        self.emit_fmt(format_args!("{{ let {value} = "));
-        self.expression(subject)?;
-        self.emit("; ");
-        for (position, arm) in arms.iter().enumerate() {
-            if arm.cases.is_empty() && arm.guard.is_none() && position + 1 < arms.len() {
-                return Err(Diagnostic::new(subject.at, "the `_` case of a `switch` must come last"));
-            }
-            self.emit(if arm.cases.is_empty() { "if (true" } else { "if (false" });
-            for case in &arm.cases {
-                let is_range = matches!(case.kind, ExprKind::Binary(BinaryOp::Range | BinaryOp::RangeInclusive, _));
-                self.emit(" || ");
-                self.open(Intrinsic::Truth, case.at);
-                self.emit(", ");
-                self.open(Intrinsic::Binary(if is_range { BinaryOp::In } else { BinaryOp::Eq }), case.at);
-                self.emit_fmt(format_args!(", {value}"));
-                self.input(case)?;
-                self.emit("))");
-            }
-            self.emit(")");
-            if let Some(guard) = &arm.guard {
-                self.emit(" && ");
-                self.condition(guard)?;
-            }
-            self.block(&arm.body)?;
-            self.emit(" else ");
+    pub(super) fn switch(&mut self, subject: &Expr, arms: &[Arm]) -> Result<Op> {
+        let at = subject.at;
+        if arms.iter().rev().skip(1).any(|arm| arm.cases.is_empty() && arm.guard.is_none()) {
+            return Err(Diagnostic::new(at, "the `_` case of a `switch` must come last"));
         }
-        self.emit("{ () } }");
-        Ok(())
+        self.with_subject(subject, |lowerer, subject| {
+            let branch = |arm: &Arm| Ok((lowerer.arm_condition(arm, subject, at)?, lowerer.block(&arm.body, at)?));
+            Ok(Op::If(arms.iter().map(branch).collect::<Result<_>>()?, None).at(at))
+        })
+    }
+
+    fn arm_condition(&mut self, arm: &Arm, subject: Variable, at: usize) -> Result<Node> {
+        let case = |case: &Expr| {
+            let is_range = matches!(case.kind, ExprKind::Binary(BinaryOp::Range | BinaryOp::RangeInclusive, _));
+            let operands = Box::new([Op::Variable(subject).at(case.at), self.expression(case)?]);
+            Ok(Op::Binary(if is_range { BinaryOp::In } else { BinaryOp::Eq }, operands).at(case.at))
+        };
+        let cases: Vec<Node> = arm.cases.iter().map(case).collect::<Result<_>>()?;
+        let matches = if cases.is_empty() { Op::Bool(true) } else { Op::Any(cases) }.at(at);
+        let Some(guard) = &arm.guard else { return Ok(matches) };
+        Ok(Op::Binary(BinaryOp::And, Box::new([matches, self.expression(guard)?])).at(guard.at))
     }
 }

@@ -1,13 +1,16 @@
 //! Lowers functions, classes, imports and exports.
 
+use std::sync::Arc;
+
+use super::names::Role;
 use super::{Frame, Lowerer};
-use crate::syntax::tree::{Block, Expr, ExprKind, Function, Ident, Pattern, Stmt, StmtKind};
-use crate::syntax::{Diagnostic, Intrinsic, Name, Parameter, Result, Role, Signature, rhai_name};
+use crate::syntax::tree::{self, Block, Expr, ExprKind, Ident, Pattern, Stmt, StmtKind};
+use crate::syntax::{Body, ClassDefinition, Diagnostic, Ending, Function, Name, Node, Op, Result, Target};
 
 impl Lowerer<'_> {
     /// Defines every function before the first statement runs.
-    pub(super) fn hoist_functions(&mut self, script: &Block) -> Result<()> {
-        let mut groups: Vec<Vec<&Function>> = Vec::new();
+    pub(super) fn hoist_functions(&mut self, script: &Block) -> Result<Vec<Node>> {
+        let mut groups: Vec<Vec<&tree::Function>> = Vec::new();
         for statement in script {
             let StmtKind::Function { function, private } = &statement.kind else { continue };
             let Ident { name, at } = &function.name;
@@ -20,106 +23,87 @@ impl Lowerer<'_> {
                 None => groups.push(vec![function]),
             }
         }
-        for group in groups {
+        let define = |group: Vec<&tree::Function>| {
             let Ident { name, at } = &group[0].name;
-            self.new_line(*at);
-            self.declare_one(name, true, *at, |lowerer| match group[..] {
-                [only] => lowerer.function(only, None, false),
-                _ => {
-                    lowerer.open(Intrinsic::Overloads, *at);
-                    lowerer.function_inputs(group.iter().copied(), None)
-                }
-            })?;
-            self.emit(";");
-        }
-        Ok(())
+            let function = match group[..] {
+                [only] => self.function(only, None, false)?,
+                _ => Op::Overloads(self.functions(group.iter().copied(), None)?),
+            };
+            Ok(Op::Assign(Box::new(Target::Function(self.global_index(name))), Box::new(function.at(*at))).at(*at))
+        };
+        groups.into_iter().map(define).collect()
     }
 
-    /// Emits functions as the last inputs of an intrinsic, and closes it.
-    fn function_inputs<'f>(
+    fn functions<'f>(
         &mut self,
-        functions: impl Iterator<Item = &'f Function>,
+        functions: impl Iterator<Item = &'f tree::Function>,
         class: Option<&str>,
-    ) -> Result<()> {
-        for function in functions {
-            self.emit(", ");
-            self.function(function, class, false)?;
-        }
-        self.close();
-        Ok(())
+    ) -> Result<Vec<Node>> {
+        functions.map(|function| Ok(self.function(function, class, false)?.at(function.name.at))).collect()
     }
 
-    pub(super) fn function(&mut self, function: &Function, class: Option<&str>, is_closure: bool) -> Result<()> {
-        let enclosing = std::mem::replace(&mut self.frame, Frame { is_closure, ..Frame::default() });
+    pub(super) fn function(&mut self, function: &tree::Function, class: Option<&str>, is_closure: bool) -> Result<Op> {
+        let enclosing = std::mem::replace(&mut self.frame, Frame::new(is_closure));
         self.outer.push(enclosing);
-        self.function_body(function)?;
+        self.open_block();
+        let parameters = self.parameters(function)?;
+        let statements = self.statements(&function.body)?;
         let frame = std::mem::replace(&mut self.frame, self.outer.pop().unwrap_or_default());
 
-        let Ident { name, at } = &function.name;
-        let variable = |ident: &Ident| rhai_name(&ident.name);
-        let parameter = |(ident, default): &(Ident, Option<Expr>)| Parameter {
-            variable: variable(ident),
-            has_default: default.is_some(),
-        };
-        let signature = Signature {
+        let name = &function.name.name;
+        let lowered = Function {
             name: name.clone(),
             full_name: class.map_or_else(|| name.clone(), |class| format!("{class}.{name}").into()),
-            parameters: function.parameters.iter().map(parameter).collect(),
+            parameters,
             positional: function.positional,
-            rest: function.rest.as_ref().map(variable),
-            keywords: function.keywords.as_ref().map(variable),
-            captures: frame.captures.iter().map(|name| rhai_name(name)).collect(),
+            has_rest: function.rest.is_some(),
+            has_keywords: function.keywords.is_some(),
             uses_this: frame.uses_this,
+            body: Body { statements, slots: frame.slots },
+            ending: function.body.last().map_or(Ending::Other, ending),
         };
-        self.intrinsic(Intrinsic::Function(signature, frame.code), *at, [])
+        Ok(Op::Function(Arc::new(lowered), frame.captures))
     }
 
-    fn function_body(&mut self, function: &Function) -> Result<()> {
-        self.open_block();
-        self.new_line(function.name.at);
+    fn parameters(&mut self, function: &tree::Function) -> Result<Vec<(Name, Option<Node>)>> {
+        let named = function.parameters.iter().map(|(ident, _)| (ident, Role::Parameter));
+        let all = named.chain(function.rest.iter().chain(&function.keywords).map(|ident| (ident, Role::Let)));
+        let slots: Vec<_> = all.map(|(ident, role)| (ident, role, self.new_slot())).collect();
         // Defaults come first: as in Python, `fn f(width=width)` means the outer `width`.
-        for (ident, default) in &function.parameters {
-            if let Some(default) = default {
-                self.intrinsic(Intrinsic::Default(rhai_name(&ident.name)), default.at, [default])?;
-                self.emit("; ");
-            }
-        }
-        function.parameters.iter().for_each(|(ident, _)| self.bind(&ident.name, Role::Parameter));
-        function.rest.iter().chain(&function.keywords).for_each(|ident| self.bind(&ident.name, Role::Let));
-        match function.body.split_last() {
-            Some((last @ Stmt { kind: StmtKind::Expr(effect), .. }, others)) if !last.shows_value() => {
-                self.statements(others)?;
-                self.new_line(last.at);
-                self.intrinsic(Intrinsic::Unreturned, last.at, [effect])
-            }
-            _ => self.statements(&function.body),
-        }
+        let parameter = |(ident, default): &(Ident, Option<Expr>)| {
+            Ok((ident.name.clone(), default.as_ref().map(|default| self.expression(default)).transpose()?))
+        };
+        let parameters = function.parameters.iter().map(parameter).collect();
+        slots.into_iter().for_each(|(ident, role, slot)| self.bind_slot(&ident.name, role, slot));
+        parameters
     }
 
-    pub(super) fn class(&mut self, name: &Ident, base: Option<&Expr>, methods: &[Function]) -> Result<()> {
+    pub(super) fn class(&mut self, name: &Ident, base: Option<&Expr>, methods: &[tree::Function]) -> Result<Op> {
         if !self.at_top_level() {
             return Err(Diagnostic::new(name.at, "a class can be defined only at the top level"));
         }
-        self.declare_and_bind(&Pattern::Name(name.clone()), true, name.at, |lowerer| {
-            lowerer.open(Intrinsic::Class(name.name.clone()), name.at);
-            lowerer.input(base.unwrap_or(&ExprKind::None.at(name.at)))?;
-            lowerer.class = Some(name.at);
-            lowerer.function_inputs(methods.iter(), Some(&name.name))?;
-            lowerer.class = None;
-            Ok(())
-        })
+        let base = *self.or_none(base, name.at)?;
+        self.class = Some(name.at);
+        let methods = self.functions(methods.iter(), Some(&name.name))?;
+        self.class = None;
+        let class = Op::Class(Box::new(ClassDefinition { name: name.name.clone(), base, methods }));
+        Ok(self.constant(name, class.at(name.at)))
     }
 
-    pub(super) fn import(&mut self, path: &Expr, alias: Option<&Ident>) -> Result<()> {
+    fn constant(&mut self, name: &Ident, value: Node) -> Op {
+        Op::Assign(Box::new(self.declare(&Pattern::Name(name.clone()), Role::Constant, name.at)), Box::new(value))
+    }
+
+    pub(super) fn import(&mut self, path: &Expr, alias: Option<&Ident>) -> Result<Node> {
         match &path.kind {
             ExprKind::Str(path) => self.out.imports.push(path.clone()),
             _ => self.out.has_computed_options = true,
         }
-        let load = |lowerer: &mut Self| lowerer.intrinsic(Intrinsic::Import, path.at, [path]);
-        match alias {
-            Some(alias) => self.declare_and_bind(&Pattern::Name(alias.clone()), true, alias.at, load),
-            None => load(self),
-        }
+        let load = Op::Import(self.boxed(path)?).at(path.at);
+        Ok(match alias {
+            Some(alias) => self.constant(alias, load).at(alias.at),
+            None => load,
+        })
     }
 
     pub(super) fn export(&mut self, variable: &Ident, alias: &Name) -> Result<()> {
@@ -128,5 +112,13 @@ impl Lowerer<'_> {
         }
         self.out.exports.push((variable.name.clone(), alias.clone()));
         Ok(())
+    }
+}
+
+fn ending(last: &Stmt) -> Ending {
+    match &last.kind {
+        StmtKind::Expr(_) if !last.shows_value() => Ending::Effect,
+        StmtKind::Expr(value) | StmtKind::Return(Some(value)) => Ending::Value(value.at),
+        _ => Ending::Other,
     }
 }

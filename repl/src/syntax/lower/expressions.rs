@@ -3,62 +3,61 @@
 use super::Lowerer;
 use crate::syntax::parser::refuse_floor_division;
 use crate::syntax::tree::{Block, Expr, ExprKind, Ident};
-use crate::syntax::{Diagnostic, Intrinsic, Path, Piece, Result, Root, Step};
-
-/// What a path needs evaluated.
-pub(super) enum PathInput<'e> {
-    One(&'e Expr),
-    Array(&'e [Expr]),
-}
+use crate::syntax::{Diagnostic, Global, Node, Op, Path, Piece, Result, Root, Step, Target, Variable};
 
 impl Lowerer<'_> {
-    pub(super) fn expression(&mut self, expr: &Expr) -> Result<()> {
-        let at = expr.at;
+    pub(super) fn expression(&mut self, expr: &Expr) -> Result<Node> {
         self.check_comment(expr)?;
+        self.operation(expr).map(|op| op.at(expr.at))
+    }
+
+    fn operation(&mut self, expr: &Expr) -> Result<Op> {
+        let at = expr.at;
         match &expr.kind {
-            ExprKind::None => self.emit("()"),
-            ExprKind::Bool(value) => self.emit_fmt(format_args!("{value}")),
-            ExprKind::Int(value) => self.emit_fmt(format_args!("{value}")),
-            ExprKind::Float(value) => self.emit_fmt(format_args!("{value:?}")),
-            ExprKind::Char(value) => self.emit_fmt(format_args!("'\\U{:08x}'", u32::from(*value))),
-            ExprKind::Str(text) => self.string(text),
-            ExprKind::Template(pieces) => self.template(pieces, at)?,
-            ExprKind::Array(items) if expr.parenthesized => {
-                self.open(Intrinsic::Tuple, at);
-                self.emit(", ");
-                self.array(items)?;
-                self.close();
-            }
-            ExprKind::Array(items) => self.array(items)?,
-            ExprKind::Map(entries) => self.map(entries)?,
-            ExprKind::Unary(op, operand) => self.intrinsic(Intrinsic::Unary(*op), at, [&**operand])?,
-            ExprKind::Binary(op, operands) => self.intrinsic(Intrinsic::Binary(*op), at, operands.iter())?,
-            ExprKind::Slice(bounds) => self.intrinsic(Intrinsic::Slice, at, bounds.iter())?,
-            ExprKind::Ellipsis => self.intrinsic(Intrinsic::Ellipsis, at, [])?,
-            ExprKind::Name(_) | ExprKind::Global(_) | ExprKind::Attribute(..) | ExprKind::Index(..) => {
-                match self.path(expr)? {
-                    (Path { root: Root::Variable(name, _), steps }, _) if steps.is_empty() => self.emit(&name),
-                    (path, inputs) => self.path_intrinsic(Intrinsic::Read(path), at, &inputs, [])?,
-                }
-            }
-            ExprKind::Call(callee, arguments) => self.call(callee, arguments, at)?,
-            ExprKind::Optional(parts) => self.optional(parts, at)?,
-            ExprKind::Subject => {
-                let subject = self.frame.subjects.last().cloned().unwrap_or_default();
-                self.emit(&subject);
-            }
-            ExprKind::Closure(function) => self.function(function, None, true)?,
-            ExprKind::Block(body) => self.block(body)?,
-            ExprKind::If(branches, otherwise) => self.if_chain(branches, otherwise.as_ref())?,
-            ExprKind::Switch(subject, arms) => self.switch(subject, arms)?,
-            ExprKind::While(condition, body) => self.while_loop(condition, body)?,
-            ExprKind::Do { body, until, condition } => self.do_loop(body, *until, condition)?,
+            ExprKind::None => Ok(Op::None),
+            ExprKind::Bool(value) => Ok(Op::Bool(*value)),
+            ExprKind::Int(value) => Ok(Op::Int(*value)),
+            ExprKind::Float(value) => Ok(Op::Float(*value)),
+            ExprKind::Char(value) => Ok(Op::Char(*value)),
+            ExprKind::Str(text) => Ok(Op::Text(self.literal(text))),
+            ExprKind::Template(pieces) => self.template(pieces, at).map(Op::Format),
+            ExprKind::Array(items) => self.all(items).map(|items| Op::List { items, is_tuple: expr.parenthesized }),
+            ExprKind::Map(entries) => self.map(entries),
+            ExprKind::Unary(op, operand) => self.boxed(operand).map(|operand| Op::Unary(*op, operand)),
+            ExprKind::Binary(op, operands) => self.each(operands).map(|operands| Op::Binary(*op, operands)),
+            ExprKind::Slice(bounds) => self.each(bounds).map(Op::Slice),
+            ExprKind::Ellipsis => Ok(Op::Ellipsis),
+            ExprKind::Name(_) | ExprKind::Global(_) | ExprKind::Attribute(..) | ExprKind::Index(..) => self.read(expr),
+            ExprKind::Call(callee, arguments) => self.call(callee, arguments, at),
+            ExprKind::Optional(parts) => self.optional(parts, at),
+            ExprKind::Subject => Ok(self.frame.subjects.last().map_or(Op::None, |subject| Op::Variable(*subject))),
+            ExprKind::Closure(function) => self.function(function, None, true),
+            ExprKind::Block(body) => self.block(body, at).map(|block| block.op),
+            ExprKind::If(branches, otherwise) => self.if_chain(branches, otherwise.as_ref(), at),
+            ExprKind::Switch(subject, arms) => self.switch(subject, arms),
+            ExprKind::While(condition, body) => self.while_loop(condition, body),
+            ExprKind::Do { body, until, condition } => self.do_loop(body, *until, condition),
             ExprKind::For { pattern, counter, iterable, body } => {
-                self.for_loop(pattern, counter.as_ref(), iterable, body, at)?;
+                self.for_loop(pattern, counter.as_ref(), iterable, body, at)
             }
-            ExprKind::With { context, alias, body } => self.with(context, alias.as_ref(), body)?,
+            ExprKind::With { context, alias, body } => self.with(context, alias.as_ref(), body),
         }
-        Ok(())
+    }
+
+    pub(super) fn boxed(&mut self, expr: &Expr) -> Result<Box<Node>> {
+        self.expression(expr).map(Box::new)
+    }
+
+    fn all(&mut self, exprs: &[Expr]) -> Result<Vec<Node>> {
+        exprs.iter().map(|expr| self.expression(expr)).collect()
+    }
+
+    fn each<const N: usize>(&mut self, exprs: &[Expr; N]) -> Result<Box<[Node; N]>> {
+        let mut nodes = Box::new(std::array::from_fn(|_| Op::None.at(0)));
+        for (node, expr) in nodes.iter_mut().zip(exprs) {
+            *node = self.expression(expr)?;
+        }
+        Ok(nodes)
     }
 
     fn check_comment(&self, expr: &Expr) -> Result<()> {
@@ -72,126 +71,86 @@ impl Lowerer<'_> {
         }
     }
 
-    pub(super) fn string(&mut self, text: &str) {
-        self.emit("\"");
-        for c in text.chars() {
-            if c.is_control() || matches!(c, '"' | '\\') {
-                self.emit_fmt(format_args!("\\u{:04x}", u32::from(c)));
-            } else {
-                self.frame.code.rhai.push(c);
-            }
-        }
-        self.emit("\"");
-    }
-
-    fn array(&mut self, items: &[Expr]) -> Result<()> {
-        self.emit("[");
-        for item in items {
-            self.expression(item)?;
-            self.emit(", ");
-        }
-        self.emit("]");
-        Ok(())
-    }
-
-    fn map(&mut self, entries: &[(Ident, Expr)]) -> Result<()> {
+    fn map(&mut self, entries: &[(Ident, Expr)]) -> Result<Op> {
         let mut seen = std::collections::HashSet::new();
-        self.emit("#{");
-        for (key, value) in entries {
-            if !seen.insert(&key.name) {
-                return Err(Diagnostic::new(key.at, format!("the key `{}` is given twice", key.name)));
-            }
-            self.string(&key.name);
-            self.emit(": ");
-            self.expression(value)?;
-            self.emit(", ");
-        }
-        self.emit("}");
-        Ok(())
-    }
-
-    fn template(&mut self, pieces: &[Piece<Block>], at: usize) -> Result<()> {
-        let mut holes = Vec::new();
-        self.open(Intrinsic::Format(outline(pieces, &mut holes)), at);
-        for hole in holes {
-            self.emit(", ");
-            self.block(hole)?;
-        }
-        self.close();
-        Ok(())
-    }
-
-    fn optional(&mut self, [subject, rest]: &[Expr; 2], at: usize) -> Result<()> {
-        let temporary = self.temporary();
-        self.emit_fmt(format_args!("{{ let {temporary} = "));
-        self.expression(subject)?;
-        self.emit("; if ");
-        self.intrinsic_on(Intrinsic::IsNone, at, &temporary);
-        self.emit(" { () } else { ");
-        self.frame.subjects.push(temporary);
-        self.expression(rest)?;
-        self.frame.subjects.pop();
-        self.emit(" } }");
-        Ok(())
-    }
-
-    /// Splits an expression into a root, and the attributes and indices that follow it.
-    pub(super) fn path<'e>(&mut self, expr: &'e Expr) -> Result<(Path, Vec<PathInput<'e>>)> {
-        let start = |root, inputs| Ok((Path { root, steps: Vec::new() }, inputs));
-        let (owner, step, input) = match &expr.kind {
-            ExprKind::Name(name) => return start(self.root(name, expr.at)?, Vec::new()),
-            ExprKind::Global(name) => return start(Root::Global(self.global(name, expr.at)), Vec::new()),
-            ExprKind::Attribute(owner, name) => (owner, Step::Attribute(name.clone()), None),
-            ExprKind::Index(owner, items, true) => (owner, Step::Indices, Some(PathInput::Array(items))),
-            ExprKind::Index(owner, items, false) => (owner, Step::Index, items.first().map(PathInput::One)),
-            _ => return start(Root::Temporary, vec![PathInput::One(expr)]),
+        let entry = |(key, value): &(Ident, Expr)| match seen.insert(key.name.clone()) {
+            true => Ok((self.literal(&key.name), self.expression(value)?)),
+            false => Err(Diagnostic::new(key.at, format!("the key `{}` is given twice", key.name))),
         };
-        let (mut path, mut inputs) = self.path(owner)?;
-        path.steps.push((step, expr.at));
-        inputs.extend(input);
-        Ok((path, inputs))
+        entries.iter().map(entry).collect::<Result<_>>().map(Op::Map)
     }
 
-    pub(super) fn path_inputs(&mut self, inputs: &[PathInput]) -> Result<()> {
-        inputs.iter().try_for_each(|input| match input {
-            PathInput::One(expr) => self.input(expr),
-            PathInput::Array(items) => {
-                self.emit(", ");
-                self.array(items)
+    fn template(&mut self, pieces: &[Piece<Block>], at: usize) -> Result<Vec<Piece<Node>>> {
+        let piece = |piece: &Piece<Block>| match piece {
+            Piece::Text(text) => Ok(Piece::Text(text.clone())),
+            Piece::Hole { value, repr, spec } => {
+                Ok(Piece::Hole { value: self.block(value, at)?, repr: *repr, spec: self.template(spec, at)? })
             }
+        };
+        pieces.iter().map(piece).collect()
+    }
+
+    /// A block that keeps the value of `subject` in a variable without a name, for what `rest` makes.
+    pub(super) fn with_subject(
+        &mut self,
+        subject: &Expr,
+        rest: impl FnOnce(&mut Self, Variable) -> Result<Node>,
+    ) -> Result<Op> {
+        let value = self.boxed(subject)?;
+        self.open_block();
+        let slot = self.new_slot();
+        let statements =
+            vec![Op::Assign(Box::new(Target::Declare(slot)), value).at(subject.at), rest(self, Variable::Local(slot))?];
+        Ok(Op::Block(statements, self.close_block()))
+    }
+
+    fn optional(&mut self, [subject, rest]: &[Expr; 2], at: usize) -> Result<Op> {
+        self.with_subject(subject, |lowerer, subject| {
+            lowerer.frame.subjects.push(subject);
+            let rest = lowerer.boxed(rest)?;
+            lowerer.frame.subjects.pop();
+            Ok(Op::If(vec![(Op::IsNone(subject).at(at), Op::None.at(at))], Some(rest)).at(at))
         })
     }
 
-    /// Emits an intrinsic that takes a path's inputs, then `rest`.
-    pub(super) fn path_intrinsic<'e>(
-        &mut self,
-        intrinsic: Intrinsic,
-        at: usize,
-        inputs: &[PathInput],
-        rest: impl IntoIterator<Item = &'e Expr>,
-    ) -> Result<()> {
-        self.open(intrinsic, at);
-        self.path_inputs(inputs)?;
-        rest.into_iter().try_for_each(|input| self.input(input))?;
-        self.close();
+    fn read(&mut self, expr: &Expr) -> Result<Op> {
+        Ok(match self.path(expr)? {
+            Path { root: Root::Variable { variable, .. }, steps, .. } if steps.is_empty() => Op::Variable(variable),
+            path => Op::Read(Box::new(path)),
+        })
+    }
+
+    /// Splits an expression into a root, and the attributes and indices that follow it.
+    pub(super) fn path(&mut self, expr: &Expr) -> Result<Path> {
+        let root = match &expr.kind {
+            ExprKind::Name(name) => self.root(name, expr.at)?,
+            ExprKind::Global(name) => Root::Global(Global { is_variable: false, ..self.global(name, expr.at) }),
+            ExprKind::Attribute(owner, _) | ExprKind::Index(owner, ..) => {
+                let mut path = self.path(owner)?;
+                return self.add_step(&mut path, expr).map(|()| path);
+            }
+            _ => Root::Temporary(self.expression(expr)?),
+        };
+        Ok(Path { root, steps: Vec::new(), is_quiet: true })
+    }
+
+    fn add_step(&mut self, path: &mut Path, expr: &Expr) -> Result<()> {
+        let step = match &expr.kind {
+            ExprKind::Attribute(_, name) => Step::Attribute(name.clone()),
+            ExprKind::Index(_, items, is_tuple) => {
+                let mut items = self.all(items)?;
+                path.is_quiet &= items.iter().all(Node::is_quiet);
+                items.pop_if(|_| !is_tuple).map_or(Step::Indices(items), Step::Index)
+            }
+            _ => return Ok(()),
+        };
+        path.steps.push((step, expr.at));
         Ok(())
     }
 
     /// Lowers the path of an expression that is not evaluated as a whole.
-    pub(super) fn checked_path<'e>(&mut self, expr: &'e Expr) -> Result<(Path, Vec<PathInput<'e>>)> {
+    pub(super) fn checked_path(&mut self, expr: &Expr) -> Result<Path> {
         self.check_comment(expr)?;
         self.path(expr)
     }
-}
-
-/// A template without its holes' code, which goes to `holes` in the order of evaluation.
-fn outline<'e>(pieces: &'e [Piece<Block>], holes: &mut Vec<&'e Block>) -> Vec<Piece<()>> {
-    let strip = |piece: &'e Piece<Block>| match piece {
-        Piece::Text(text) => Piece::Text(text.clone()),
-        Piece::Hole { value, repr, spec } => {
-            holes.push(value);
-            Piece::Hole { value: (), repr: *repr, spec: outline(spec, holes) }
-        }
-    };
-    pieces.iter().map(strip).collect()
 }

@@ -1,4 +1,4 @@
-//! Turns the syntax tree into Rhai code and intrinsics.
+//! Turns the syntax tree into code, in which every name is resolved.
 
 mod calls;
 mod control;
@@ -7,16 +7,15 @@ mod expressions;
 mod names;
 mod statements;
 
-use std::collections::HashSet;
-use std::fmt::Write;
+use std::collections::{HashMap, HashSet};
 
-use super::tree::{Block, Expr};
-use super::{Code, Diagnostic, INTRINSIC_KEYWORD, Intrinsic, Name, Result};
-use names::Variable;
+use super::tree::Block;
+use super::{Body, Diagnostic, Name, Result, THIS, Tables, Variable};
+use names::Binding;
 
 /// What exists before the text runs.
 pub(crate) struct Context<'a> {
-    /// Top-level variables that earlier input made.
+    /// Top-level variables that earlier input made. They get the slots after [`THIS`], in this order.
     pub variables: Vec<Name>,
     /// The aliases of files that earlier input imported.
     pub imports: Vec<Name>,
@@ -27,10 +26,9 @@ pub(crate) struct Context<'a> {
 /// A translated script.
 #[derive(Debug, Default)]
 pub(crate) struct Lowered {
-    pub code: Code,
+    pub body: Body,
+    pub tables: Tables,
     pub warnings: Vec<Diagnostic>,
-    /// The top-level variables once it has run.
-    pub variables: Vec<Name>,
     /// Each exported variable or constant, with the name that importers use.
     pub exports: Vec<(Name, Name)>,
     /// Functions hidden from importers.
@@ -46,20 +44,35 @@ pub(crate) struct Lowered {
 /// A function being lowered, or the top level.
 #[derive(Default)]
 struct Frame {
-    code: Code,
     /// Open blocks, outermost first.
-    blocks: Vec<Vec<Variable>>,
+    blocks: Vec<Scope>,
+    /// The first free slot, and the most that were ever in use.
+    next_slot: usize,
+    slots: usize,
     /// Variables of blocks that have ended.
-    ended: Vec<Name>,
+    ended: HashSet<Name>,
     /// Whether it can capture the enclosing frame's variables.
     is_closure: bool,
-    captures: Vec<Name>,
+    /// What it captures, as the enclosing frame reaches it.
+    captures: Vec<Variable>,
     uses_this: bool,
     open_loops: usize,
-    /// The temporaries of open `catch` blocks.
-    caught: Vec<Name>,
-    /// The temporaries of open `?.` chains.
-    subjects: Vec<Name>,
+    /// The errors of open `catch` blocks.
+    caught: Vec<Variable>,
+    /// The subjects of open `?.` chains.
+    subjects: Vec<Variable>,
+}
+
+impl Frame {
+    fn new(is_closure: bool) -> Self {
+        Self { is_closure, next_slot: THIS + 1, slots: THIS + 1, ..Self::default() }
+    }
+}
+
+/// An open block.
+struct Scope {
+    variables: Vec<Binding>,
+    first_slot: usize,
 }
 
 struct Lowerer<'a> {
@@ -71,9 +84,10 @@ struct Lowerer<'a> {
     /// What this text defines at the top level, wherever it does so.
     globals: HashSet<Name>,
     top_level_variables: HashSet<Name>,
+    /// The position of each name in the table of globals.
+    global_indices: HashMap<Name, usize>,
     /// The offset of the class being lowered.
     class: Option<usize>,
-    temporaries: usize,
     out: Lowered,
 }
 
@@ -81,72 +95,25 @@ pub(super) fn lower(script: &Block, text: &str, context: &Context) -> Result<Low
     let mut lowerer = Lowerer {
         text,
         context,
-        frame: Frame::default(),
+        frame: Frame::new(false),
         outer: Vec::new(),
         globals: HashSet::new(),
         top_level_variables: context.variables.iter().cloned().collect(),
+        global_indices: HashMap::new(),
         class: None,
-        temporaries: 0,
         out: Lowered::default(),
     };
     lowerer.open_top_level(script);
-    lowerer.hoist_functions(script)?;
-    lowerer.statements(script)?;
-    let Lowerer { frame, out, .. } = lowerer;
-    let variables = frame.blocks.into_iter().flatten().map(|variable| variable.name).collect();
-    Ok(Lowered { code: frame.code, variables, ..out })
+    let mut statements = lowerer.hoist_functions(script)?;
+    statements.extend(lowerer.statements(script)?);
+    Ok(Lowered { body: Body { statements, slots: lowerer.frame.slots }, ..lowerer.out })
 }
 
 impl Lowerer<'_> {
-    fn emit(&mut self, rhai: &str) {
-        self.frame.code.rhai.push_str(rhai);
-    }
-
-    fn emit_fmt(&mut self, rhai: std::fmt::Arguments) {
-        // Writing to a string cannot fail.
-        _ = self.frame.code.rhai.write_fmt(rhai);
-    }
-
-    /// Starts a line of Rhai that comes from this source offset.
-    fn new_line(&mut self, at: usize) {
-        if !self.frame.code.lines.is_empty() {
-            self.emit("\n");
-        }
-        self.frame.code.lines.push(at);
-    }
-
-    /// Emits an intrinsic up to its inputs, each of which starts with a comma. `close` ends it.
-    fn open(&mut self, intrinsic: Intrinsic, at: usize) {
-        let site = self.frame.code.sites.len();
-        self.frame.code.sites.push((intrinsic, at));
-        self.emit_fmt(format_args!("{INTRINSIC_KEYWORD}({site}"));
-    }
-
-    fn close(&mut self) {
-        self.emit(")");
-    }
-
-    fn input(&mut self, expr: &Expr) -> Result<()> {
-        self.emit(", ");
-        self.expression(expr)
-    }
-
-    fn intrinsic<'e>(&mut self, kind: Intrinsic, at: usize, inputs: impl IntoIterator<Item = &'e Expr>) -> Result<()> {
-        self.open(kind, at);
-        inputs.into_iter().try_for_each(|input| self.input(input))?;
-        self.close();
-        Ok(())
-    }
-
-    /// Emits an intrinsic whose one input is a Rhai variable.
-    fn intrinsic_on(&mut self, intrinsic: Intrinsic, at: usize, variable: &str) {
-        self.open(intrinsic, at);
-        self.emit_fmt(format_args!(", {variable})"));
-    }
-
-    fn temporary(&mut self) -> Name {
-        self.temporaries += 1;
-        format!("t{}", self.temporaries).into()
+    /// Adds a literal to the table of texts.
+    fn literal(&mut self, text: &str) -> usize {
+        self.out.tables.texts.push(text.to_owned());
+        self.out.tables.texts.len() - 1
     }
 
     fn warn(&mut self, at: usize, message: String) {

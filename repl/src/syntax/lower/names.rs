@@ -1,26 +1,46 @@
 //! Decides what each name refers to.
 
-use super::{Frame, Lowerer};
-use crate::syntax::tree::{Block, Ident, StmtKind};
-use crate::syntax::{Diagnostic, Global, Name, Result, Role, Root, hidden_from_functions, rhai_name};
+use std::ops::Range;
 
-pub(super) struct Variable {
+use super::{Frame, Lowerer, Scope};
+use crate::syntax::tree::{Block, Ident, StmtKind};
+use crate::syntax::{Diagnostic, Global, Name, Result, Root, THIS, Variable};
+
+/// How a variable came to be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    Let,
+    Constant,
+    Parameter,
+    Loop,
+}
+
+pub(super) struct Binding {
     pub name: Name,
     pub role: Role,
+    slot: usize,
     /// A loop variable of the same name has hidden it since it was last assigned. Python would have overwritten it.
-    pub was_hidden: bool,
+    was_hidden: bool,
 }
 
 impl Frame {
-    fn find(&mut self, name: &str) -> Option<&mut Variable> {
-        self.blocks.iter_mut().flatten().rev().find(|variable| *variable.name == *name)
+    pub(super) fn find(&mut self, name: &str) -> Option<&mut Binding> {
+        self.blocks.iter_mut().flat_map(|block| &mut block.variables).rev().find(|variable| *variable.name == *name)
+    }
+
+    /// How this closure reaches a variable of the enclosing frame.
+    fn capture(&mut self, outer: Variable) -> Variable {
+        Variable::Captured(self.captures.iter().position(|known| *known == outer).unwrap_or_else(|| {
+            self.captures.push(outer);
+            self.captures.len() - 1
+        }))
     }
 }
 
 impl Lowerer<'_> {
     pub(super) fn open_top_level(&mut self, script: &Block) {
         self.open_block();
-        self.context.variables.iter().for_each(|name| self.bind(name, Role::Let));
+        self.context.variables.iter().for_each(|name| _ = self.bind(name, Role::Let));
         for statement in script {
             match &statement.kind {
                 StmtKind::Let { pattern, constant, .. } => {
@@ -41,37 +61,51 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn open_block(&mut self) {
-        self.frame.blocks.push(Vec::new());
+        self.frame.blocks.push(Scope { variables: Vec::new(), first_slot: self.frame.next_slot });
     }
 
-    pub(super) fn close_block(&mut self) {
-        let ended = self.frame.blocks.pop().into_iter().flatten();
-        self.frame.ended.extend(ended.map(|variable| variable.name));
+    /// Gives the slots that the block has used, which are free again.
+    pub(super) fn close_block(&mut self) -> Range<usize> {
+        let Some(block) = self.frame.blocks.pop() else { return 0..0 };
+        self.frame.ended.extend(block.variables.into_iter().map(|variable| variable.name));
+        block.first_slot..std::mem::replace(&mut self.frame.next_slot, block.first_slot)
     }
 
-    /// Adds a variable to the innermost block.
-    pub(super) fn bind(&mut self, name: &Name, role: Role) {
-        self.unbind(name);
+    /// A slot that lasts to the end of the innermost block.
+    pub(super) fn new_slot(&mut self) -> usize {
+        self.frame.next_slot += 1;
+        self.frame.slots = self.frame.slots.max(self.frame.next_slot);
+        self.frame.next_slot - 1
+    }
+
+    /// Adds a variable to the innermost block, in place of one of its name there. Gives its slot.
+    pub(super) fn bind(&mut self, name: &Name, role: Role) -> usize {
+        let slot = self.unbind(name).unwrap_or_else(|| self.new_slot());
+        self.bind_slot(name, role, slot);
+        slot
+    }
+
+    pub(super) fn bind_slot(&mut self, name: &Name, role: Role, slot: usize) {
         if role == Role::Loop
             && let Some(hidden) = self.frame.find(name)
         {
             hidden.was_hidden = true;
         }
         if let Some(block) = self.frame.blocks.last_mut() {
-            block.push(Variable { name: name.clone(), role, was_hidden: false });
+            block.variables.push(Binding { name: name.clone(), role, slot, was_hidden: false });
         }
     }
 
-    /// Removes a variable from the innermost block.
-    pub(super) fn unbind(&mut self, name: &str) {
-        if let Some(block) = self.frame.blocks.last_mut() {
-            block.retain(|variable| *variable.name != *name);
-        }
+    /// Removes a variable from the innermost block, and gives its slot, unless a loop goes on using that.
+    pub(super) fn unbind(&mut self, name: &str) -> Option<usize> {
+        let variables = &mut self.frame.blocks.last_mut()?.variables;
+        let removed = variables.remove(variables.iter().rposition(|variable| *variable.name == *name)?);
+        (removed.role != Role::Loop).then_some(removed.slot)
     }
 
     /// Refuses a `let` that would hide a variable of an enclosing block, where Python would assign to it.
     pub(super) fn refuse_shadowing(&self, Ident { name, at }: &Ident) -> Result<()> {
-        let holds = |block: &Vec<Variable>| block.iter().any(|variable| variable.name == *name);
+        let holds = |block: &Scope| block.variables.iter().any(|variable| variable.name == *name);
         match self.frame.blocks.split_last() {
             Some((inner, enclosing)) if &**name != "_" && !holds(inner) && enclosing.iter().any(holds) => {
                 let message = format!(
@@ -85,7 +119,7 @@ impl Lowerer<'_> {
     }
 
     /// The visible variable of this name. Closures between here and its frame capture it.
-    pub(super) fn variable(&mut self, name: &str) -> Option<&mut Variable> {
+    pub(super) fn variable(&mut self, name: &str) -> Option<(Variable, &mut Binding)> {
         let mut frames: Vec<&mut Frame> = self.outer.iter_mut().chain([&mut self.frame]).collect();
         let mut closures: Vec<&mut Frame> = Vec::new();
         let found = loop {
@@ -96,69 +130,83 @@ impl Lowerer<'_> {
             frame.is_closure.then_some(())?;
             closures.push(frame);
         };
-        for closure in closures.into_iter().filter(|closure| !closure.captures.contains(&found.name)) {
-            closure.captures.push(found.name.clone());
-        }
-        Some(found)
+        Some((closures.into_iter().rfold(Variable::Local(found.slot), |outer, closure| closure.capture(outer)), found))
     }
 
     pub(super) fn is_global(&self, name: &str) -> bool {
         self.globals.contains(name) || (self.context.is_global)(name)
     }
 
-    /// Whether the name means something here. Nothing is captured.
-    pub(super) fn is_known(&self, name: &str) -> bool {
-        let mut variables = self.outer.iter().chain([&self.frame]).flat_map(|frame| frame.blocks.iter().flatten());
-        self.is_global(name) || variables.any(|variable| *variable.name == *name)
+    /// The variables of all open blocks.
+    fn variables(&self) -> impl Iterator<Item = &Name> {
+        let blocks = self.outer.iter().chain([&self.frame]).flat_map(|frame| &frame.blocks);
+        blocks.flat_map(|block| &block.variables).map(|variable| &variable.name)
     }
 
-    /// Refuses a function's use of a top-level variable.
-    pub(super) fn refuse_top_level_variable(&self, name: &str, at: usize) -> Result<()> {
+    /// Whether the name means something here. Nothing is captured.
+    pub(super) fn is_known(&self, name: &str) -> bool {
+        self.is_global(name) || self.means_top_level_variable(name) || self.variables().any(|known| **known == *name)
+    }
+
+    /// Whether a name that is no variable here stands in a function, and is a top-level variable.
+    pub(super) fn means_top_level_variable(&self, name: &str) -> bool {
         let in_function = self.outer.iter().chain([&self.frame]).skip(1).any(|frame| !frame.is_closure);
-        if !in_function || !self.top_level_variables.contains(name) || self.globals.contains(name) {
-            return Ok(());
-        }
-        Err(Diagnostic::new(at, hidden_from_functions(name)))
+        in_function && self.top_level_variables.contains(name) && !self.globals.contains(name)
     }
 
     /// What reading this name starts from.
     pub(super) fn root(&mut self, name: &Name, at: usize) -> Result<Root> {
         if &**name == "this" {
-            if self.outer.is_empty() {
-                return Err(Diagnostic::new(at, "`this` exists only in functions and closures"));
-            }
-            self.frame.uses_this = true;
-            return Ok(Root::Variable(rhai_name(name), Role::Let));
+            return Ok(Root::Variable { variable: self.this(at)?, name: name.clone(), is_constant: false });
         }
-        let Some(variable) = self.variable(name) else {
-            self.refuse_top_level_variable(name, at)?;
+        let Some((variable, binding)) = self.variable(name) else {
             self.out.has_computed_options |= &**name == "arg";
             return Ok(Root::Global(self.global(name, at)));
         };
-        let role = variable.role;
-        if std::mem::take(&mut variable.was_hidden) {
+        let is_constant = binding.role == Role::Constant;
+        if std::mem::take(&mut binding.was_hidden) {
             let message =
                 format!("`{name}` still has its value from before the loop, whose `{name}` was a new variable");
             self.warn(at, message);
         }
-        Ok(Root::Variable(rhai_name(name), role))
+        Ok(Root::Variable { variable, name: name.clone(), is_constant })
     }
 
-    pub(super) fn global(&self, name: &Name, at: usize) -> Global {
-        Global { name: name.clone(), at, out_of_scope: self.frame.ended.contains(name) }
+    fn this(&mut self, at: usize) -> Result<Variable> {
+        if self.outer.is_empty() {
+            return Err(Diagnostic::new(at, "`this` exists only in functions and closures"));
+        }
+        self.frame.uses_this = true;
+        Ok(Variable::Local(THIS))
     }
 
-    /// Checks that `name = ...` is allowed.
-    pub(super) fn check_assignable(&mut self, name: &Name, at: usize) -> Result<()> {
+    pub(super) fn global_index(&mut self, name: &Name) -> usize {
+        *self.global_indices.entry(name.clone()).or_insert_with(|| {
+            self.out.tables.globals.push(name.clone());
+            self.out.tables.globals.len() - 1
+        })
+    }
+
+    pub(super) fn global(&mut self, name: &Name, at: usize) -> Global {
+        let is_variable = self.means_top_level_variable(name);
+        let nearby = if is_variable || self.is_global(name) { Vec::new() } else { self.variables().cloned().collect() };
+        let out_of_scope = self.frame.ended.contains(name);
+        Global { name: name.clone(), index: self.global_index(name), at, is_variable, out_of_scope, nearby }
+    }
+
+    /// The variable that `name = ...` assigns, if that is allowed.
+    pub(super) fn assignable(&mut self, name: &Name, at: usize) -> Result<Variable> {
         let is_constant = match self.variable(name) {
-            Some(variable) if variable.role == Role::Constant => true,
-            Some(variable) => {
-                variable.was_hidden = false;
-                return Ok(());
+            Some((_, binding)) if binding.role == Role::Constant => true,
+            Some((variable, binding)) => {
+                binding.was_hidden = false;
+                return Ok(variable);
             }
-            None if &**name == "this" => return self.root(name, at).map(drop),
+            None if &**name == "this" => return self.this(at),
             None => {
-                self.refuse_top_level_variable(name, at)?;
+                if self.means_top_level_variable(name) {
+                    return Err(Diagnostic::new(at, crate::syntax::not_assignable_in_functions(name)));
+                }
                 self.is_global(name)
             }
         };

@@ -1,207 +1,125 @@
 //! Lowers statements, declarations and assignments.
 
 use super::Lowerer;
+use super::names::Role;
 use crate::syntax::tree::{Expr, ExprKind, Pattern, Stmt, StmtKind};
-use crate::syntax::{BinaryOp, Diagnostic, Intrinsic, Name, Nesting, Result, Role, Root, rhai_name};
+use crate::syntax::{BinaryOp, Diagnostic, Node, Op, Result, Root, Target};
 
 impl Lowerer<'_> {
-    pub(super) fn statements(&mut self, body: &[Stmt]) -> Result<()> {
-        body.iter().try_for_each(|statement| {
-            self.new_line(statement.at);
-            self.statement(statement)?;
-            self.emit(";");
-            Ok(())
-        })
+    pub(super) fn statements(&mut self, body: &[Stmt]) -> Result<Vec<Node>> {
+        body.iter().map(|statement| self.statement(statement)).collect()
     }
 
-    fn statement(&mut self, Stmt { kind, at, .. }: &Stmt) -> Result<()> {
+    fn statement(&mut self, Stmt { kind, at, .. }: &Stmt) -> Result<Node> {
         let at = *at;
-        match kind {
-            StmtKind::Expr(expr) => self.expression(expr),
-            StmtKind::Echo(expr) => self.intrinsic(Intrinsic::Echo, at, [expr]),
+        let op = match kind {
+            StmtKind::Expr(expr) => return self.expression(expr),
+            StmtKind::Echo(expr) => Op::Echo(self.boxed(expr)?),
             StmtKind::Let { pattern, value, constant, exported } => {
                 if *exported {
                     pattern.names().into_iter().try_for_each(|ident| self.export(ident, &ident.name))?;
                 }
-                self.let_statement(pattern, value, *constant, at)
+                self.let_statement(pattern, value, *constant, at)?
             }
-            StmtKind::Assign { target, op: Some(op), value } => self.update(target, *op, value),
-            StmtKind::Assign { target, op: None, value } => self.assign(target, &|lowerer| lowerer.expression(value)),
+            StmtKind::Assign { target, op: Some(op), value } => return self.update(target, *op, value),
+            StmtKind::Assign { target, op: None, value } => {
+                let value = self.boxed(value)?;
+                Op::Assign(Box::new(self.target(target)?), value)
+            }
             StmtKind::Break(_) | StmtKind::Continue if self.frame.open_loops == 0 => {
-                Err(Diagnostic::new(at, "`break` and `continue` work only inside a loop"))
+                return Err(Diagnostic::new(at, "`break` and `continue` work only inside a loop"));
             }
-            StmtKind::Continue => self.jump("continue", None),
-            StmtKind::Break(value) => self.jump("break ", value.as_ref()),
-            StmtKind::Return(value) => self.jump("return ", value.as_ref()),
-            StmtKind::Throw(Some(value)) => self.intrinsic(Intrinsic::Throw, at, [value]),
-            StmtKind::Throw(None) => {
-                match self.frame.caught.last().cloned() {
-                    Some(caught) => self.intrinsic_on(Intrinsic::Rethrow, at, &caught),
-                    None => self.intrinsic_on(Intrinsic::Throw, at, "()"),
-                }
-                Ok(())
-            }
-            StmtKind::Try { body, name, handler } => self.try_catch(body, name.as_ref(), handler),
+            StmtKind::Continue => Op::Continue,
+            StmtKind::Break(value) => Op::Break(self.or_none(value.as_ref(), at)?),
+            StmtKind::Return(value) => Op::Return(self.or_none(value.as_ref(), at)?),
+            StmtKind::Throw(value) => Op::Throw(match (value, self.frame.caught.last()) {
+                (None, Some(caught)) => Box::new(Op::Variable(*caught).at(at)),
+                _ => self.or_none(value.as_ref(), at)?,
+            }),
+            StmtKind::Try { body, name, handler } => self.try_catch(body, name.as_ref(), handler, at)?,
             // `hoist_functions` has defined it.
-            StmtKind::Function { .. } if self.at_top_level() => self.jump("()", None),
+            StmtKind::Function { .. } if self.at_top_level() => Op::None,
             StmtKind::Function { function, .. } => {
                 let name = &function.name.name;
                 let message = format!("`fn` works only at the top level; here write `let {name} = |a, b| {{ ... }};`");
-                Err(Diagnostic::new(at, message))
+                return Err(Diagnostic::new(at, message));
             }
-            StmtKind::Class { name, base, methods } => self.class(name, base.as_ref(), methods),
-            StmtKind::Import { path, alias } => self.import(path, alias.as_ref()),
+            StmtKind::Class { name, base, methods } => self.class(name, base.as_ref(), methods)?,
+            StmtKind::Import { path, alias } => return self.import(path, alias.as_ref()),
             StmtKind::Export { variable, alias } => {
                 if !self.is_known(&variable.name) {
                     return Err(Diagnostic::new(variable.at, format!("there is no `{}` to export", variable.name)));
                 }
-                self.emit("()");
-                self.export(variable, alias)
+                self.export(variable, alias).map(|()| Op::None)?
             }
-        }
-    }
-
-    fn jump(&mut self, keyword: &str, value: Option<&Expr>) -> Result<()> {
-        self.emit(keyword);
-        value.map_or(Ok(()), |value| self.expression(value))
-    }
-
-    fn let_statement(&mut self, pattern: &Pattern, value: &Expr, constant: bool, at: usize) -> Result<()> {
-        pattern.names().into_iter().try_for_each(|ident| self.refuse_shadowing(ident))?;
-        self.declare_and_bind(pattern, constant, at, |lowerer| lowerer.expression(value))
-    }
-
-    /// Declares variables, or at the top level constants, which functions can see.
-    pub(super) fn declare_and_bind(
-        &mut self,
-        pattern: &Pattern,
-        constant: bool,
-        at: usize,
-        value: impl FnOnce(&mut Self) -> Result<()>,
-    ) -> Result<()> {
-        let is_global = constant && self.at_top_level();
-        self.declare(pattern, is_global, at, value)?;
-        for ident in pattern.names() {
-            match (is_global, constant) {
-                (true, _) => self.unbind(&ident.name),
-                (false, true) => self.bind(&ident.name, Role::Constant),
-                (false, false) => self.bind(&ident.name, Role::Let),
-            }
-        }
-        Ok(())
-    }
-
-    /// Emits the statements that give a pattern's names their values, without the last semicolon.
-    pub(super) fn declare(
-        &mut self,
-        pattern: &Pattern,
-        is_global: bool,
-        at: usize,
-        value: impl FnOnce(&mut Self) -> Result<()>,
-    ) -> Result<()> {
-        let Pattern::Name(ident) = pattern else {
-            let leaves = self.unpack(pattern_nesting(pattern), at, value)?;
-            return pattern.names().into_iter().try_for_each(|ident| {
-                self.emit("; ");
-                self.declare_one(&ident.name, is_global, at, |lowerer| lowerer.take(&leaves, at))
-            });
         };
-        self.declare_one(&ident.name, is_global, at, value)
+        Ok(op.at(at))
     }
 
-    pub(super) fn declare_one(
-        &mut self,
-        name: &Name,
-        is_global: bool,
-        at: usize,
-        value: impl FnOnce(&mut Self) -> Result<()>,
-    ) -> Result<()> {
-        if !is_global {
-            self.emit_fmt(format_args!("let {} = ", rhai_name(name)));
-            return value(self);
+    pub(super) fn or_none(&mut self, value: Option<&Expr>, at: usize) -> Result<Box<Node>> {
+        value.map_or_else(|| Ok(Box::new(Op::None.at(at))), |value| self.boxed(value))
+    }
+
+    fn let_statement(&mut self, pattern: &Pattern, value: &Expr, constant: bool, at: usize) -> Result<Op> {
+        pattern.names().into_iter().try_for_each(|ident| self.refuse_shadowing(ident))?;
+        let mut node = self.expression(value)?;
+        // `let items = items;` says, as `.copy()` does, that the original is not meant to change.
+        if let (Pattern::Name(ident), Op::Variable(variable)) = (pattern, &node.op)
+            && value.is_name(&ident.name)
+            && self.frame.find(&ident.name).is_some_and(|known| matches!(known.role, Role::Parameter | Role::Loop))
+        {
+            node.op = Op::Copy(*variable);
         }
-        self.open(Intrinsic::Define(name.clone()), at);
-        self.emit(", ");
-        value(self)?;
-        self.close();
-        Ok(())
+        let target = self.declare(pattern, if constant { Role::Constant } else { Role::Let }, at);
+        Ok(Op::Assign(Box::new(target), Box::new(node)))
     }
 
-    /// Declares a temporary that holds the leaves of a value.
-    fn unpack(&mut self, nesting: Nesting, at: usize, value: impl FnOnce(&mut Self) -> Result<()>) -> Result<Name> {
-        let leaves = self.temporary();
-        self.emit_fmt(format_args!("let {leaves} = "));
-        self.open(Intrinsic::Unpack(nesting), at);
-        self.emit(", ");
-        value(self)?;
-        self.close();
-        Ok(leaves)
-    }
-
-    fn take(&mut self, leaves: &Name, at: usize) -> Result<()> {
-        self.intrinsic(Intrinsic::Take(leaves.clone()), at, [])
-    }
-
-    fn assign(&mut self, target: &Expr, value: &dyn Fn(&mut Self) -> Result<()>) -> Result<()> {
-        match &target.kind {
-            ExprKind::Name(name) if &**name == "_" => value(self),
-            ExprKind::Name(name) => {
-                self.emit_fmt(format_args!("{} = ", rhai_name(name)));
-                value(self)?;
-                self.check_assignable(name, target.at)
+    /// Declares variables, or at the top level constants. Their values must have been lowered already.
+    pub(super) fn declare(&mut self, pattern: &Pattern, role: Role, at: usize) -> Target {
+        match pattern {
+            Pattern::Tuple(parts) => {
+                Target::Unpack(parts.iter().map(|part| self.declare(part, role, at)).collect(), at)
             }
-            ExprKind::Array(_) => {
-                let mut targets = Vec::new();
-                self.emit("{ ");
-                let leaves = self.unpack(target_nesting(target, &mut targets), target.at, value)?;
-                for leaf in targets {
-                    self.emit("; ");
-                    self.assign(leaf, &|lowerer| lowerer.take(&leaves, leaf.at))?;
-                }
-                self.emit("; () }");
-                Ok(())
+            Pattern::Name(ident) if !self.at_top_level() => Target::Declare(self.bind(&ident.name, role)),
+            Pattern::Name(ident) if role == Role::Constant => {
+                self.unbind(&ident.name);
+                Target::Constant(self.global_index(&ident.name))
             }
-            ExprKind::Attribute(..) | ExprKind::Index(..) => {
-                let (path, inputs) = self.path(target)?;
-                self.open(Intrinsic::Assign(path), target.at);
-                self.emit(", ");
-                value(self)?;
-                self.path_inputs(&inputs)?;
-                self.close();
-                Ok(())
+            Pattern::Name(ident) => {
+                Target::TopLevel { slot: self.bind(&ident.name, role), global: self.global_index(&ident.name) }
             }
-            _ => Err(not_assignable(target)),
         }
     }
 
-    fn update(&mut self, target: &Expr, op: BinaryOp, value: &Expr) -> Result<()> {
-        let (path, inputs) = self.path(target)?;
+    fn target(&mut self, target: &Expr) -> Result<Target> {
+        Ok(match &target.kind {
+            ExprKind::Name(name) if &**name == "_" => Target::Nothing,
+            ExprKind::Name(name) => Target::Variable(self.assignable(name, target.at)?),
+            ExprKind::Array(parts) => {
+                Target::Unpack(parts.iter().map(|part| self.target(part)).collect::<Result<_>>()?, target.at)
+            }
+            _ => {
+                let mut owner = self.path(target)?;
+                let (last, at) = owner.steps.pop().ok_or_else(|| not_assignable(target))?;
+                Target::Part(owner, last, at)
+            }
+        })
+    }
+
+    fn update(&mut self, target: &Expr, op: BinaryOp, value: &Expr) -> Result<Node> {
+        let path = self.path(target)?;
         match &path.root {
             _ if !path.steps.is_empty() => {}
-            Root::Temporary => return Err(not_assignable(target)),
-            Root::Global(global) if !self.is_global(&global.name) => self.check_assignable(&global.name, global.at)?,
-            Root::Global(_) | Root::Variable(..) => {}
+            Root::Temporary(_) => return Err(not_assignable(target)),
+            Root::Global(global) if global.is_variable || !self.is_global(&global.name) => {
+                self.assignable(&global.name, global.at)?;
+            }
+            Root::Global(_) | Root::Variable { .. } => {}
         }
-        self.path_intrinsic(Intrinsic::Update(path, op), target.at, &inputs, [value])
+        Ok(Op::Update(Box::new(path), op, self.boxed(value)?).at(target.at))
     }
 }
 
 fn not_assignable(target: &Expr) -> Diagnostic {
     Diagnostic::new(target.at, "only a variable, an attribute or an element can be assigned to")
-}
-
-fn pattern_nesting(pattern: &Pattern) -> Nesting {
-    match pattern {
-        Pattern::Name(_) => Nesting::Leaf,
-        Pattern::Tuple(parts) => Nesting::Tuple(parts.iter().map(pattern_nesting).collect()),
-    }
-}
-
-/// The form of an assignment's target, whose leaves go to `leaves`.
-fn target_nesting<'e>(target: &'e Expr, leaves: &mut Vec<&'e Expr>) -> Nesting {
-    if let ExprKind::Array(parts) = &target.kind {
-        return Nesting::Tuple(parts.iter().map(|part| target_nesting(part, leaves)).collect());
-    }
-    leaves.push(target);
-    Nesting::Leaf
 }

@@ -1,65 +1,97 @@
-//! Python's list methods.
+//! Python's list methods, and those of Rhai's that must not cost a copy.
 
-use rhai::{Array, Dynamic};
-
-use crate::fault::{Result, fail, fault};
+use super::{Held, Purpose};
+use crate::fault::{fail, fault};
 use crate::python::slice::position;
 use crate::values::compare::{find, same_element};
 use crate::values::operators::reserve;
-use crate::values::{Args, collect, repr, sorted, to_index};
+use crate::values::{Args, Array, Dynamic, Result, collect, repr, sorted, to_index};
 
 pub(super) const NAMES: &[&str] = &[
     "append", "push", "extend", "insert", "pop", "remove", "clear", "reverse", "sort", "copy", "index", "index_of",
     "count", "contains", "len",
 ];
 
-pub(super) fn call(items: &mut Array, name: &str, args: &mut Args) -> Result<Option<Dynamic>> {
+pub(super) fn call(list: &mut dyn Held, name: &str, args: &mut Args) -> Result<Option<Dynamic>> {
     Ok(Some(match name {
-        "pop" => match args.take().bind(name, [], ["index"])? {
-            ([], [Some(index)]) => items.remove(position(to_index(&index, "an index")?, items.len())?),
-            ([], [None]) => items.pop().ok_or_else(|| fault!("cannot pop from an empty array"))?,
-        },
-        "index" => (locate(items, name, args.take())? as i64).into(),
-        "index_of" => find(items, &args.take().only(name)?)?.map_or(-1, |position| position as i64).into(),
-        "count" => {
-            let wanted = args.take().only(name)?;
-            items.iter().map(|item| same_element(item, &wanted).map(i64::from)).sum::<Result<i64>>()?.into()
-        }
-        "copy" => args.take().none(name).map(|()| items.clone())?.into(),
-        _ => return Ok(change(items, name, args)?.then_some(Dynamic::UNIT)),
-    }))
-}
-
-/// The methods without a result. Says whether `name` is one.
-fn change(items: &mut Array, name: &str, args: &mut Args) -> Result<bool> {
-    match name {
         "append" | "push" => {
-            reserve(items, 1)?;
-            items.push(args.take().only(name)?);
+            let item = list.admit(args.take().only(name)?);
+            list.edit_list(Purpose::Change, |items| reserve(items, 1).map(|()| items.push(item)))?
         }
         "extend" => {
-            let more = collect(args.take().only(name)?)?;
-            reserve(items, more.len())?;
-            items.extend(more);
+            let more: Array = collect(args.take().only(name)?)?.into_iter().map(|item| list.admit(item)).collect();
+            list.edit_list(Purpose::Change, |items| reserve(items, more.len()).map(|()| items.extend(more)))?
         }
         "insert" => {
             let ([index, item], []) = args.take().bind(name, ["index", "item"], [])?;
-            let (index, length) = (to_index(&index, "an index")?, items.len() as i64);
-            items.insert(if index < 0 { index + length } else { index }.clamp(0, length) as usize, item);
+            let (index, item) = (to_index(&index, "an index")?, list.admit(item));
+            list.edit_list(Purpose::Change, |items| {
+                let length = items.len() as i64;
+                let position = if index < 0 { index + length } else { index }.clamp(0, length);
+                reserve(items, 1).map(|()| items.insert(position as usize, item))
+            })?
         }
-        "remove" => drop(items.remove(locate(items, name, args.take())?)),
-        "clear" => args.take().none(name).map(|()| items.clear())?,
-        "reverse" => args.take().none(name).map(|()| items.reverse())?,
+        "pop" => {
+            let ([], [index]) = args.take().bind(name, [], ["index"])?;
+            let index = index.map(|index| to_index(&index, "an index")).transpose()?;
+            list.edit_list(Purpose::Result, |items| match index {
+                Some(index) => Ok(items.remove(position(index, items.len())?)),
+                None => items.pop().ok_or_else(|| fault!("cannot pop from an empty array")),
+            })?
+        }
+        "remove" => {
+            let found = locate(&list.list()?, name, args.take())?;
+            list.edit_list(Purpose::Change, |items| Ok(drop(items.remove(position(found as i64, items.len())?))))?
+        }
+        "clear" | "reverse" => {
+            args.take().none(name)?;
+            list.edit_list(Purpose::Change, |items| Ok(if name == "clear" { items.clear() } else { items.reverse() }))?
+        }
         "sort" => {
             let ([], [key, reverse]) = args.take().bind(name, [], ["key", "reverse"])?;
-            *items = sorted(items.clone(), key, reverse)?;
+            let sorted = sorted(list.list()?.to_vec(), key, reverse)?;
+            replace(list, Purpose::Change, sorted)?
         }
-        _ => return Ok(false),
-    }
-    Ok(true)
+        "index" => (locate(&list.list()?, name, args.take())? as i64).into(),
+        "index_of" => find(&list.list()?, &args.take().only(name)?)?.map_or(-1, |position| position as i64).into(),
+        "count" => {
+            let wanted = args.take().only(name)?;
+            list.list()?.iter().map(|item| same_element(item, &wanted).map(i64::from)).sum::<Result<i64>>()?.into()
+        }
+        "copy" => args.take().none(name).and(list.list())?.to_vec().into(),
+        _ => return rhais(list, name, args),
+    }))
 }
 
-fn locate(items: &Array, method: &str, args: Args) -> Result<usize> {
+/// Rhai's methods for one element or one end, which ignore a position that does not exist.
+fn rhais(list: &mut dyn Held, name: &str, args: &Args) -> Result<Option<Dynamic>> {
+    Ok(Some(match (name, &args.positional[..]) {
+        _ if !args.keywords.is_empty() => return Ok(None),
+        ("get", [Dynamic::Int(index)]) => {
+            let items = list.list()?;
+            position(*index, items.len()).map_or(Dynamic::None, |position| items[position].clone())
+        }
+        ("set", [Dynamic::Int(index), item]) => {
+            let item = list.admit(item.clone());
+            list.edit_list(Purpose::Change, |items| Ok(_ = position(*index, items.len()).map(|at| items[at] = item)))?
+        }
+        ("shift", []) => {
+            list.edit_list(Purpose::Result, |items| Ok(items.drain(..items.len().min(1)).next().unwrap_or_default()))?
+        }
+        ("truncate", [Dynamic::Int(length)]) => {
+            let length = usize::try_from(*length.max(&0)).unwrap_or(usize::MAX);
+            list.edit_list(Purpose::Change, |items| Ok(items.truncate(length)))?
+        }
+        _ => return Ok(None),
+    }))
+}
+
+/// Gives the list other elements.
+pub(super) fn replace(list: &mut dyn Held, purpose: Purpose, elements: Array) -> Result {
+    list.edit_list(purpose, |items| Ok(drop(std::mem::replace(items, elements))))
+}
+
+fn locate(items: &[Dynamic], method: &str, args: Args) -> Result<usize> {
     let item = args.only(method)?;
     match find(items, &item)? {
         Some(position) => Ok(position),

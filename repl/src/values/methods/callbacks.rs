@@ -1,11 +1,14 @@
 //! Rhai's array methods that take a function, for every kind of callable.
 
-use rhai::{Array, Dynamic};
-
-use crate::fault::{Result, fail};
+use super::array::replace;
+use super::{Held, Purpose};
+use crate::fault::fail;
 use crate::values::compare::merge_sort;
 use crate::values::convert::is_tensor;
-use crate::values::{Args, Handle, call_handle, collect, handle, is_callable, is_pair, to_number, truth};
+use crate::values::{
+    Args, Array, Dynamic, Handle, Result, call_handle, collect, handle, identical, is_callable, is_pair, to_number,
+    truth,
+};
 
 pub(super) const NAMES: &[&str] = &[
     "map",
@@ -28,6 +31,7 @@ struct Callback(Handle);
 impl Callback {
     /// Calls it with `leading`, then the item (or with the item as `this`), then the position if it wants that too.
     fn on(&self, leading: Option<Dynamic>, item: &mut Dynamic, position: usize) -> Result {
+        item.note_read();
         let mut args = Args::of(leading);
         let function = if let Handle::Function(function) = &self.0 { Some(function) } else { None };
         if !function.is_some_and(|function| function.uses_this()) {
@@ -70,28 +74,41 @@ impl Callback {
     }
 }
 
-pub(super) fn call(items: &mut Array, name: &str, args: &mut Args) -> Result<Option<Dynamic>> {
-    if !NAMES.contains(&name) && !matches!(name, "sort" | "index_of") {
-        return Ok(None);
-    }
-    let function = args.positional.get(usize::from(name == "zip")).and_then(handle).as_deref().cloned();
+pub(super) fn call(list: &mut dyn Held, name: &str, args: &mut Args) -> Result<Option<Dynamic>> {
+    let function = args.positional.get(usize::from(name == "zip")).and_then(handle);
+    let function = function.filter(|_| NAMES.contains(&name) || matches!(name, "sort" | "index_of")).cloned();
     // `index_of(layer)` looks for the layer.
     let is_callback = |function: &Handle| {
         if name == "index_of" { crate::values::is_function(function) } else { is_callable(function) }
     };
     let Some(callback) = function.filter(is_callback).map(Callback) else { return Ok(None) };
+    // The callback may read the list, so it works on a copy.
+    let mut items = list.list()?.to_vec();
+    let result = run(&callback, &mut items, name, args)?;
     match name {
-        "reduce" | "reduce_rev" => return reduce(items, &callback, name, args.take()).map(Some),
+        "sort" | "sort_by" => _ = replace(list, Purpose::Change, items)?,
+        "retain" | "drain" => _ = replace(list, Purpose::Result, items)?,
+        "for_each" if !items.iter().zip(list.list()?.iter()).all(|(now, before)| identical(now, before)) => {
+            replace(list, Purpose::Result, items)?;
+        }
+        _ => {}
+    }
+    Ok(Some(result))
+}
+
+fn run(callback: &Callback, items: &mut Array, name: &str, args: &mut Args) -> Result {
+    match name {
+        "reduce" | "reduce_rev" => return reduce(items, callback, name, args.take()),
         "zip" => {
             let ([others, _], []) = args.take().bind(name, ["other", "function"], [])?;
             let pairs = items.iter().zip(collect(others)?).enumerate();
             let zipped =
                 pairs.map(|(position, (item, mut other))| callback.on(Some(item.clone()), &mut other, position));
-            return Ok(Some(zipped.collect::<Result<Array>>()?.into()));
+            return Ok(zipped.collect::<Result<Array>>()?.into());
         }
         _ => drop(args.take().only(name)?),
     }
-    Ok(Some(match name {
+    Ok(match name {
         "map" => callback.map(items)?.into(),
         "for_each" => callback.map(items).map(|_| Dynamic::UNIT)?,
         "filter" => {
@@ -116,7 +133,7 @@ pub(super) fn call(items: &mut Array, name: &str, args: &mut Args) -> Result<Opt
             *items = merge_sort(items.clone(), &|a, b| precedes(&callback.0, a, b))?;
             Dynamic::UNIT
         }
-    }))
+    })
 }
 
 fn reduce(items: &mut Array, callback: &Callback, name: &str, args: Args) -> Result {
@@ -129,5 +146,8 @@ fn reduce(items: &mut Array, callback: &Callback, name: &str, args: Args) -> Res
 /// A comparer gives a negative number, or true, if its first argument comes first.
 fn precedes(comparer: &Handle, a: &Dynamic, b: &Dynamic) -> Result<bool> {
     let verdict = call_handle(comparer, Args::of([a.clone(), b.clone()]))?;
-    verdict.as_bool().or_else(|_| Ok(to_number(&verdict, "the result of a comparer")?.to_f64() < 0.0))
+    match verdict {
+        Dynamic::Bool(precedes) => Ok(precedes),
+        _ => Ok(to_number(&verdict, "the result of a comparer")?.to_f64() < 0.0),
+    }
 }

@@ -1,76 +1,110 @@
 //! Python's dict methods, for dicts and for maps.
 
-use mindtorch::Dict;
-use rhai::{Dynamic, Map};
+use std::collections::BTreeMap;
 
-use crate::fault::{Result, fail};
-use crate::values::convert::{from_value, to_key, to_value};
-use crate::values::{Args, Handle, as_text, entries, repr, to_text};
+use mindtorch::Dict;
+
+use super::{Held, Purpose, own_copy};
+use crate::fault::fail;
+use crate::values::{Args, Dynamic, Handle, Result, Text, as_text, dict, entries, from_key, repr, to_text};
 
 pub(in crate::values) const NAMES: &[&str] =
     &["keys", "values", "items", "get", "pop", "setdefault", "update", "clear", "copy"];
 
 trait Mapping {
     fn find(&self, key: &Dynamic) -> Result<Option<Dynamic>>;
-    fn put(&mut self, key: Dynamic, value: Dynamic) -> Result<()>;
+    fn put(&mut self, purpose: Purpose, key: Dynamic, value: Dynamic) -> Result<()>;
     fn take(&mut self, key: &Dynamic) -> Result<Option<Dynamic>>;
-    fn empty(&mut self);
+    fn empty(&mut self) -> Result<()>;
+    fn pairs(&self) -> Result<Vec<(Dynamic, Dynamic)>>;
     /// A new mapping with the same entries.
-    fn duplicate(&self) -> Dynamic;
+    fn duplicate(&self) -> Result;
 }
 
-impl Mapping for Dict {
+impl Mapping for &Dict {
     fn find(&self, key: &Dynamic) -> Result<Option<Dynamic>> {
-        Ok(self.get(to_key(key.clone())?).map(from_value))
+        dict::find(self, key)
     }
 
-    fn put(&mut self, key: Dynamic, value: Dynamic) -> Result<()> {
-        self.insert(to_key(key)?, to_value(value));
-        Ok(())
+    fn put(&mut self, _: Purpose, key: Dynamic, value: Dynamic) -> Result<()> {
+        dict::put(self, key, value)
     }
 
     fn take(&mut self, key: &Dynamic) -> Result<Option<Dynamic>> {
-        Ok(self.remove(to_key(key.clone())?).map(from_value))
+        dict::take(self, key)
     }
 
-    fn empty(&mut self) {
+    fn empty(&mut self) -> Result<()> {
         self.clear();
-    }
-
-    fn duplicate(&self) -> Dynamic {
-        Handle::Library(self.items().into_iter().collect::<Self>().into()).into()
-    }
-}
-
-impl Mapping for Map {
-    fn find(&self, key: &Dynamic) -> Result<Option<Dynamic>> {
-        Ok(as_text(key).and_then(|key| self.get(key.as_str()).cloned()))
-    }
-
-    fn put(&mut self, key: Dynamic, value: Dynamic) -> Result<()> {
-        self.insert(to_text(&key, "a map's key (a `dict` takes others)")?.as_str().into(), value);
         Ok(())
     }
 
+    fn pairs(&self) -> Result<Vec<(Dynamic, Dynamic)>> {
+        Ok(dict::entries(self))
+    }
+
+    fn duplicate(&self) -> Result {
+        Ok(Handle::Library(self.kept_items().into_iter().collect::<Dict>().into()).into())
+    }
+}
+
+fn edit_map(map: &mut dyn Held, purpose: Purpose, edit: impl FnOnce(&mut BTreeMap<Text, Dynamic>)) -> Result<()> {
+    let edited = map.edit(purpose, |value| {
+        let Dynamic::Map(entries) = value else { fail!("this is no longer a map") };
+        edit(entries.to_mut());
+        Ok(Dynamic::None)
+    });
+    edited.map(drop)
+}
+
+impl Mapping for &mut dyn Held {
+    fn find(&self, key: &Dynamic) -> Result<Option<Dynamic>> {
+        Ok(self.value()?.as_map().zip(as_text(key)).and_then(|(map, key)| map.get(&key).cloned()))
+    }
+
+    fn put(&mut self, purpose: Purpose, key: Dynamic, value: Dynamic) -> Result<()> {
+        let (key, value) = (to_text(&key, "a map's key (a `dict` takes others)")?, self.admit(value));
+        edit_map(*self, purpose, |map| _ = map.insert(key, value))
+    }
+
     fn take(&mut self, key: &Dynamic) -> Result<Option<Dynamic>> {
-        Ok(as_text(key).and_then(|key| self.remove(key.as_str())))
+        let found = self.find(key)?;
+        if let Some(key) = as_text(key).filter(|_| found.is_some()) {
+            edit_map(*self, Purpose::Result, |map| _ = map.remove(&key))?;
+        }
+        Ok(found)
     }
 
-    fn empty(&mut self) {
-        self.clear();
+    fn empty(&mut self) -> Result<()> {
+        edit_map(*self, Purpose::Change, BTreeMap::clear)
     }
 
-    fn duplicate(&self) -> Dynamic {
-        self.clone().into()
+    fn pairs(&self) -> Result<Vec<(Dynamic, Dynamic)>> {
+        entries(self.value()?.clone())
+    }
+
+    fn duplicate(&self) -> Result {
+        self.value().map(own_copy)
     }
 }
 
-pub(in crate::values) fn call(dict: &Dict, name: &str, args: &mut Args) -> Result<Option<Dynamic>> {
-    call_on(&mut dict.clone(), name, args)
+pub(in crate::values) fn call(mut dict: &Dict, name: &str, args: &mut Args) -> Result<Option<Dynamic>> {
+    match name {
+        "keys" => args.take().none(name).map(|()| Some(dict.keys().map(from_key).collect())),
+        _ => call_on(&mut dict, name, args),
+    }
 }
 
-pub(super) fn call_on_map(map: &mut Dynamic, name: &str, args: &mut Args) -> Result<Option<Dynamic>> {
-    map.as_map_mut().map_or(Ok(None), |mut map| call_on(&mut *map, name, args))
+pub(super) fn call_on_map(mut map: &mut dyn Held, name: &str, args: &mut Args) -> Result<Option<Dynamic>> {
+    // Rhai's methods for one entry must not cost a copy.
+    match (name, &args.positional[..]) {
+        _ if !args.keywords.is_empty() => call_on(&mut map, name, args),
+        ("set", [key @ Dynamic::Text(_), value]) => {
+            map.put(Purpose::Change, key.clone(), value.clone()).map(|()| Some(Dynamic::None))
+        }
+        ("remove", [key @ Dynamic::Text(_)]) => Ok(Some(Mapping::take(&mut map, key)?.unwrap_or_default())),
+        _ => call_on(&mut map, name, args),
+    }
 }
 
 fn call_on(mapping: &mut impl Mapping, name: &str, args: &mut Args) -> Result<Option<Dynamic>> {
@@ -80,18 +114,18 @@ fn call_on(mapping: &mut impl Mapping, name: &str, args: &mut Args) -> Result<Op
             let part = |(key, value)| match name {
                 "keys" => key,
                 "values" => value,
-                _ => Dynamic::from_array(vec![key, value]),
+                _ => Dynamic::tuple(vec![key, value]),
             };
-            entries(mapping.duplicate())?.into_iter().map(part).collect()
+            mapping.pairs()?.into_iter().map(part).collect()
         }
         "get" | "pop" | "setdefault" => {
-            let has_default = args.values().count() > 1;
+            let has_default = args.positional.len() + args.keywords.len() > 1;
             let ([key], [default]) = args.take().bind(name, ["key"], ["default"])?;
             let default = default.unwrap_or_default();
             match if name == "pop" { mapping.take(&key)? } else { mapping.find(&key)? } {
                 Some(value) => value,
                 None if name == "pop" && !has_default => fail!("there is no key {} to pop", repr(&key)?),
-                None if name == "setdefault" => mapping.put(key, default.clone()).map(|()| default)?,
+                None if name == "setdefault" => mapping.put(Purpose::Result, key, default.clone()).map(|()| default)?,
                 None => default,
             }
         }
@@ -99,10 +133,10 @@ fn call_on(mapping: &mut impl Mapping, name: &str, args: &mut Args) -> Result<Op
             let keywords = std::mem::take(&mut args.keywords).into_iter().map(|(key, value)| ((&*key).into(), value));
             let ([], [other]) = args.take().bind(name, [], ["other"])?;
             let mut more = other.map_or(Ok(Vec::new()), entries)?.into_iter().chain(keywords);
-            more.try_for_each(|(key, value)| mapping.put(key, value))?.into()
+            more.try_for_each(|(key, value)| mapping.put(Purpose::Change, key, value))?.into()
         }
-        "clear" => args.take().none(name).map(|()| mapping.empty())?.into(),
-        "copy" => args.take().none(name).map(|()| mapping.duplicate())?,
+        "clear" => args.take().none(name).and_then(|()| mapping.empty())?.into(),
+        "copy" => args.take().none(name).and_then(|()| mapping.duplicate())?,
         _ => return Ok(None),
     }))
 }

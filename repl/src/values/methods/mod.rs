@@ -3,60 +3,79 @@
 mod array;
 mod callbacks;
 pub(super) mod dict;
+mod held;
 mod standard;
 mod text;
 
 use mindtorch::Value;
-use rhai::Dynamic;
 
+pub(crate) use held::{Held, Purpose};
 pub(crate) use standard::call_standard;
 
 use super::compare::contains;
-use super::convert::tuple_items;
-use super::{Args, Callable, Handle, as_text, handle, is_callable, length, repr, rhai_type_name};
-use crate::fault::{Result, fail};
-use crate::syntax::MUTATORS;
+use super::convert::sequence_items;
+use super::{Args, Callable, Dynamic, Handle, Map, Result, as_text, handle, is_callable, length, repr, rhai_type_name};
+use held::Unchangeable;
 
 /// The methods that this module gives a value, for suggestions.
 pub(super) fn names(value: &Dynamic) -> Vec<&'static str> {
-    match handle(value).as_deref() {
-        Some(Handle::Library(Value::Dict(_))) => dict::NAMES.to_vec(),
-        _ if value.is_map() => dict::NAMES.to_vec(),
-        _ if value.is_array() => [array::NAMES, callbacks::NAMES].concat(),
-        _ if value.is_string() => text::NAMES.to_vec(),
+    match (value, handle(value)) {
+        (Dynamic::Map(_), _) | (_, Some(Handle::Library(Value::Dict(_)))) => dict::NAMES.to_vec(),
+        (Dynamic::List(_), _) | (_, Some(Handle::Shared(_))) => [array::NAMES, callbacks::NAMES].concat(),
+        (Dynamic::Text(_), _) => text::NAMES.to_vec(),
+        (_, Some(Handle::Native(native))) => native.methods().to_vec(),
         _ => Vec::new(),
     }
 }
 
-/// Whether a method in `MUTATORS` can change this value.
-pub(crate) fn is_changeable(value: &Dynamic) -> bool {
-    value.is_array() || value.is_map() || value.is_string() || value.is_blob() || value.is_int()
-}
-
 /// The callable that a map holds under this name, which Rhai calls as a method.
 pub(crate) fn stored_function(owner: &Dynamic, name: &str) -> Option<Handle> {
-    let map = owner.is_map().then(|| owner.as_map_ref().ok())??;
-    handle(map.get(name)?).as_deref().cloned().filter(is_callable)
+    handle(owner.as_map()?.get(name)?).filter(|stored| is_callable(stored)).cloned()
+}
+
+/// A list or map that has no other holder, even in Python's eyes. Anything else is given back.
+pub(crate) fn own_copy(value: &Dynamic) -> Dynamic {
+    match value {
+        Dynamic::List(items) => super::List::new(items.to_vec(), items.is_tuple()).into(),
+        Dynamic::Map(entries) => Map::new((**entries).clone(), false).into(),
+        other => other.clone(),
+    }
 }
 
 /// Calls a method of a plain value. If there is none of this name, gives `None` and leaves the arguments.
-pub(crate) fn call_plain_method(receiver: &mut Dynamic, name: &str, args: &mut Args) -> Result<Option<Dynamic>> {
-    let own = if let Ok(mut items) = receiver.as_array_mut() {
-        match callbacks::call(&mut items, name, args)? {
-            None => array::call(&mut items, name, args)?,
+pub(crate) fn call_plain_method(receiver: &mut dyn Held, name: &str, args: &mut Args) -> Result<Option<Dynamic>> {
+    let own = match receiver.value()? {
+        Dynamic::List(_) => match callbacks::call(receiver, name, args)? {
+            None => array::call(receiver, name, args)?,
             found => found,
-        }
-    } else {
-        None
+        },
+        Dynamic::Map(_) => dict::call_on_map(receiver, name, args)?,
+        other => as_text(other).map(|text| text::call(&text, name, args)).transpose()?.flatten(),
     };
-    let own = match own {
-        None if receiver.is_map() => dict::call_on_map(receiver, name, args)?,
-        None => as_text(receiver).map(|text| text::call(&text, name, args)).transpose()?.flatten(),
-        found => found,
-    };
-    match own.map_or_else(|| call_universal(receiver, name, args), |found| Ok(Some(found)))? {
+    match own.map_or_else(|| call_universal(receiver.value()?, name, args), |found| Ok(Some(found)))? {
         None => standard::call_on(receiver, name, args),
         found => Ok(found),
+    }
+}
+
+/// Whether `name(receiver, ...)` is another way to write `receiver.name(...)`, as in Rhai.
+pub(crate) fn has_function_form(receiver: &Dynamic, name: &str) -> bool {
+    let is_among = |names: &[&str]| names.contains(&name);
+    is_among(&["call", "curry", "to_string", "to_debug"])
+        || match receiver {
+            Dynamic::List(_) | Dynamic::Map(_) => is_among(&names(receiver)),
+            Dynamic::Handle(_) => is_among(array::NAMES) || is_among(dict::NAMES),
+            _ => false,
+        }
+}
+
+/// `name(receiver, ...)` for a function of Rhai's that may change its first argument.
+pub(crate) fn call_as_function(receiver: &mut dyn Held, name: &str, args: &mut Args) -> Result<Option<Dynamic>> {
+    // Python's `replace` changes nothing, and this one has no result.
+    if handle(receiver.value()?).is_some() || name == "replace" {
+        Ok(None)
+    } else {
+        standard::call_on(receiver, name, args)
     }
 }
 
@@ -76,30 +95,25 @@ fn call_universal(receiver: &Dynamic, name: &str, args: &mut Args) -> Result<Opt
 
 /// Methods that a handle has without declaring them.
 pub(super) fn call_generic(receiver: &Handle, name: &str, args: &mut Args) -> Result<Option<Dynamic>> {
+    let whole = Dynamic::from(receiver.clone());
     match (name, receiver) {
         ("call", _) if is_callable(receiver) => return super::call_handle(receiver, args.take()).map(Some),
         ("curry", _) if is_callable(receiver) => {
             return Ok(Some(super::function(Curried { callee: receiver.clone(), given: args.take() })));
         }
         (_, Handle::Problem(fault)) if name != "type_of" => {
-            return call_plain_method(&mut fault.to_string().into(), name, args);
+            return call_plain_method(&mut Unchangeable { value: fault.to_string().into(), whole: &whole }, name, args);
         }
         _ => {}
     }
-    if let Some(result) = call_universal(&receiver.clone().into(), name, args)? {
+    if let Some(result) = call_universal(&whole, name, args)? {
         return Ok(Some(result));
     }
-    let is_sequence = matches!(receiver, Handle::Range(_) | Handle::Iterator(_)) || tuple_items(receiver).is_some();
+    let is_sequence = matches!(receiver, Handle::Range(_) | Handle::Iterator(_)) || sequence_items(receiver).is_some();
     if !is_sequence || !(array::NAMES.contains(&name) || callbacks::NAMES.contains(&name)) {
         return Ok(None);
     }
-    if MUTATORS.contains(&name) && name != "for_each" {
-        fail!(
-            "this {} cannot be changed; make it an array with `list(...)`",
-            super::type_name(&receiver.clone().into())
-        );
-    }
-    call_plain_method(&mut super::collect(receiver.clone().into())?.into(), name, args)
+    call_plain_method(&mut Unchangeable { value: super::collect(whole.clone())?.into(), whole: &whole }, name, args)
 }
 
 /// A function with its first arguments given.

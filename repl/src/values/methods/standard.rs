@@ -1,17 +1,21 @@
 //! Rhai's standard functions, for whatever this crate does not define itself.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use mindtorch::Value;
 use rhai::packages::{Package, StandardPackage};
-use rhai::{Dynamic, Engine, EvalAltResult, NativeCallContext, Position};
+use rhai::{Engine, EvalAltResult, NativeCallContext, Position};
 use smallvec::SmallVec;
 
-use crate::fault::{Result, fail, fault};
+use super::{Held, Purpose};
+use crate::fault::{fail, fault};
 use crate::python::MAX_LENGTH;
 use crate::stdlib::json;
-use crate::values::convert::{from_value, to_value};
-use crate::values::{Args, Handle, as_text, handle, type_name};
+use crate::values::foreign::weight;
+use crate::values::operators::append_text;
+use crate::values::{
+    Args, Dynamic, Handle, List, Map, Result, as_text, from_value, identical, text, to_value, type_name,
+};
 
 /// Registering the functions takes a millisecond, which a script that calls none of them never pays.
 static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
@@ -31,29 +35,53 @@ pub(crate) fn call_standard(name: &str, args: &mut Args) -> Result<Option<Dynami
 }
 
 /// As `call_standard`, for `receiver.name(args)`.
-pub(super) fn call_on(receiver: &mut Dynamic, name: &str, args: &mut Args) -> Result<Option<Dynamic>> {
-    call(Some(receiver), name, args)
+pub(super) fn call_on(receiver: &mut dyn Held, name: &str, args: &mut Args) -> Result<Option<Dynamic>> {
+    if let (Dynamic::Text(_), "append", [more], []) =
+        (receiver.value()?, name, &args.positional[..], &args.keywords[..])
+    {
+        let more = text(more)?;
+        return receiver.edit(Purpose::Change, |text| append_text(text, &more).map(Dynamic::from)).map(Some);
+    }
+    let before = receiver.value()?;
+    match (name, as_text(before)) {
+        ("to_json", _) if args.values().next().is_none() => {
+            return Ok(Some(json::compact(&to_value(before.clone()))?.into()));
+        }
+        ("parse_json", Some(text)) => return parse_json(&text).map(Some),
+        _ => {}
+    }
+    let mut lent = to_rhai(before)?;
+    let Some(result) = call(Some(&mut lent), name, args)? else { return Ok(None) };
+    // Rhai does not say which functions change their receiver, so we look.
+    let after = from_rhai(lent)?;
+    let purpose = if result.is_unit() && name != "get" { Purpose::Change } else { Purpose::Result };
+    if identical(before, &after) {
+        if purpose == Purpose::Change && receiver.is_temporary() {
+            receiver.edit(purpose, |_| Ok(Dynamic::None))?;
+        }
+    } else {
+        let after = receiver.admit(after);
+        receiver.edit(purpose, |value| Ok(drop(std::mem::replace(value, after)).into()))?;
+    }
+    Ok(Some(result))
 }
 
-fn call(receiver: Option<&mut Dynamic>, name: &str, args: &Args) -> Result<Option<Dynamic>> {
+fn call(receiver: Option<&mut rhai::Dynamic>, name: &str, args: &Args) -> Result<Option<Dynamic>> {
     if name == "log" {
         fail!("Rhai's `log` has base 10; write `math.log(x)`, `math.log10(x)` or `torch.log(x)`");
     }
     if name == "set" && receiver.is_none() {
         fail!("there are no sets; use a `dict`'s keys, or a tensor's `unique()`");
     }
-    if let ("to_json", Some(receiver), None) = (name, &receiver, args.values().next()) {
-        return Ok(Some(json::compact(&to_value((**receiver).clone()))?.into()));
-    }
-    if let ("parse_json", Some(text)) = (name, receiver.as_deref().or(args.values().next()).and_then(as_text)) {
-        return Ok(Some(with_maps(json::parse(&text, "parse_json: the text")?)));
+    if let ("parse_json", None, Some(text)) = (name, &receiver, args.values().next().and_then(as_text)) {
+        return parse_json(&text).map(Some);
     }
     if WITHHELD.contains(&name) {
         return Ok(None);
     }
-    let mut copies: SmallVec<[Dynamic; 4]> = args.positional.iter().map(to_rhai).collect();
+    let mut copies: SmallVec<[rhai::Dynamic; 4]> = args.positional.iter().map(to_argument).collect::<Result<_>>()?;
     let has_receiver = receiver.is_some();
-    let mut all: SmallVec<[&mut Dynamic; 4]> = receiver.into_iter().chain(&mut copies).collect();
+    let mut all: SmallVec<[&mut rhai::Dynamic; 4]> = receiver.into_iter().chain(&mut copies).collect();
     if args.keywords.is_empty() {
         let state = ENGINE.new_global_runtime_state();
         let context = NativeCallContext::new_with_all_fields(&ENGINE, name, None, &state, Position::NONE);
@@ -76,14 +104,17 @@ fn call(receiver: Option<&mut Dynamic>, name: &str, args: &Args) -> Result<Optio
     Ok(None)
 }
 
+fn parse_json(text: &str) -> Result {
+    Ok(with_maps(json::parse(text, "parse_json: the text")?))
+}
+
 /// `parse_json` gives maps where `json.loads` gives dicts.
 fn with_maps(value: Value) -> Dynamic {
     match value {
         Value::List(items) => items.into_iter().map(with_maps).collect(),
         Value::Dict(dict) => {
-            let entry =
-                |(key, value): (mindtorch::Key, _)| (from_value(key.into()).to_string().into(), with_maps(value));
-            Dynamic::from_map(dict.items().into_iter().map(entry).collect())
+            let entry = |(key, value): (mindtorch::Key, _)| Some((as_text(&from_value(key.into()))?, with_maps(value)));
+            Map::new(dict.items().into_iter().filter_map(entry).collect(), false).into()
         }
         other => from_value(other),
     }
@@ -94,17 +125,66 @@ fn is_standard(name: &str) -> bool {
     is_word && !ENGINE.collect_fn_metadata(None, |info| (info.metadata.name == name).then_some(()), true).is_empty()
 }
 
-fn to_rhai(value: &Dynamic) -> Dynamic {
-    match handle(value).as_deref() {
-        Some(Handle::Range(span)) if span.step == 1 => Dynamic::from(span.start..span.stop),
-        _ => value.clone(),
+/// The tag of an array that is a tuple.
+const TUPLE: u8 = 1;
+
+fn to_argument(value: &Dynamic) -> Result<rhai::Dynamic> {
+    match crate::values::handle(value) {
+        Some(Handle::Range(span)) if span.step == 1 => Ok(rhai::Dynamic::from(span.start..span.stop)),
+        _ => to_rhai(value),
     }
 }
 
-/// Refuses Rhai's own iterators, which no script could use.
-fn from_rhai(value: Dynamic) -> Result {
-    if value.is_variant() && handle(&value).is_none() {
-        fail!("this function of Rhai's is not available here");
+fn to_rhai(value: &Dynamic) -> Result<rhai::Dynamic> {
+    fn convert(value: &Dynamic) -> rhai::Dynamic {
+        match value {
+            Dynamic::None => rhai::Dynamic::UNIT,
+            Dynamic::Bool(value) => (*value).into(),
+            Dynamic::Int(value) => (*value).into(),
+            Dynamic::Float(value) => (*value).into(),
+            Dynamic::Char(value) => (*value).into(),
+            Dynamic::Text(text) => text.as_str().into(),
+            Dynamic::List(items) => {
+                let mut array = rhai::Dynamic::from_array(items.iter().map(convert).collect());
+                array.set_tag(if items.is_tuple() { TUPLE.into() } else { 0 });
+                array
+            }
+            Dynamic::Map(entries) => rhai::Dynamic::from_map(
+                entries.iter().map(|(key, item)| (key.as_str().into(), convert(item))).collect(),
+            ),
+            Dynamic::Handle(handle) => rhai::Dynamic::from(Arc::clone(handle)),
+            Dynamic::Opaque(value) => (**value).clone(),
+        }
     }
-    Ok(value)
+    weight(value)
+        .map(|_| convert(value))
+        .ok_or_else(|| fault!("this value is too vast or too deep for Rhai's functions"))
+}
+
+fn from_rhai(value: rhai::Dynamic) -> Result {
+    Ok(if value.is_unit() {
+        Dynamic::None
+    } else if let Ok(value) = value.as_bool() {
+        value.into()
+    } else if let Ok(value) = value.as_int() {
+        value.into()
+    } else if let Ok(value) = value.as_float() {
+        value.into()
+    } else if let Ok(value) = value.as_char() {
+        value.into()
+    } else if value.is_string() {
+        value.cast::<String>().into()
+    } else if value.is_array() {
+        let is_tuple = value.tag() as u8 == TUPLE;
+        List::new(value.cast::<rhai::Array>().into_iter().map(from_rhai).collect::<Result<_>>()?, is_tuple).into()
+    } else if value.is_map() {
+        let entries =
+            value.cast::<rhai::Map>().into_iter().map(|(key, item)| Ok((key.as_str().into(), from_rhai(item)?)));
+        Map::new(entries.collect::<Result<_>>()?, false).into()
+    } else if value.is_variant() {
+        // No script could use Rhai's own iterators.
+        Dynamic::Handle(value.try_cast().ok_or_else(|| fault!("this function of Rhai's is not available here"))?)
+    } else {
+        Dynamic::Opaque(value.into())
+    })
 }

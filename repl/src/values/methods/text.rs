@@ -1,10 +1,8 @@
 //! Python's string methods. None changes its receiver.
 
-use rhai::{Array, Dynamic, ImmutableString};
-
-use crate::fault::{Result, fail};
+use crate::fault::fail;
 use crate::values::operators::check_length;
-use crate::values::{Args, collect, to_index, to_text};
+use crate::values::{Args, Array, Dynamic, Result, Text, collect, to_index, to_text};
 
 pub(super) const NAMES: &[&str] = &[
     "startswith",
@@ -25,7 +23,7 @@ pub(super) const NAMES: &[&str] = &[
     "len",
 ];
 
-fn argument(value: &Dynamic) -> Result<ImmutableString> {
+fn argument(value: &Dynamic) -> Result<Text> {
     to_text(value, "the argument of a text method")
 }
 
@@ -38,10 +36,10 @@ fn limit(count: Option<Dynamic>) -> Result<usize> {
         .unwrap_or(usize::MAX))
 }
 
-pub(super) fn call(text: &str, name: &str, args: &mut Args) -> Result<Option<Dynamic>> {
+pub(super) fn call(text: &Text, name: &str, args: &mut Args) -> Result<Option<Dynamic>> {
     Ok(Some(match name {
         "startswith" | "endswith" => {
-            let choices = args.take().only(name)?.try_cast_result::<Array>().unwrap_or_else(|only| vec![only]);
+            let choices = args.take().only(name)?.into_one_or_many();
             let choices: Vec<_> = choices.iter().map(argument).collect::<Result<_>>()?;
             let fits = |part: &str| if name == "startswith" { text.starts_with(part) } else { text.ends_with(part) };
             choices.iter().any(|choice| fits(choice)).into()
@@ -50,13 +48,13 @@ pub(super) fn call(text: &str, name: &str, args: &mut Args) -> Result<Option<Dyn
             let ([], [chars]) = args.take().bind(name, [], ["chars"])?;
             let chars = chars.as_ref().map(argument).transpose()?;
             let goes = |c: char| chars.as_ref().map_or(c.is_whitespace(), |chars| chars.contains(c));
-            let text = if name == "rstrip" { text } else { text.trim_start_matches(goes) };
+            let text = if name == "rstrip" { text.as_str() } else { text.trim_start_matches(goes) };
             if name == "lstrip" { text } else { text.trim_end_matches(goes) }.into()
         }
         "lower" => args.take().none(name).map(|()| text.to_lowercase())?.into(),
         "upper" => args.take().none(name).map(|()| text.to_uppercase())?.into(),
-        "splitlines" => args.take().none(name).map(|()| text.lines().map(String::from).collect())?,
-        "chars" => args.take().none(name).map(|()| text.chars().collect())?,
+        "splitlines" => args.take().none(name).map(|()| text.lines().collect::<Dynamic>())?,
+        "chars" => args.take().none(name).map(|()| text.chars().collect::<Dynamic>())?,
         "replace" => {
             let ([old, new], [count]) = args.take().bind(name, ["old", "new"], ["count"])?;
             let (old, new, count) = (argument(&old)?, argument(&new)?, limit(count)?);
@@ -71,7 +69,7 @@ pub(super) fn call(text: &str, name: &str, args: &mut Args) -> Result<Option<Dyn
             let items = collect(args.take().only(name)?)?;
             let parts = items.iter().map(|item| Ok(to_text(item, "each item to join")?.to_string()));
             check_length(items.len().checked_mul(text.len()))?;
-            parts.collect::<Result<Vec<_>>>()?.join(text).into()
+            parts.collect::<Result<Vec<_>>>()?.join(text.as_str()).into()
         }
         "find" => {
             let found = text.find(argument(&args.take().only(name)?)?.as_str());

@@ -1,0 +1,149 @@
+//! Lists and maps: values that share their elements until one holder changes them.
+//!
+//! Two holders share exactly when they would be one object in Python. So the moment that one has to take a copy is the
+//! moment that the languages part: what the others keep is marked as outdated, and reading it draws the warning.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::ops::Deref;
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use mindtorch::internal::Shallow;
+
+use super::{Dynamic, Text};
+use crate::console::request_attention;
+use crate::syntax::Location;
+
+pub(crate) type Array = Vec<Dynamic>;
+pub(crate) type List = Container<Array>;
+pub(crate) type Map = Container<BTreeMap<Text, Dynamic>>;
+
+#[derive(Clone, Default)]
+pub(crate) struct Container<T: Default + 'static>(pub(in crate::values) Arc<Body<T>>);
+
+#[derive(Default)]
+pub(in crate::values) struct Body<T: Default + 'static> {
+    elements: Shallow<T>,
+    /// It is a tuple in Python, so that as a tensor's index it is one index per dimension.
+    is_tuple: bool,
+    /// What has been found out about the elements since they last changed, or 0.
+    summary: AtomicU8,
+    /// The change that another holder made to its copy of these elements.
+    outdated_by: OnceLock<Arc<Divergence>>,
+    /// The change that made this copy.
+    made_by: Option<Arc<Divergence>>,
+}
+
+impl<T: Default + Clone> Clone for Body<T> {
+    fn clone(&self) -> Self {
+        Self { elements: self.elements.clone(), is_tuple: self.is_tuple, ..Self::default() }
+    }
+}
+
+/// Where a script changes a list or map, and how it names it there.
+pub(crate) type Change<'a> = &'a dyn Fn() -> (Location, String);
+
+/// A change that Python would have shown through every holder.
+pub(crate) struct Divergence {
+    pub location: Location,
+    pub name: String,
+    /// `list` or `map`
+    pub kind: &'static str,
+    /// The last position that has changed in the copy.
+    reach: AtomicUsize,
+    was_read: AtomicBool,
+}
+
+thread_local! {
+    static OUTDATED_READ: RefCell<Option<Arc<Divergence>>> = const { RefCell::new(None) };
+}
+
+/// The change that this thread has missed by reading an outdated list or map, if it has.
+pub(crate) fn take_outdated_read() -> Option<Arc<Divergence>> {
+    OUTDATED_READ.take()
+}
+
+#[cold]
+fn note_outdated_read(divergence: &Arc<Divergence>) {
+    if !divergence.was_read.swap(true, Relaxed) {
+        OUTDATED_READ.set(Some(Arc::clone(divergence)));
+        request_attention();
+    }
+}
+
+impl<T: Default + Clone> Container<T> {
+    pub fn new(elements: T, is_tuple: bool) -> Self {
+        Self(Arc::new(Body { elements: Shallow(elements), is_tuple, ..Body::default() }))
+    }
+
+    pub fn is_tuple(&self) -> bool {
+        self.0.is_tuple
+    }
+
+    pub fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    /// The elements, for a change that no other holder sees.
+    #[inline]
+    pub fn to_mut(&mut self) -> &mut T {
+        let body = Arc::make_mut(&mut self.0);
+        *body.summary.get_mut() = 0;
+        &mut body.elements
+    }
+
+    pub fn into_elements(self) -> T {
+        self.note_read();
+        std::mem::take(&mut Arc::unwrap_or_clone(self.0).elements)
+    }
+
+    /// Prepares for a script's change to the elements up to the position `reach`.
+    #[inline]
+    pub(super) fn part_from_others(&mut self, reach: usize, kind: &'static str, change: Change) {
+        if Arc::strong_count(&self.0) > 1 {
+            self.diverge(reach, kind, change);
+        } else if let Some(divergence) = self.0.made_by.as_ref().filter(|known| known.reach.load(Relaxed) < reach) {
+            divergence.reach.store(reach, Relaxed);
+        }
+    }
+
+    #[cold]
+    fn diverge(&mut self, reach: usize, kind: &'static str, change: Change) {
+        let (location, name) = change();
+        let divergence = Arc::new(Divergence { location, name, kind, reach: reach.into(), was_read: false.into() });
+        self.0.outdated_by.get_or_init(|| Arc::clone(&divergence));
+        self.0 = Arc::new(Body { made_by: Some(divergence), ..Body::clone(&self.0) });
+    }
+
+    /// A script reads the elements.
+    #[inline]
+    pub fn note_read(&self) {
+        self.note_read_from(0);
+    }
+
+    /// A loop goes on to read the elements from this position.
+    #[inline]
+    pub fn note_read_from(&self, position: usize) {
+        if let Some(divergence) = self.0.outdated_by.get().filter(|known| known.reach.load(Relaxed) >= position) {
+            note_outdated_read(divergence);
+        }
+    }
+
+    /// What `summarize` gives, which must not be 0. It runs once until the elements change.
+    pub fn summary(&self, summarize: impl FnOnce() -> u8) -> u8 {
+        if self.0.summary.load(Relaxed) == 0 {
+            self.0.summary.store(summarize(), Relaxed);
+        }
+        self.0.summary.load(Relaxed)
+    }
+}
+
+impl<T: Default> Deref for Container<T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        &self.0.elements
+    }
+}

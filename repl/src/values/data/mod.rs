@@ -1,0 +1,11 @@
+//! How values are laid out in memory. Cloning any of them takes constant time.
+
+mod cell;
+mod container;
+mod dynamic;
+mod text;
+
+pub(crate) use cell::Cell;
+pub(crate) use container::{Array, Change, Divergence, List, Map, take_outdated_read};
+pub(crate) use dynamic::Dynamic;
+pub(crate) use text::Text;

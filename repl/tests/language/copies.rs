@@ -1,0 +1,139 @@
+//! Lists and maps are values, and a script is told where Python would have shared one.
+
+use mindtorch_repl::Settings;
+
+use crate::habits::warnings;
+use crate::{Session, prints};
+
+#[test]
+fn reading_what_missed_a_change_draws_one_warning_with_both_places() {
+    // The second line changes one holder, and the third reads another.
+    for (holders, change, read) in [
+        ("let a = [1]; let b = a;", "b.append(2);", "print(a);"),
+        ("let a = [1]; let b = a;", "a += [2];", "len(b); b[0];"),
+        ("let a = [1]; let b = a;", "b[0] = 2;", "for x in a {}"),
+        ("let a = [2, 1]; let b = a;", "b.sort();", "a[0];"),
+        ("let a = [1, 1]; let b = a;", "dedup(b);", "a.len();"),
+        ("let a = #{n: 1}; let b = a;", "b.n += 1;", "a.n;"),
+        ("let a = []; let group = dict(params=a);", "a.append(1);", "len(group[\"params\"]);"),
+        ("let a = []; let group = dict(params=a);", "a.append(1);", "print(group);"),
+        ("let d = dict(k=[]); let a = d[\"k\"];", "a.append(1);", "d.k;"),
+        ("class C { fn __init__(self, l) { self.l = l; } } let a = []; let c = C(a);", "c.l.append(1);", "a;"),
+        ("let m = nn.ReLU(); m.l = [1]; let a = m.l;", "a.pop();", "m.l;"),
+        ("let rows = [[0] * 2] * 2;", "rows[0][0] = 1;", "print(rows);"),
+        ("let rows = [[0]]; let others = rows.copy();", "others[0][0] = 1;", "torch.tensor(rows);"),
+        ("let rows = [#{n: 1}, #{n: 2}];", "for row in rows { row.n += 1; }", "rows[0].n + rows[1].n;"),
+        ("let a = [];", "fn log_to(losses) { losses.append(1); } log_to(a);", "log_to(a); log_to(a);"),
+        ("let a = [];", "class M(nn.Module) { fn forward(self, l) { l.append(1); } } M()(a);", "a;"),
+        ("let a = [1, 2, 3]; let it = iter(a);", "a.remove(1);", "for x in it {}"),
+    ] {
+        let found = warnings(&format!("{holders}\n{change}\n{read}"));
+        let is_right =
+            |only: &str| ["is a copy", "at test:2:", "--> test:3:", ".copy()"].iter().all(|part| only.contains(part));
+        assert!(matches!(&found[..], [only] if is_right(only)), "{holders} {change} {read}: {found:?}");
+    }
+}
+
+#[test]
+fn changing_a_list_ahead_of_its_loop_draws_a_warning() {
+    for body in ["a.remove(x);", "if i == 0 { a.append(x); }", "a[i] = 0; a[2] = 5;"] {
+        let found = warnings(&format!("let a = [1, 2, 3]; for i, x in enumerate(a) {{ {body} }}"));
+        assert!(matches!(&found[..], [only] if only.contains("`a` is a copy")), "{body}: {found:?}");
+    }
+}
+
+#[test]
+fn what_python_would_do_alike_draws_none() {
+    prints(&[
+        (
+            "let a = [1]; let b = a.copy(); let c = list(a); let d = a[:]; let e = a + []; a.append(2); [b, c, d, e]",
+            "[[1], [1], [1], [1]]",
+        ),
+        ("let a = [1, 2]; for i, x in enumerate(a) { a[i] = x * 2; } a", "[2, 4]"),
+        ("let a = [1, 2]; for x in a { a.remove(x); break; } a", "[2]"),
+        ("let rows = [[1]]; let row = rows[0]; row.append(2); rows[0] = row; rows", "[[1, 2]]"),
+        ("fn pad(row) { row.append(0); row } let a = pad([1]); a = pad(a); a", "[1, 0, 0]"),
+        ("fn f(a) { let a = a; a.push(1); } let a = []; f(a); a", "[]"),
+        ("let m = #{a: [1]}; for k in m { m[k].append(2); } m", "{'a': [1, 2]}"),
+        ("let d = dict(a=[1]); for k in d { d[k].append(2); } d", "{'a': [1, 2]}"),
+        ("let a = [0, 1]; a.append(a.pop() + 5); [a[a.pop(0)], a]", "[6, [6]]"),
+        ("let d = dict(a=[0, 1]); d.a.append(d.a.pop() + 5); d", "{'a': [0, 6]}"),
+        ("fn grow() { this.push(1); } let a = []; a.grow(); a.grow(); a", "[1, 1]"),
+        ("let s = \"a\"; let t = s; t += \"b\"; t = t + \"c\"; [s, t]", "['a', 'abc']"),
+    ]);
+}
+
+#[test]
+fn a_shared_list_is_one_list_for_all_its_holders() {
+    prints(&[
+        (
+            "let a = shared_list(); let b = a; b.append(1); b += [2]; b[0] = 5; [a, len(a), a[-1], a[:1]]",
+            "[[5, 2], 2, 2, [5]]",
+        ),
+        (
+            "let a = shared_list([1]); let d = dict(k=a); fn add(l) { l.append(2); } add(a); d.k.append(3); d",
+            "{'k': [1, 2, 3]}",
+        ),
+        (
+            "const A = shared_list([2, 1]); A.sort(); [A == [1, 2], 2 in A, isinstance(A, list), A + [3]]",
+            "[True, True, True, [1, 2, 3]]",
+        ),
+        ("let a = shared_list([1]); for x in a { if x < 3 { a.append(x + 1); } } torch.tensor(a)", "tensor([1, 2, 3])"),
+        (
+            "let a = shared_list([1]); let (b, c) = copy.deepcopy([a, a]); b.append(2); [a, c, a.copy()]",
+            "[[1], [1, 2], [1]]",
+        ),
+        ("let (m, a) = (nn.ReLU(), shared_list()); m.seen = a; m.seen.append(1); a", "[1]"),
+        (
+            "let p = shared_list(); let g = dict(params=p); p.append(nn.Parameter(torch.ones(1))); \
+             len(torch.optim.SGD([g], lr=1).param_groups[0][\"params\"])",
+            "1",
+        ),
+    ]);
+}
+
+#[test]
+fn a_map_in_a_dict_is_a_dict_wherever_it_lies() {
+    prints(&[(
+        "let d = dict(a=[#{n: 1}]); d.a.append(#{n: 2}); for m in d.a { m.n += 1; } d",
+        "{'a': [{'n': 2}, {'n': 3}]}",
+    )]);
+}
+
+#[test]
+fn tuples_stay_tuples() {
+    for at in [
+        "dict(k=(0, 1))[\"k\"]",
+        "dict(k=[(0, 1)]).k[0]",
+        "dict([((0, 1), 5)]).keys()[0]",
+        "dict([(0, 1)]).items()[0]",
+        "(9, 0, 1)[1:]",
+        "(0,) + (1,)",
+        "divmod(1, 2)",
+        "copy.deepcopy((0, 1))",
+        "copy.deepcopy(dict(k=(0, 1))).k",
+        "{ let m = nn.ReLU(); m.at = (0, 1); copy.deepcopy(m).at }",
+        "Same()((0, 1))",
+        "Same()[0, 1]",
+        "[(0, 1), (2, 2)].extract(0, 1)[0]",
+    ] {
+        let class = "class Same(nn.Module) { fn forward(self, x) { x } fn __getitem__(self, x) { x } }";
+        prints(&[(&format!("{class} let at = {at}; torch.arange(9).view(3, 3)[at]"), "tensor(1)")]);
+    }
+}
+
+#[test]
+fn strict_makes_every_warning_an_error() {
+    for (script, message) in [
+        ("let a = [1]; let b = a; b.append(2); print(a);", "is a copy"),
+        ("let i = 0; for i in 0..3 {} print(i);", "before the loop"),
+        ("let m = nn.ReLU(); m.listed_strictly = [nn.ReLU()]; print(1);", "will not be trained"),
+    ] {
+        let mut settings = Settings::default();
+        settings.strict = true;
+        let mut session = Session::with(settings);
+        let report = session.interpreter.run_script("test", script).unwrap_err().to_string();
+        assert!([message, "--strict", "--> test:1:"].iter().all(|part| report.contains(part)), "{report}");
+        assert_eq!((session.take_output(), session.recorder.warnings.lock().len()), (String::new(), 0));
+    }
+}
