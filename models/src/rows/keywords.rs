@@ -47,6 +47,7 @@ impl Keywords {
             cache_dir: self.take::<Option<String>>("cache_dir")?.map(Into::into),
             local_files_only: self.flag("local_files_only")?,
             force_download: self.flag("force_download")?,
+            source: None,
             token: match self.take("token")? {
                 Value::Bool(true) => None,
                 token => convert("token", &token)?,
