@@ -7,7 +7,7 @@ use mindtorch::Value;
 use crate::builtins::{self, help};
 use crate::error::Error;
 use crate::interpreter::Interpreter;
-use crate::syntax::{KEYWORDS, Mode, Source};
+use crate::syntax::{KEYWORDS, Mode, Source, Transcript};
 use crate::values::{self, Dynamic, Handle, Key};
 
 fn is_name_part(character: char) -> bool {
@@ -141,4 +141,32 @@ pub fn variables(interpreter: &Interpreter) -> Vec<(String, String)> {
 pub fn check_syntax(interpreter: &Interpreter, text: &str) -> Result<(), Error> {
     let source = Source { name: "script".into(), text: text.into() };
     interpreter.namespace.compile(source, Path::new(""), Mode::File).map(drop).map_err(Error)
+}
+
+/// What has run in a session without an error, as the text of a script.
+#[derive(Default)]
+pub struct Recording(Transcript);
+
+impl Recording {
+    /// Runs typed input, and records it.
+    ///
+    /// # Errors
+    /// As [`Interpreter::run_input`].
+    pub fn run_input(&mut self, interpreter: &mut Interpreter, name: &str, code: &str) -> Result<(), Error> {
+        let last_value = |interpreter: &Interpreter| interpreter.namespace.value_of("_").unwrap_or_default();
+        let before = last_value(interpreter);
+        interpreter.run_input(name, code)?;
+        self.0.add(code, !values::identical(&before, &last_value(interpreter)));
+        Ok(())
+    }
+
+    /// Records the text of a script that has run.
+    pub fn add_file(&mut self, text: &str) {
+        self.0.add_file(text);
+    }
+
+    /// The script so far.
+    pub fn script(&self) -> &str {
+        &self.0.script
+    }
 }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use crate::error::Error;
 use crate::fault::{Fault, Result, fault};
 use crate::host::{Host, Settings, listing};
-use crate::runtime::{self, Namespace, Script};
-use crate::syntax::{self, Mode, OptionText, Source};
+use crate::runtime::{self, DeclaredOptions, Namespace, Script};
+use crate::syntax::{self, Mode, Source};
 
 /// Runs scripts. Variables, functions, classes and imports last from one run to the next, also after an error.
 pub struct Interpreter {
@@ -62,23 +62,24 @@ impl Interpreter {
     fn run(&mut self, source: Source, folder: &Path, mode: Mode) -> Result<()> {
         let options = &self.host.options;
         let is_python = Path::new(&source.name).extension().is_some_and(|extension| extension == "py");
-        let help = options.asks_for_help().then(|| (syntax::summary(&source.text), syntax::option_texts(&source.text)));
+
         let mut script: Script = self
             .namespace
             .compile(source, folder, mode)
             .map_err(|fault| if is_python { python_file(&fault) } else { fault })?;
+        let declared = if options.is_empty() { DeclaredOptions::default() } else { script.declared_options() };
+        let names: Vec<String> = declared.texts.iter().map(|option| option.name.clone()).collect();
         // A script that asks for `--help` itself answers it itself.
-        if let Some((summary, texts)) = help.filter(|(_, texts)| texts.iter().all(|option| option.name != "help")) {
-            return self.host.print(&usage(&summary, &texts));
+        if options.asks_for_help() && names.iter().all(|name| name != "help") {
+            return self.host.print(&usage(&script.summary(), &declared));
         }
         options.check_form()?;
         // A misspelt option must not cost a training run, so it is refused first whenever the text shows them all.
-        let declared = if options.is_empty() { None } else { script.declared_options() };
-        if let Some(declared) = &declared {
-            options.check_names(declared)?;
+        if !declared.is_partial {
+            options.check_names(&names)?;
         }
         self.host.user.attending(|| self.namespace.run(&mut script))?;
-        options.check_names(&declared.unwrap_or_default())
+        options.check_names(&names)
     }
 }
 
@@ -91,12 +92,12 @@ fn python_file(fault: &Fault) -> Fault {
     fault.trace().iter().cloned().fold(problem, Fault::through)
 }
 
-fn usage(summary: &str, options: &[OptionText]) -> String {
+fn usage(summary: &str, DeclaredOptions { texts, is_partial, .. }: &DeclaredOptions) -> String {
     let gap = if summary.is_empty() { "" } else { "\n" };
-    match options {
-        [] => format!("{summary}{gap}This script's text names no options.\n"),
-        _ => format!("{summary}{gap}Options, each written --name value:\n{}", listing(options)),
-    }
+    let heading =
+        if texts.is_empty() { "This script names no options." } else { "Options, each written --name value:" };
+    let more = if *is_partial { "It may take others, whose names only running it shows.\n" } else { "" };
+    format!("{summary}{gap}{heading}\n{}{more}", listing(texts))
 }
 
 /// Whether typed text stops in the middle of a statement, so that a session should read another line.

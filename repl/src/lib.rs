@@ -53,7 +53,7 @@ pub use interpreter::{Interpreter, is_incomplete};
 /// What this package's binary needs and users do not. Nothing here is covered by the compatibility promise.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::assist::{check_syntax, complete, signatures, variables};
+    pub use crate::assist::{Recording, check_syntax, complete, signatures, variables};
     pub use crate::examples::{example_path, examples};
     pub use crate::syntax::KEYWORDS;
     pub use crate::tools::{FAMILIES, in_bytes};

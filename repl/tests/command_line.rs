@@ -197,3 +197,12 @@ fn what_was_written_to_an_unclosed_file_outlasts_the_script() {
         assert_eq!(std::fs::read_to_string(log).unwrap(), "kept");
     }
 }
+
+#[test]
+fn help_lists_the_options_of_imported_files_too() {
+    let imported = NamedTempFile::with_suffix(".rhai").unwrap();
+    std::fs::write(&imported, "const WIDTH = arg(\"width\", 8); arg(\"a\" + \"b\", 0);").unwrap();
+    let file = script(&format!("import {:?} as net;", imported.path()));
+    let (_, listing, _) = run(&[file.path().to_str().unwrap(), "--help"]);
+    assert!(listing.contains("  --width  default: 8\nIt may take others"), "{listing}");
+}

@@ -6,7 +6,8 @@ use super::Row;
 use crate::host::Host;
 use crate::values::{self, Args, Dynamic, Handle, Result};
 
-pub(super) const ROWS: &[Row] = &[("help", help)];
+pub(super) const ROWS: &[Row] =
+    &[("help", help), ("dir", |_, args| Ok(members(&args.only("dir")?).into_iter().collect()))];
 
 const WIDTH: usize = 80;
 
@@ -91,6 +92,13 @@ fn entry(signature: &str, description: &str, example: &str) -> String {
     format!("{}{}\n  Example:\n{example}", wrapped(signature, ""), wrapped(description, "  "))
 }
 
+fn members(value: &Dynamic) -> Vec<String> {
+    let mut names = values::attribute_names(value);
+    names.sort_unstable();
+    names.dedup();
+    names
+}
+
 fn explanation(value: &Dynamic) -> String {
     if let Some(function) = values::handle(value) {
         if let Some((rows, filled)) = rows_of(function) {
@@ -108,10 +116,8 @@ fn explanation(value: &Dynamic) -> String {
             return format!("{} is {origin}\n", function.name());
         }
     }
-    let mut names = values::attribute_names(value);
+    let mut names = members(value);
     names.retain(|name| !name.starts_with('_'));
-    names.sort_unstable();
-    names.dedup();
     let members = if names.is_empty() { "nothing".into() } else { names.join(", ") };
     format!("This {} has:\n{}", values::type_name(value), wrapped(&members, "  "))
 }

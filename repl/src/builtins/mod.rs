@@ -64,6 +64,16 @@ pub(crate) fn predefined(name: &str, host: &Arc<Host>) -> Option<Dynamic> {
     function.or_else(package).or_else(|| library_namespace(name)).or_else(row)
 }
 
+/// Whether a function's call by this name means the predefined function even if a top-level variable has the name and
+/// can be called. Scripts rely on it for these names; for every other, the script's own wins.
+pub(crate) fn wins_in_functions(name: &str) -> bool {
+    const NAMES: &str = "abs all any arg assert bool callable chr debug dict divmod enumerate exit file_exists float \
+        floor_div format getattr hasattr help hist imshow int isinstance iter len list max min next ord plot pow print \
+        progress range read_image read_text repr reversed round scatter setattr show_graph sleep slice sorted str sum \
+        summary time Tokenizer tuple type type_of write_image write_text zip";
+    NAMES.split(' ').any(|known| known == name)
+}
+
 pub(crate) fn is_predefined(name: &str) -> bool {
     names().any(|predefined| predefined == name)
 }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Result, bail, ensure};
-use mindtorch_repl::internal::variables;
-use mindtorch_repl::{Interpreter, is_incomplete};
+use mindtorch_repl::Interpreter;
+use mindtorch_repl::internal::{Recording, variables};
 
 /// Each command's name, argument and meaning.
 pub const COMMANDS: &[(&str, &str, &str)] = &[
@@ -26,31 +26,9 @@ pub fn code_in(entry: &str) -> &str {
 #[derive(Default)]
 pub struct Transcript {
     entries: usize,
-    script: String,
+    recording: Recording,
     /// The files that this session has written, and so may replace.
     saved: Vec<PathBuf>,
-}
-
-/// Typed code with the semicolons that a file needs.
-fn as_script(code: &str) -> String {
-    let (mut script, mut statement, mut lines) = (String::new(), String::new(), code.trim().lines().peekable());
-    while let Some(line) = lines.next() {
-        statement += line;
-        let goes_on =
-            lines.peek().is_some_and(|next| ["else", "catch", "."].iter().any(|word| next.trim().starts_with(word)));
-        if goes_on || is_incomplete(&statement) {
-            statement.push('\n');
-            continue;
-        }
-        let ending = match line.trim() {
-            last if last.is_empty() || last.starts_with("//") => "\n",
-            last if last.contains("//") => "\n;\n",
-            last if last.ends_with(';') => "\n",
-            _ => ";\n",
-        };
-        script += &(std::mem::take(&mut statement) + ending);
-    }
-    script
 }
 
 impl Transcript {
@@ -80,19 +58,17 @@ impl Transcript {
             }
             ":load" => {
                 interpreter.run_file(path)?;
-                let text = std::fs::read_to_string(path)?;
-                self.script +=
-                    &format!("{}\n", text.strip_prefix("#!").map_or(text.clone(), |rest| format!("//{rest}")));
+                self.recording.add_file(&std::fs::read_to_string(path)?);
             }
             ":save" => {
                 let is_free = !path.exists() || self.saved.iter().any(|saved| saved == path);
                 ensure!(is_free, "{} exists already; choose another name", path.display());
-                mindtorch::internal::write_file(path, self.script.as_bytes())?;
+                mindtorch::internal::write_file(path, self.recording.script().as_bytes())?;
                 self.saved.push(path.into());
             }
             ":reset" => {
                 interpreter.reset();
-                (self.script, self.saved) = Default::default();
+                (self.recording, self.saved) = Default::default();
             }
             _ => COMMANDS
                 .iter()
@@ -102,8 +78,6 @@ impl Transcript {
     }
 
     fn run_code(&mut self, interpreter: &mut Interpreter, code: &str) -> Result<()> {
-        interpreter.run_input(&format!("<input {}>", self.entries), code)?;
-        self.script += &as_script(code);
-        Ok(())
+        Ok(self.recording.run_input(interpreter, &format!("<input {}>", self.entries), code)?)
     }
 }

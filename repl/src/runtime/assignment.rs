@@ -54,6 +54,11 @@ impl Machine<'_> {
             Target::Part(owner, last, at) => {
                 return self.put_part(owner, last, value, *at).map_err(|stop| self.locate(stop, *at));
             }
+            Target::Gather { targets, star, at } => return self.gather_rest(targets, *star, value, *at),
+            Target::Global(global) => match self.unit.slots[global.index].variable() {
+                Some(variable) => variable.set(value),
+                None => return self.located(Err(self.missing(global)), global.at),
+            },
             Target::Unpack(targets, at) => return self.unpack(targets, value, *at),
         }
         Ok(())

@@ -34,10 +34,33 @@ impl Machine<'_> {
     }
 
     pub(super) fn call_named(&mut self, call: &NamedCall, at: usize) -> Flow {
+        if call.function.is_variable
+            && let Some(own) = self.top_level_callee(call, at)?
+        {
+            return self.call_value(&own, &call.arguments, at);
+        }
         match self.callee(call) {
             Some(callee) => self.call_value(&callee, &call.arguments, at),
             None => self.call_standard(call, at),
         }
+    }
+
+    /// The top-level variable that a function's call means in place of a predefined function.
+    fn top_level_callee(
+        &mut self,
+        NamedCall { variable, function, .. }: &NamedCall,
+        at: usize,
+    ) -> Result<Option<Dynamic>> {
+        let (name, slot) = (&function.name, &self.unit.slots[function.index]);
+        let is_contested = variable.is_none() && !slot.is_defined() && slot.get().is_some();
+        let own = slot.variable().filter(|_| is_contested).map(|variable| variable.get()).filter(is_callable);
+        if own.is_none() || !crate::builtins::wins_in_functions(name) {
+            return Ok(own);
+        }
+        let place = self.unit.location(at);
+        let message =
+            || format!("in a function this calls the predefined `{name}`, not the top-level variable; rename that");
+        self.host().warn_once(&place, &place, message).map(|()| None)
     }
 
     fn callee(&mut self, NamedCall { variable, function, .. }: &NamedCall) -> Option<Dynamic> {

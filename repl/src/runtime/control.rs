@@ -32,7 +32,7 @@ impl Machine<'_> {
     }
 
     #[inline]
-    fn clear(&mut self, slots: &Range<usize>) {
+    pub(super) fn clear(&mut self, slots: &Range<usize>) {
         self.locals[slots.clone()].iter_mut().rev().for_each(|local| *local = Local::EMPTY);
     }
 
@@ -143,6 +143,15 @@ impl Machine<'_> {
             Err(Stop::Unwinding(fault)) if fault.is_catchable() => self.handle(code, fault),
             result => result,
         }
+    }
+
+    pub(super) fn finally(&mut self, [attempt, cleanup]: &[Node; 2]) -> Flow {
+        let result = self.eval(attempt);
+        // The cleanup may have a `break` of its own.
+        let carried = self.carried.take();
+        self.eval(cleanup)?;
+        self.carried = carried;
+        result
     }
 
     fn handle(&mut self, Try { problem, name, handler, .. }: &Try, fault: Fault) -> Flow {

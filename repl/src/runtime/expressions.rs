@@ -77,6 +77,7 @@ impl Machine<'_> {
         let value = self.eval(value)?;
         if !value.is_unit() {
             self.host().print(&(values::repr(&value)? + "\n"))?;
+            self.unit.globals.slot("_").predefine(value);
         }
         Ok(Dynamic::None)
     }

@@ -9,7 +9,7 @@ use super::unit::Unit;
 use crate::fault::{counted, fail};
 use crate::host::Host;
 use crate::syntax::{ClassDefinition, Ending, Function, Node, THIS, Variable};
-use crate::values::{self, Args, Callable, Cell, Class, Dynamic, Handle, Result};
+use crate::values::{self, Args, Callable, Cell, Class, Dynamic, Handle, Key, Result};
 
 /// Python's default.
 const MAX_CALL_DEPTH: usize = 1000;
@@ -32,9 +32,19 @@ impl Machine<'_> {
         Ok(values::function(Overloads(self.functions(functions)?)))
     }
 
-    pub(super) fn class(&mut self, ClassDefinition { name, base, methods }: &ClassDefinition, at: usize) -> Flow {
+    pub(super) fn class(
+        &mut self,
+        ClassDefinition { name, base, methods, attributes }: &ClassDefinition,
+        at: usize,
+    ) -> Flow {
         let base = self.eval(base)?;
-        Ok(Class::define(name.clone(), &base, self.functions(methods)?, self.unit.location(at))?)
+        let class = Class::define(name.clone(), &base, self.functions(methods)?, self.unit.location(at))?;
+        if let Some(class) = values::handle(&class) {
+            attributes
+                .iter()
+                .try_for_each(|(name, value)| values::set(class, &Key::Attribute(name), self.get(*value)))?;
+        }
+        Ok(class)
     }
 }
 

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use super::deletion::is_absent;
 use super::imports::Imports;
 use super::machine::{Flow, Machine};
 use crate::builtins;
 use crate::fault::{Fault, fault, suggestion};
 use crate::host::Host;
-use crate::syntax::{Global, Name};
+use crate::syntax::{Global, Name, Undefined};
 use crate::values::{self, Cell, Dynamic};
 
 pub(super) struct Globals {
@@ -40,6 +41,13 @@ impl Slot {
         let mut meanings = self.0.lock();
         meanings.is_defined = true;
         let previous = meanings.value.replace(value);
+        drop((meanings, previous));
+    }
+
+    /// Gives it a value as if that were predefined, unless a script has defined it.
+    pub fn predefine(&self, value: Dynamic) {
+        let mut meanings = self.0.lock();
+        let previous = if meanings.is_defined { None } else { meanings.value.replace(value) };
         drop((meanings, previous));
     }
 
@@ -107,6 +115,28 @@ impl Globals {
         fault!("`{name}` is not defined{}", suggestion(name, known))
     }
 
+    /// What is wrong with a name that the syntax pass has not found, unless it is one of Rhai's functions.
+    pub fn problem_with(
+        &self,
+        Undefined { name, is_called, out_of_scope, is_in_other_block, is_early, nearby, .. }: &Undefined,
+    ) -> Option<Fault> {
+        Some(match () {
+            () if *is_called && values::is_function_name(name) => return None,
+            () if *out_of_scope => ended_with_block(name),
+            () if *is_in_other_block => fault!(
+                "`{name}` belongs to a loop or block, whose variables a function does not see; pass it as an argument"
+            ),
+            () if *is_early => fault!("`{name}` is not defined here; it is used before its `let`"),
+            () => self.undefined(name, nearby),
+        })
+    }
+
+    /// Ends the top-level variables that `del` has emptied.
+    pub fn forget_deleted(&self) {
+        let deleted = self.variables().into_iter().filter(|(_, variable)| variable.with(|value| is_absent(value)));
+        deleted.for_each(|(name, _)| self.slot(&name).set_variable(None));
+    }
+
     /// Breaks the cycle from functions through their code back to these slots.
     pub fn clear(&self) {
         let slots = std::mem::take(&mut *self.slots.lock());
@@ -124,13 +154,17 @@ impl Machine<'_> {
     }
 
     #[cold]
-    fn missing(&self, Global { name, out_of_scope, is_variable, nearby, .. }: &Global) -> Fault {
+    pub(super) fn missing(&self, Global { name, out_of_scope, is_variable, nearby, .. }: &Global) -> Fault {
         if *out_of_scope {
-            fault!("`{name}` ended with the block that declared it; declare it before the block, and assign inside")
+            ended_with_block(name)
         } else if *is_variable {
             fault!("`{name}` is not defined yet; its `let` comes after this call")
         } else {
             self.unit.globals.undefined(name, nearby)
         }
     }
+}
+
+fn ended_with_block(name: &str) -> Fault {
+    fault!("`{name}` ended with the block that declared it; declare it before the block, and assign inside")
 }

@@ -160,6 +160,13 @@ impl<'m> Machine<'m> {
             Op::For(code) => self.for_loop(code),
             Op::With(code) => self.with(code),
             Op::Try(code) => self.try_catch(code),
+            Op::Finally(parts) => self.finally(parts),
+            Op::Delete(target) => self.delete(target, node.at),
+            Op::Require { variable, global, name } => self.require(*variable, *global, name),
+            Op::Spread { parts, is_tuple } => self.spread(parts, *is_tuple),
+            Op::Dict(entries) => self.dict(entries),
+            Op::Collect(collection, source, code) => self.collect(*collection, source, code),
+            Op::Generator { source, code, slots, captures } => self.generator(source, code, *slots, captures),
             Op::Break(value) => self.jump(value, Stop::Break),
             Op::Continue => Err(Stop::Continue),
             Op::Return(value) => self.jump(value, Stop::Return),
@@ -186,6 +193,7 @@ impl<'m> Machine<'m> {
             | Op::Char(_)
             | Op::Text(_)
             | Op::Ellipsis
+            | Op::Absent
             | Op::IsNone(_)
             | Op::Copy(_) => self.leaf(&node.op),
         }
@@ -199,6 +207,7 @@ impl<'m> Machine<'m> {
             Op::Char(value) => value.into(),
             Op::Text(position) => self.unit.texts[position].clone().into(),
             Op::Ellipsis => values::ellipsis(),
+            Op::Absent => super::deletion::absent(),
             Op::IsNone(variable) => self.get(variable).is_unit().into(),
             Op::Copy(variable) => values::own_copy(&self.get(variable)),
             _ => Dynamic::None,

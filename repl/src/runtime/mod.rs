@@ -3,7 +3,9 @@
 mod anomaly;
 mod assignment;
 mod calls;
+mod collections;
 mod control;
+mod deletion;
 mod expressions;
 mod function;
 mod globals;
@@ -15,4 +17,4 @@ mod place;
 mod unit;
 
 pub(crate) use imports::read_source;
-pub(crate) use namespace::{Namespace, Script};
+pub(crate) use namespace::{DeclaredOptions, Namespace, Script};

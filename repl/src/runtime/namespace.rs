@@ -11,7 +11,7 @@ use super::machine::{Local, Machine};
 use super::unit::Unit;
 use crate::fault::{Fault, Frame};
 use crate::host::Host;
-use crate::syntax::{self, Context, Location, Lowered, Mode, Name, Source, THIS};
+use crate::syntax::{self, Context, Diagnostic, Location, Lowered, Mode, Name, OptionText, Source, THIS};
 use crate::values::{Cell, Dynamic, Handle, Result, handle};
 
 pub(crate) struct Namespace {
@@ -60,9 +60,20 @@ impl Namespace {
         let imports =
             self.globals.definitions().into_iter().filter(|(_, value)| is_package(value)).map(|(name, _)| name);
         let (variables, inherited) = self.globals.variables().into_iter().unzip();
-        let context = Context { variables, imports: imports.collect(), is_global: &is_global };
+        let definitions = self.globals.definitions().into_iter().map(|(name, _)| name).collect();
+        let context = Context { variables, definitions, imports: imports.collect(), is_global: &is_global };
         let mut facts = syntax::translate(&source.text, mode, &context)
             .map_err(|problem| placed(problem.message.into(), problem.at))?;
+        // A script runs in spite of an undefined name that it may never reach.
+        facts.undefined.sort_by_key(|name| (!name.is_certain, name.at));
+        let mut reported = HashSet::new();
+        for name in facts.undefined.iter().filter(|name| reported.insert((name.name.clone(), name.is_called))) {
+            match self.globals.problem_with(name) {
+                Some(fault) if name.is_certain => return Err(placed(fault, name.at)),
+                Some(fault) => facts.warnings.push(Diagnostic::new(name.at, fault.to_string())),
+                None => {}
+            }
+        }
         for warning in &facts.warnings {
             self.globals
                 .host
@@ -79,6 +90,7 @@ impl Namespace {
         let slots = machine.locals[THIS + 1..].iter_mut();
         slots.zip(script.inherited.drain(..)).for_each(|(slot, variable)| *slot = Local::Shared(variable));
         let flow = machine.statements(&script.facts.body.statements);
+        self.globals.forget_deleted();
         machine.outcome(flow).map(drop)
     }
 
@@ -102,33 +114,46 @@ impl Drop for Namespace {
     }
 }
 
+/// The options that a script and its imports ask for.
+#[derive(Default)]
+pub(crate) struct DeclaredOptions {
+    pub texts: Vec<OptionText>,
+    /// Only running the script shows them all.
+    pub is_partial: bool,
+    files: HashSet<PathBuf>,
+}
+
 impl Script {
-    /// The options that the script and its imports ask for, if their text shows them all.
-    pub fn declared_options(&self) -> Option<Vec<String>> {
-        let mut options = Vec::new();
-        gather_options(&self.facts, &self.unit.folder, &mut options, &mut HashSet::new())?;
-        Some(options)
+    pub fn declared_options(&self) -> DeclaredOptions {
+        let mut options = DeclaredOptions::default();
+        options.gather(&self.unit.source.text, &self.facts, &self.unit.folder);
+        options
+    }
+
+    pub fn summary(&self) -> String {
+        syntax::summary(&self.unit.source.text)
     }
 }
 
-fn gather_options(
-    facts: &Lowered,
-    folder: &Path,
-    options: &mut Vec<String>,
-    seen: &mut HashSet<PathBuf>,
-) -> Option<()> {
-    if facts.has_computed_options {
-        return None;
-    }
-    options.extend_from_slice(&facts.options);
-    for import in &facts.imports {
-        let path = imports::locate(folder, import);
-        if seen.insert(path.canonicalize().ok()?) {
-            let context =
-                Context { variables: Vec::new(), imports: Vec::new(), is_global: &crate::builtins::is_predefined };
-            let imported = syntax::translate(&imports::read_source(&path).ok()?.text, Mode::File, &context).ok()?;
-            gather_options(&imported, path.parent()?, options, seen)?;
+impl DeclaredOptions {
+    fn gather(&mut self, text: &str, facts: &Lowered, folder: &Path) {
+        self.texts.extend(syntax::option_texts(text));
+        self.is_partial |= facts.has_computed_options;
+        for import in &facts.imports {
+            self.is_partial |= self.gather_from(&imports::locate(folder, import)).is_none();
         }
     }
-    Some(())
+
+    fn gather_from(&mut self, path: &Path) -> Option<()> {
+        // Neither a built-in example nor a file of the playground has a canonical path, so the count ends their cycles.
+        const MOST_FILES: usize = 100;
+        if self.files.insert(path.canonicalize().unwrap_or_else(|_| path.into())) {
+            (self.files.len() <= MOST_FILES).then_some(())?;
+            let (variables, definitions, imports) = Default::default();
+            let context = Context { variables, definitions, imports, is_global: &crate::builtins::is_predefined };
+            let text = imports::read_source(path).ok()?.text;
+            self.gather(&text, &syntax::translate(&text, Mode::File, &context).ok()?, path.parent()?);
+        }
+        Some(())
+    }
 }

@@ -35,6 +35,22 @@ pub(crate) enum Op {
     },
     /// Each key is a position in [`Tables::texts`].
     Map(Vec<(usize, Node)>),
+    /// A list or tuple, in which the marked parts stand for their items.
+    Spread {
+        parts: Vec<(bool, Node)>,
+        is_tuple: bool,
+    },
+    /// An entry without a key stands for the entries of its value.
+    Dict(Vec<(Option<Node>, Node)>),
+    /// A comprehension over the items of this value.
+    Collect(Collection, Box<Node>, Box<Comprehension>),
+    /// The same in a frame of its own, which has `slots` variables and shares `captures`.
+    Generator {
+        source: Box<Node>,
+        code: Arc<Comprehension>,
+        slots: usize,
+        captures: Vec<Variable>,
+    },
     Format(Vec<Piece<Node>>),
     Unary(UnaryOp, Box<Node>),
     /// `&&`, `||` and `??` may skip the second operand.
@@ -70,6 +86,16 @@ pub(crate) enum Op {
     Assign(Box<Target>, Box<Node>),
     /// `path += operand` and its kin.
     Update(Box<Path>, BinaryOp, Box<Node>),
+    /// Removes an attribute or an element: the owner and the last step.
+    Delete(Box<(Path, Step)>),
+    /// What a variable without a value holds.
+    Absent,
+    /// Fails if the variable, or else the top-level variable `global`, is absent.
+    Require {
+        variable: Option<Variable>,
+        global: usize,
+        name: Name,
+    },
 
     /// Gives the value of its last statement, and then empties the slots of its variables.
     Block(Vec<Node>, Range<usize>),
@@ -79,11 +105,13 @@ pub(crate) enum Op {
     For(Box<For>),
     With(Box<With>),
     Try(Box<Try>),
+    /// The second runs however the first ends.
+    Finally(Box<[Node; 2]>),
     Break(Box<Node>),
     Continue,
     Return(Box<Node>),
     Throw(Box<Node>),
-    /// Prints a value that is not None.
+    /// Prints a value that is not None, and keeps it as `_`.
     Echo(Box<Node>),
 }
 
@@ -185,6 +213,14 @@ pub(crate) enum Target {
     Part(Path, Step, usize),
     /// The value's items, and the offset for a wrong count.
     Unpack(Vec<Target>, usize),
+    /// The same, where the target at `star` takes a list of the items that the others leave.
+    Gather {
+        targets: Vec<Target>,
+        star: usize,
+        at: usize,
+    },
+    /// A top-level variable that a function has declared `global`.
+    Global(Global),
 }
 
 /// How one argument of a call is passed.
@@ -256,6 +292,7 @@ pub(crate) struct ClassDefinition {
     pub name: Name,
     pub base: Node,
     pub methods: Vec<Node>,
+    pub attributes: Vec<(Name, Variable)>,
 }
 
 #[derive(Debug)]
@@ -295,4 +332,29 @@ pub(crate) struct Try {
     /// The slot for what the script sees of it.
     pub name: Option<usize>,
     pub handler: Node,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Collection {
+    List,
+    Set,
+    Dict,
+    Generator,
+}
+
+#[derive(Debug)]
+pub(crate) struct Comprehension {
+    pub clauses: Vec<Clause>,
+    /// For a dict, the pair of key and value.
+    pub element: Node,
+    pub slots: Range<usize>,
+}
+
+/// `for target in iterable if condition`
+#[derive(Debug)]
+pub(crate) struct Clause {
+    /// The first clause's has been evaluated outside, so only its offset counts.
+    pub iterable: Node,
+    pub target: Target,
+    pub conditions: Vec<Node>,
 }

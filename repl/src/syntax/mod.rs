@@ -9,14 +9,16 @@ mod parser;
 mod source;
 mod strings;
 mod token;
+mod transcript;
 mod tree;
 mod usage;
 
 pub(crate) use code::*;
-pub(crate) use lower::{Context, Lowered};
+pub(crate) use lower::{Context, Lowered, Undefined};
 pub(crate) use operator::{BinaryOp, UnaryOp};
 pub use parser::KEYWORDS;
 pub(crate) use source::{Location, Source};
+pub(crate) use transcript::Transcript;
 pub(crate) use usage::{OptionText, option_texts, summary};
 
 /// An identifier.
@@ -45,7 +47,7 @@ pub(crate) struct Diagnostic {
 }
 
 impl Diagnostic {
-    fn new(at: usize, message: impl Into<String>) -> Self {
+    pub fn new(at: usize, message: impl Into<String>) -> Self {
         Self { at, message: message.into(), incomplete: false }
     }
 
@@ -62,7 +64,7 @@ type Result<T> = std::result::Result<T, Diagnostic>;
 
 /// Translates a script.
 pub(crate) fn translate(text: &str, mode: Mode, context: &Context) -> Result<Lowered> {
-    let mut lowered = lower::lower(&parser::parse(text, mode, context.imports.clone())?, text, context)?;
+    let mut lowered = lower::lower(&parser::parse(text, mode, context.imports.clone())?, text, mode, context)?;
     let is_known = |name: &str| (context.is_global)(name) || context.variables.iter().any(|known| **known == *name);
     lowered.warnings.extend(divisions::wrapped_divisions(text, is_known));
     Ok(lowered)
@@ -71,12 +73,4 @@ pub(crate) fn translate(text: &str, mode: Mode, context: &Context) -> Result<Low
 /// Whether typed text stops in the middle of a statement.
 pub(crate) fn is_incomplete(text: &str) -> bool {
     parser::parse(text, Mode::Typed, Vec::new()).is_err_and(|problem| problem.incomplete)
-}
-
-/// The error for a function that assigns to a top-level variable, where Python would make a local one.
-pub(crate) fn not_assignable_in_functions(name: &str) -> String {
-    format!(
-        "a function cannot assign to the top-level variable `{name}`; write `let {name} = ...` for one of its own, or \
-         return the value, or keep it in a `dict`"
-    )
 }

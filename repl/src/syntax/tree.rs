@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::token::Piece;
-use super::{Argument, BinaryOp, Name, UnaryOp};
+use super::{Argument, BinaryOp, Collection, Name, UnaryOp};
 
 /// A name and where it is written.
 #[derive(Clone, Debug)]
@@ -36,7 +36,12 @@ pub(super) enum ExprKind {
     Global(Name),
     /// An array or a tuple.
     Array(Vec<Expr>),
+    /// `*items` in an array, a tuple or an assignment's target.
+    Starred(Box<Expr>),
     Map(Vec<(Ident, Expr)>),
+    /// `{key: value}`. An entry without a key is `**other`.
+    Dict(Vec<(Option<Expr>, Expr)>),
+    Comprehension(Box<Comprehension>),
     Unary(UnaryOp, Box<Expr>),
     Binary(BinaryOp, Box<[Expr; 2]>),
     /// Start, stop and step; an absent one is `None`.
@@ -111,7 +116,15 @@ pub(super) enum StmtKind {
     Try {
         body: Block,
         name: Option<Ident>,
-        handler: Block,
+        handler: Option<Block>,
+        /// `finally`
+        cleanup: Option<Block>,
+    },
+    Delete(Vec<Expr>),
+    /// `global a, b` or `nonlocal a, b`
+    Outer {
+        names: Vec<Ident>,
+        is_global: bool,
     },
     Function {
         function: Function,
@@ -121,6 +134,7 @@ pub(super) enum StmtKind {
         name: Ident,
         base: Option<Expr>,
         methods: Vec<Function>,
+        attributes: Vec<(Ident, Expr)>,
     },
     Import {
         path: Expr,
@@ -136,7 +150,25 @@ pub(super) enum StmtKind {
 #[derive(Debug)]
 pub(super) enum Pattern {
     Name(Ident),
+    /// `*rest` in a tuple.
+    Starred(Ident),
     Tuple(Vec<Pattern>),
+}
+
+/// `element for pattern in iterable if condition ...`
+#[derive(Debug)]
+pub(super) struct Comprehension {
+    pub collection: Collection,
+    /// For a dict, the pair of key and value.
+    pub element: Expr,
+    pub clauses: Vec<Clause>,
+}
+
+#[derive(Debug)]
+pub(super) struct Clause {
+    pub pattern: Pattern,
+    pub iterable: Expr,
+    pub conditions: Vec<Expr>,
 }
 
 #[derive(Debug)]
@@ -165,7 +197,7 @@ impl Pattern {
     /// The names bound, left to right.
     pub fn names(&self) -> Vec<&Ident> {
         match self {
-            Self::Name(name) => vec![name],
+            Self::Name(name) | Self::Starred(name) => vec![name],
             Self::Tuple(parts) => parts.iter().flat_map(Self::names).collect(),
         }
     }
@@ -174,6 +206,16 @@ impl Pattern {
 impl Expr {
     pub fn is_name(&self, wanted: &str) -> bool {
         matches!(&self.kind, ExprKind::Name(name) if **name == *wanted)
+    }
+
+    /// The variables that it names as the target of an assignment.
+    pub fn assigned_names(&self) -> Vec<&Name> {
+        match &self.kind {
+            ExprKind::Name(name) if !matches!(&**name, "_" | "this") => vec![name],
+            ExprKind::Starred(rest) => rest.assigned_names(),
+            ExprKind::Array(parts) => parts.iter().flat_map(Self::assigned_names).collect(),
+            _ => Vec::new(),
+        }
     }
 
     /// The operator at the top of the expression, unless parentheses enclose it.

@@ -71,6 +71,9 @@ fn attribute(owner: &Handle, name: &str) -> Result<Option<Dynamic>> {
 
 /// An attribute that is neither a method nor stored in an instance.
 pub(super) fn property(owner: &Handle, name: &str) -> Result<Option<Dynamic>> {
+    if let Some(value) = class::class_of(owner).and_then(|class| class.attribute(name)) {
+        return Ok(Some(value));
+    }
     Ok(match owner {
         Handle::Library(value) => return library_property(value, name),
         Handle::Namespace(path) => return library::member(path, name),
@@ -81,7 +84,7 @@ pub(super) fn property(owner: &Handle, name: &str) -> Result<Option<Dynamic>> {
         Handle::Package(package) => package.members.get(name).cloned(),
         Handle::Class(class) => match class.method(name) {
             Some(method) => Some(Handle::Function(method.clone()).into()),
-            None => custom_function::member(class, name),
+            None => class.attribute(name).or_else(|| custom_function::member(class, name)),
         },
         Handle::Range(span) => match name {
             "start" => Some(span.start.into()),
@@ -126,6 +129,7 @@ fn problem_property(fault: &Fault, name: &str) -> Option<Dynamic> {
 fn set_attribute(owner: &Handle, name: &str, value: Dynamic) -> Result<()> {
     match owner {
         Handle::Instance(instance) => instance.set_attribute(name, value),
+        Handle::Class(class) => class.set_attribute(name, value)?,
         Handle::Library(Value::Dict(dict)) => dict::put(dict, name.into(), value)?,
         Handle::Library(receiver) => match library::lookup(receiver.type_name(), name, Kind::Setter) {
             Some(setter) => _ = library::call(setter, Some(receiver.clone()), Args::of([value]))?,

@@ -23,6 +23,7 @@ pub(crate) struct Class {
     pub name: Name,
     base: Base,
     methods: Vec<Arc<dyn Callable>>,
+    pub(super) attributes: Attributes,
     /// Where it is defined, which is how `super()` finds it.
     location: Location,
 }
@@ -52,7 +53,7 @@ impl Class {
                 repr(base)?
             ),
         };
-        let class = Self { name, base, methods, location };
+        let class = Self { name, base, methods, attributes: Attributes::default(), location };
         class.refuse_unheeded_methods()?;
         Ok(Handle::Class(Arc::new(class)).into())
     }
@@ -96,10 +97,37 @@ impl Class {
         self.lineage().find_map(|class| class.methods.iter().rfind(|method| method.name() == name))
     }
 
+    /// A class attribute, its own or inherited. A nearer class's method hides it.
+    pub(super) fn attribute(&self, name: &str) -> Option<Dynamic> {
+        let is_method = |class: &Self| class.methods.iter().any(|method| method.name() == name);
+        self.lineage()
+            .map(|class| (class, class.attributes.get(name)))
+            .find(|(class, found)| found.is_some() || is_method(class))?
+            .1
+    }
+
+    /// All instances change a class's list or map together, as in Python.
+    pub(super) fn set_attribute(&self, name: &str, value: Dynamic) -> Result<()> {
+        if self.method(name).is_some() && self.attribute(name).is_none()
+            || name.starts_with("__") && name.ends_with("__") && name != "__constants__"
+        {
+            fail!("`{name}` of the class {} can be defined only with `fn`", self.name);
+        }
+        self.attributes.set(
+            name,
+            match value {
+                Dynamic::List(items) if !items.is_tuple() => super::shared_list(items.into_elements()),
+                Dynamic::Map(_) => super::dict(super::entries(value)?)?,
+                other => other,
+            },
+        );
+        Ok(())
+    }
+
     pub(super) fn instantiate(self: &Arc<Self>, args: Args) -> Result {
         let instance = match self.library_base() {
             None | Some("Dataset") => {
-                Handle::Instance(Arc::new(Instance { class: Arc::clone(self), attributes: Shallow::default() }))
+                Handle::Instance(Arc::new(Instance { class: Arc::clone(self), attributes: Attributes::default() }))
             }
             Some("Function") => fail!("a custom function has no instances; call `{}.apply(...)`", self.name),
             Some(_) => modules::new_module(Arc::clone(self)),
@@ -121,23 +149,55 @@ impl Class {
     }
 }
 
-pub(crate) struct Instance {
-    class: Arc<Class>,
-    attributes: Shallow<Mutex<IndexMap<Name, Dynamic>>>,
-}
+/// What has been assigned to a class or to an instance.
+#[derive(Default)]
+pub(super) struct Attributes(Shallow<Mutex<IndexMap<Name, Dynamic>>>);
 
-impl Instance {
-    fn attribute(&self, name: &str) -> Option<Dynamic> {
-        self.attributes.lock().get(name).cloned()
+impl Attributes {
+    fn get(&self, name: &str) -> Option<Dynamic> {
+        self.0.lock().get(name).cloned()
     }
 
-    pub(super) fn set_attribute(&self, name: &str, value: Dynamic) {
-        let mut attributes = self.attributes.lock();
+    fn set(&self, name: &str, value: Dynamic) {
+        let mut attributes = self.0.lock();
         let previous = match attributes.get_mut(name) {
             Some(slot) => Some(std::mem::replace(slot, value)),
             None => attributes.insert(name.into(), value),
         };
         drop((attributes, previous));
+    }
+
+    /// Says whether there was one of this name.
+    pub fn remove(&self, name: &str) -> bool {
+        let removed = self.0.lock().shift_remove(name);
+        removed.is_some()
+    }
+}
+
+impl std::ops::Deref for Attributes {
+    type Target = Mutex<IndexMap<Name, Dynamic>>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+pub(crate) struct Instance {
+    class: Arc<Class>,
+    attributes: Attributes,
+}
+
+impl Instance {
+    fn attribute(&self, name: &str) -> Option<Dynamic> {
+        self.attributes.get(name)
+    }
+
+    pub(super) fn set_attribute(&self, name: &str, value: Dynamic) {
+        self.attributes.set(name, value);
+    }
+
+    pub(super) fn remove_attribute(&self, name: &str) -> bool {
+        self.attributes.remove(name)
     }
 
     /// `this` is the instance as the library holds it.
@@ -146,7 +206,7 @@ impl Instance {
         if let Some(copy) = copier.known(address) {
             return Ok(copy);
         }
-        let copy = Arc::new(Self { class: Arc::clone(&self.class), attributes: Shallow::default() });
+        let copy = Arc::new(Self { class: Arc::clone(&self.class), attributes: Attributes::default() });
         let result = Handle::Instance(Arc::clone(&copy)).into_value();
         copier.remember(address, this.clone().into(), result.clone());
         let attributes = self.attributes.lock().clone();
@@ -228,6 +288,9 @@ pub(super) fn names(value: &Handle) -> Vec<String> {
     let class = if let Handle::Class(class) = value { Some(Arc::clone(class)) } else { class_of(value) };
     let methods = class.iter().flat_map(|class| class.lineage()).flat_map(|class| &class.methods);
     let mut names: Vec<String> = methods.map(|method| method.name().into()).collect();
+    for class in class.iter().flat_map(|class| class.lineage()) {
+        names.extend(class.attributes.lock().keys().map(ToString::to_string));
+    }
     if let Handle::Instance(instance) = value {
         names.extend(instance.attributes.lock().keys().map(ToString::to_string));
     }

@@ -268,7 +268,7 @@ fn repeat(sequence: &Dynamic, count: &Dynamic) -> Result {
 
 /// Makes room for `more` elements, within the limit and the memory.
 #[inline]
-pub(super) fn reserve(items: &mut Array, more: usize) -> Result<()> {
+pub(crate) fn reserve(items: &mut Array, more: usize) -> Result<()> {
     check_length(items.len().checked_add(more))?;
     items.try_reserve(more).map_err(|_| fault!("there is no memory for an array of {} elements", items.len() + more))
 }

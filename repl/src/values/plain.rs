@@ -140,6 +140,9 @@ pub(crate) enum Assignment {
     Element(usize, Dynamic),
     Splice(std::ops::Range<usize>, Array),
     Elements(Vec<usize>, Array),
+    /// `del`
+    NoEntry(Text),
+    NoElements(Vec<usize>),
 }
 
 /// Checks `owner[key] = value`. Each new element passes through `admit`.
@@ -169,6 +172,19 @@ pub(crate) fn plan_assignment(
     }
 }
 
+/// Checks `del owner[key]`.
+pub(crate) fn plan_removal(owner: &Dynamic, key: &Key) -> Result<Assignment> {
+    match (owner, key) {
+        (Dynamic::Map(_), _) => position_of(owner, key).and_then(|_| map_key(key)).map(Assignment::NoEntry),
+        (Dynamic::List(items), Key::Index(index)) if !items.is_tuple() => Ok(match select(index, items.len())? {
+            Selection::One(position) => Assignment::Splice(position..position + 1, Array::new()),
+            Selection::Slice(span) | Selection::Each(span) => Assignment::NoElements(pick(span, items.len(), |at| at)?),
+        }),
+        (Dynamic::List(items), _) if items.is_tuple() => fail!("no element of a tuple can be deleted"),
+        _ => fail!("no part of this {} can be deleted this way", type_name(owner)),
+    }
+}
+
 impl Assignment {
     pub fn apply(self, owner: &mut Dynamic, change: Change) -> Result<()> {
         owner.part_from_others(if let Self::Element(position, _) = self { position } else { usize::MAX }, change);
@@ -178,6 +194,12 @@ impl Assignment {
             (Dynamic::List(items), Self::Splice(range, values)) if range.end <= items.len() => {
                 reserve(items.to_mut(), values.len().saturating_sub(range.len()))?;
                 items.to_mut().splice(range, values);
+            }
+            (Dynamic::Map(map), Self::NoEntry(name)) => _ = map.to_mut().remove(&name),
+            (Dynamic::List(items), Self::NoElements(mut positions)) => {
+                positions.sort_unstable();
+                let mut places = 0..;
+                items.to_mut().retain(|_| places.next().is_some_and(|place| positions.binary_search(&place).is_err()));
             }
             (Dynamic::List(items), Self::Elements(positions, values)) => {
                 for (position, value) in positions.into_iter().zip(values) {

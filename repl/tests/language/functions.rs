@@ -111,7 +111,6 @@ fn wrong_calls_are_errors() {
         ("f(a=1, a=2)", "given twice"),
         ("fn f(a=1, b) {}", "`b` needs a default"),
         ("fn f() {} fn f() {}", "defined twice"),
-        ("fn f() { fn g() {} }", "let g = |"),
         ("let x = 1; x(2)", "this int cannot be called"),
         (r#"assert(1 > 2, "order")"#, "assertion failed: order"),
     ]);

@@ -17,14 +17,13 @@ fn python_syntax_gets_advice() {
         ("if true {} elif false {}", "else if"),
         ("if true:\n    print(1)", "braces"),
         ("let x = 1 if true else 2;", "if condition { a } else { b }"),
-        ("[i for i in 0..3]", "items.map"),
         ("let f = lambda x: x;", "|x|"),
-        (r#"let d = {"a": 1};"#, "dict(a=1)"),
         (r#""{}".format(1)"#, "backticks"),
         (r#""%d" % 1"#, "backticks"),
         ("# note", "`//`"),
         ("assert 1 > 0", "assert(condition"),
         ("assert(1 + 1) == 3;", "whole condition"),
+        ("let x: int = 1;", "annotation"),
         ("fn f(x: int) {}", "annotations"),
     ]);
 }
@@ -48,11 +47,11 @@ fn what_would_be_wrong_in_silence_is_an_error() {
         ("10.0.log()", "math.log(x)"),
         ("for (x, y) in zip([1], [2]) {}", "for a, b in"),
         ("for (k, v) in dict(a=1).items() {}", "for a, b in"),
-        ("fn f() { count += 1; } let count = 0;", "cannot assign to the top-level variable `count`"),
-        ("let best = 0; fn f() { best = 1; }", "cannot assign to the top-level variable `best`"),
-        ("x = 1;", "let x ="),
+        ("fn f() { count += 1; } let count = 0;", "global count"),
+        ("let best = 0; fn f() { best = 1; }", "global best"),
+        ("fn f() { x = 1; }", "let x ="),
+        ("if true { (a, b) = (1, 2); }", "let a ="),
         ("x += 1;", "let x ="),
-        ("(a, b) = (1, 2);", "let a ="),
         ("if true { let y = 1; } y", "declare it before the block"),
     ]);
 }

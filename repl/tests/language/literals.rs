@@ -36,7 +36,10 @@ fn f_strings_are_pythons() {
 
 #[test]
 fn names_are_in_any_alphabet() {
-    prints(&[("class 网络 { fn 前向(self) { #{层: 3}.层 } } 网络().前向()", "3")]);
+    prints(&[
+        ("class 网络 { fn 前向(self) { #{层: 3}.层 } } 网络().前向()", "3"),
+        ("let 学习率 = 0.5; fn größe(σ, шаг=2) { σ * шаг } `${größe(学习率, шаг=4)}`", "'2.0'"),
+    ]);
     refuses(&[
         ("print（1）", "ASCII `(`"),
         ("let a = 1；", "ASCII `;`"),

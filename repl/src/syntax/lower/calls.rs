@@ -27,13 +27,17 @@ impl Lowerer<'_> {
 
     fn named_call(&mut self, name: &Name, written: &Written, at: usize) -> Result<Op> {
         let variable = self.variable(name).map(|(variable, _)| variable);
-        if &**name == "arg" {
-            match written.first() {
-                Some((_, Expr { kind: ExprKind::Str(option), .. })) => self.out.options.push(option.clone()),
-                _ => self.out.has_computed_options = true,
-            }
-        }
+        let starts_with_text = matches!(
+            written,
+            [(Argument::Positional, Expr { kind: ExprKind::Str(_) | ExprKind::Char(_), parenthesized: false, .. }), ..]
+        );
+        self.out.has_computed_options |= &**name == "arg" && !starts_with_text;
         let function = self.global(name, at);
+        self.check_presence(name, at);
+        if variable.is_none() && !matches!(&**name, "super" | "Fn") {
+            self.refuse_later_variable(name, at)?;
+            self.note_if_undefined(&function, true);
+        }
         // Rhai's `set(array, index, value)` is not Python's `set(items)`.
         let is_rhais = if &**name == "set" { written.len() == 3 } else { !self.is_global(name) };
         if variable.is_none() && is_rhais && !function.is_variable {

@@ -50,7 +50,7 @@ impl Lowerer<'_> {
     ) -> Result<Op> {
         let iterable = self.expression(iterable)?;
         self.open_block();
-        let target = match self.declare(pattern, Role::Loop, at) {
+        let target = match self.declare(pattern, Role::Loop, at)? {
             // As in Python, closures from all rounds share the one variable.
             Target::Declare(slot) => Target::Variable(Variable::Local(slot)),
             unpacked => unpacked,

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::names::Role;
+use super::scopes::default_of;
 use super::{Frame, Lowerer};
-use crate::syntax::tree::{self, Block, Expr, ExprKind, Ident, Pattern, Stmt, StmtKind};
-use crate::syntax::{Body, ClassDefinition, Diagnostic, Ending, Function, Name, Node, Op, Result, Target};
+use crate::syntax::tree::{self, Block, Expr, ExprKind, Ident, Stmt, StmtKind};
+use crate::syntax::{Body, ClassDefinition, Diagnostic, Ending, Function, Name, Node, Op, Result, Target, Variable};
 
 impl Lowerer<'_> {
     /// Defines every function before the first statement runs.
@@ -43,7 +44,11 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn function(&mut self, function: &tree::Function, class: Option<&str>, is_closure: bool) -> Result<Op> {
-        let enclosing = std::mem::replace(&mut self.frame, Frame::new(is_closure));
+        self.function_in(Frame::new(is_closure), function, class)
+    }
+
+    pub(super) fn function_in(&mut self, frame: Frame, function: &tree::Function, class: Option<&str>) -> Result<Op> {
+        let enclosing = std::mem::replace(&mut self.frame, frame);
         self.outer.push(enclosing);
         self.open_block();
         let parameters = self.parameters(function)?;
@@ -71,14 +76,26 @@ impl Lowerer<'_> {
         let slots: Vec<_> = all.map(|(ident, role)| (ident, role, self.new_slot())).collect();
         // Defaults come first: as in Python, `fn f(width=width)` means the outer `width`.
         let parameter = |(ident, default): &(Ident, Option<Expr>)| {
-            Ok((ident.name.clone(), default.as_ref().map(|default| self.expression(default)).transpose()?))
+            let default = match default {
+                Some(default) if self.frame.is_nested_function => {
+                    self.variable(&default_of(&ident.name)).map(|(kept, _)| Op::Variable(kept).at(default.at))
+                }
+                default => default.as_ref().map(|default| self.expression(default)).transpose()?,
+            };
+            Ok((ident.name.clone(), default))
         };
         let parameters = function.parameters.iter().map(parameter).collect();
         slots.into_iter().for_each(|(ident, role, slot)| self.bind_slot(&ident.name, role, slot));
         parameters
     }
 
-    pub(super) fn class(&mut self, name: &Ident, base: Option<&Expr>, methods: &[tree::Function]) -> Result<Op> {
+    pub(super) fn class(
+        &mut self,
+        name: &Ident,
+        base: Option<&Expr>,
+        methods: &[tree::Function],
+        attributes: &[(Ident, Expr)],
+    ) -> Result<Op> {
         if !self.at_top_level() {
             return Err(Diagnostic::new(name.at, "a class can be defined only at the top level"));
         }
@@ -86,12 +103,22 @@ impl Lowerer<'_> {
         self.class = Some(name.at);
         let methods = self.functions(methods.iter(), Some(&name.name))?;
         self.class = None;
-        let class = Op::Class(Box::new(ClassDefinition { name: name.name.clone(), base, methods }));
-        Ok(self.constant(name, class.at(name.at)))
+        // As in Python, an attribute sees those before it, and a method does not.
+        self.open_block();
+        let (mut statements, mut variables) = (Vec::new(), Vec::new());
+        for (Ident { name, at }, value) in attributes {
+            let (value, slot) = (self.boxed(value)?, self.bind(name, Role::Let));
+            statements.push(Op::Assign(Box::new(Target::Declare(slot)), value).at(*at));
+            variables.push((name.clone(), Variable::Local(slot)));
+        }
+        let class = ClassDefinition { name: name.name.clone(), base, methods, attributes: variables };
+        statements.push(Op::Class(Box::new(class)).at(name.at));
+        let class = Op::Block(statements, self.close_block()).at(name.at);
+        Ok(self.constant(name, class))
     }
 
     fn constant(&mut self, name: &Ident, value: Node) -> Op {
-        Op::Assign(Box::new(self.declare(&Pattern::Name(name.clone()), Role::Constant, name.at)), Box::new(value))
+        Op::Assign(Box::new(self.declare_name(&name.name, Role::Constant)), Box::new(value))
     }
 
     pub(super) fn import(&mut self, path: &Expr, alias: Option<&Ident>) -> Result<Node> {
@@ -99,6 +126,7 @@ impl Lowerer<'_> {
             ExprKind::Str(path) => self.out.imports.push(path.clone()),
             _ => self.out.has_computed_options = true,
         }
+        self.may_end_early = true;
         let load = Op::Import(self.boxed(path)?).at(path.at);
         Ok(match alias {
             Some(alias) => self.constant(alias, load).at(alias.at),

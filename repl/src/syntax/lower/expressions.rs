@@ -1,14 +1,16 @@
 //! Lowers literals, operators and paths.
 
 use super::Lowerer;
-use crate::syntax::parser::refuse_floor_division;
+use super::collections::misplaced_star;
+use crate::syntax::divisions::refuse_floor_division;
 use crate::syntax::tree::{Block, Expr, ExprKind, Ident};
 use crate::syntax::{Diagnostic, Global, Node, Op, Path, Piece, Result, Root, Step, Target, Variable};
 
 impl Lowerer<'_> {
     pub(super) fn expression(&mut self, expr: &Expr) -> Result<Node> {
         self.check_comment(expr)?;
-        self.operation(expr).map(|op| op.at(expr.at))
+        let checks = self.presence_checks.len();
+        self.operation(expr).map(|op| self.after_checks(checks, op.at(expr.at)))
     }
 
     fn operation(&mut self, expr: &Expr) -> Result<Op> {
@@ -21,7 +23,10 @@ impl Lowerer<'_> {
             ExprKind::Char(value) => Ok(Op::Char(*value)),
             ExprKind::Str(text) => Ok(Op::Text(self.literal(text))),
             ExprKind::Template(pieces) => self.template(pieces, at).map(Op::Format),
-            ExprKind::Array(items) => self.all(items).map(|items| Op::List { items, is_tuple: expr.parenthesized }),
+            ExprKind::Array(items) => self.array(items, expr.parenthesized),
+            ExprKind::Starred(_) => Err(misplaced_star(at)),
+            ExprKind::Dict(entries) => self.dict(entries),
+            ExprKind::Comprehension(written) => self.comprehension(written, at),
             ExprKind::Map(entries) => self.map(entries),
             ExprKind::Unary(op, operand) => self.boxed(operand).map(|operand| Op::Unary(*op, operand)),
             ExprKind::Binary(op, operands) => self.each(operands).map(|operands| Op::Binary(*op, operands)),
@@ -48,7 +53,7 @@ impl Lowerer<'_> {
         self.expression(expr).map(Box::new)
     }
 
-    fn all(&mut self, exprs: &[Expr]) -> Result<Vec<Node>> {
+    pub(super) fn all(&mut self, exprs: &[Expr]) -> Result<Vec<Node>> {
         exprs.iter().map(|expr| self.expression(expr)).collect()
     }
 

@@ -1,17 +1,21 @@
 //! Turns the syntax tree into code, in which every name is resolved.
 
 mod calls;
+mod collections;
 mod control;
 mod definitions;
 mod expressions;
 mod names;
+mod scopes;
 mod statements;
+mod undefined;
 
 use std::collections::{HashMap, HashSet};
 
 use super::tree::Block;
-use super::{Body, Diagnostic, Name, Result, THIS, Tables, Variable};
+use super::{Body, Diagnostic, Mode, Name, Node, Result, THIS, Tables, Variable};
 use names::Binding;
+pub(crate) use undefined::Undefined;
 
 /// What exists before the text runs.
 pub(crate) struct Context<'a> {
@@ -19,6 +23,8 @@ pub(crate) struct Context<'a> {
     pub variables: Vec<Name>,
     /// The aliases of files that earlier input imported.
     pub imports: Vec<Name>,
+    /// The functions, classes, constants and imports that earlier input made.
+    pub definitions: Vec<Name>,
     /// Whether a function, class, constant or predefined value has this name.
     pub is_global: &'a dyn Fn(&str) -> bool,
 }
@@ -29,14 +35,14 @@ pub(crate) struct Lowered {
     pub body: Body,
     pub tables: Tables,
     pub warnings: Vec<Diagnostic>,
+    pub undefined: Vec<Undefined>,
     /// Each exported variable or constant, with the name that importers use.
     pub exports: Vec<(Name, Name)>,
     /// Functions hidden from importers.
     pub private: Vec<Name>,
     /// The literal paths it imports.
     pub imports: Vec<String>,
-    /// The literal names it passes to `arg`.
-    pub options: Vec<String>,
+
     /// It computes an option's name or an import's path, so only running it shows which options it takes.
     pub has_computed_options: bool,
 }
@@ -53,6 +59,10 @@ struct Frame {
     ended: HashSet<Name>,
     /// Whether it can capture the enclosing frame's variables.
     is_closure: bool,
+    is_nested_function: bool,
+    is_generator: bool,
+    /// What it has declared `global` or `nonlocal`.
+    outer_names: HashSet<Name>,
     /// What it captures, as the enclosing frame reaches it.
     captures: Vec<Variable>,
     uses_this: bool,
@@ -73,11 +83,14 @@ impl Frame {
 struct Scope {
     variables: Vec<Binding>,
     first_slot: usize,
+    /// If it has functions, the names of all its `let`s.
+    declares: Vec<Name>,
 }
 
 struct Lowerer<'a> {
     text: &'a str,
     context: &'a Context<'a>,
+    mode: Mode,
     /// The innermost frame, and those around it.
     frame: Frame,
     outer: Vec<Frame>,
@@ -88,10 +101,30 @@ struct Lowerer<'a> {
     global_indices: HashMap<Name, usize>,
     /// The offset of the class being lowered.
     class: Option<usize>,
+    /// The names of the variables that the script deletes.
+    deleted: HashSet<Name>,
+    /// They go before the expression or statement that is being lowered.
+    presence_checks: Vec<Node>,
+    /// It has a top-level `return`, or an import that might exit.
+    may_end_early: bool,
     out: Lowered,
 }
 
-pub(super) fn lower(script: &Block, text: &str, context: &Context) -> Result<Lowered> {
+pub(super) fn lower(script: &Block, text: &str, mode: Mode, context: &Context) -> Result<Lowered> {
+    // A loop or a function may use a variable above its `del`, so a script that has one is lowered again.
+    match lower_knowing(HashSet::new(), script, text, mode, context)? {
+        (lowered, deleted) if deleted.is_empty() => Ok(lowered),
+        (_, deleted) => Ok(lower_knowing(deleted, script, text, mode, context)?.0),
+    }
+}
+
+fn lower_knowing(
+    deleted: HashSet<Name>,
+    script: &Block,
+    text: &str,
+    mode: Mode,
+    context: &Context,
+) -> Result<(Lowered, HashSet<Name>)> {
     let mut lowerer = Lowerer {
         text,
         context,
@@ -101,12 +134,17 @@ pub(super) fn lower(script: &Block, text: &str, context: &Context) -> Result<Low
         top_level_variables: context.variables.iter().cloned().collect(),
         global_indices: HashMap::new(),
         class: None,
+        mode,
+        deleted,
+        presence_checks: Vec::new(),
+        may_end_early: false,
         out: Lowered::default(),
     };
     lowerer.open_top_level(script);
     let mut statements = lowerer.hoist_functions(script)?;
     statements.extend(lowerer.statements(script)?);
-    Ok(Lowered { body: Body { statements, slots: lowerer.frame.slots }, ..lowerer.out })
+    lowerer.review_undefined(script);
+    Ok((Lowered { body: Body { statements, slots: lowerer.frame.slots }, ..lowerer.out }, lowerer.deleted))
 }
 
 impl Lowerer<'_> {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Frame, Lowerer, Scope};
 use crate::syntax::tree::{Block, Ident, StmtKind};
-use crate::syntax::{Diagnostic, Global, Name, Result, Root, THIS, Variable};
+use crate::syntax::{Diagnostic, Global, Mode, Name, Result, Root, THIS, Target, Variable};
 
 /// How a variable came to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,6 +13,8 @@ pub(super) enum Role {
     Constant,
     Parameter,
     Loop,
+    /// A nested function.
+    Function,
 }
 
 pub(super) struct Binding {
@@ -47,6 +49,9 @@ impl Lowerer<'_> {
                     let names = if *constant { &mut self.globals } else { &mut self.top_level_variables };
                     names.extend(pattern.names().into_iter().map(|ident| ident.name.clone()));
                 }
+                StmtKind::Assign { target, op: None, .. } if self.mode == Mode::Typed => {
+                    self.top_level_variables.extend(target.assigned_names().into_iter().cloned());
+                }
                 StmtKind::Function { function, .. } => _ = self.globals.insert(function.name.name.clone()),
                 StmtKind::Class { name, .. } | StmtKind::Import { alias: Some(name), .. } => {
                     self.globals.insert(name.name.clone());
@@ -61,7 +66,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn open_block(&mut self) {
-        self.frame.blocks.push(Scope { variables: Vec::new(), first_slot: self.frame.next_slot });
+        self.frame.blocks.push(Scope { variables: Vec::new(), first_slot: self.frame.next_slot, declares: Vec::new() });
     }
 
     /// Gives the slots that the block has used, which are free again.
@@ -159,9 +164,13 @@ impl Lowerer<'_> {
         if &**name == "this" {
             return Ok(Root::Variable { variable: self.this(at)?, name: name.clone(), is_constant: false });
         }
+        self.check_presence(name, at);
         let Some((variable, binding)) = self.variable(name) else {
             self.out.has_computed_options |= &**name == "arg";
-            return Ok(Root::Global(self.global(name, at)));
+            self.refuse_later_variable(name, at)?;
+            let global = self.global(name, at);
+            self.note_if_undefined(&global, false);
+            return Ok(Root::Global(global));
         };
         let is_constant = binding.role == Role::Constant;
         if std::mem::take(&mut binding.was_hidden) {
@@ -172,7 +181,7 @@ impl Lowerer<'_> {
         Ok(Root::Variable { variable, name: name.clone(), is_constant })
     }
 
-    fn this(&mut self, at: usize) -> Result<Variable> {
+    pub(super) fn this(&mut self, at: usize) -> Result<Variable> {
         if self.outer.is_empty() {
             return Err(Diagnostic::new(at, "`this` exists only in functions and closures"));
         }
@@ -189,23 +198,34 @@ impl Lowerer<'_> {
 
     pub(super) fn global(&mut self, name: &Name, at: usize) -> Global {
         let is_variable = self.means_top_level_variable(name);
-        let nearby = if is_variable || self.is_global(name) { Vec::new() } else { self.variables().cloned().collect() };
+        let known = || self.variables().chain(&self.globals).chain(&self.top_level_variables).cloned().collect();
+        let nearby = if is_variable || self.is_global(name) { Vec::new() } else { known() };
         let out_of_scope = self.frame.ended.contains(name);
         Global { name: name.clone(), index: self.global_index(name), at, is_variable, out_of_scope, nearby }
     }
 
-    /// The variable that `name = ...` assigns, if that is allowed.
-    pub(super) fn assignable(&mut self, name: &Name, at: usize) -> Result<Variable> {
+    /// Whether `name = ...` declares the variable here, as it does at the top level of typed input.
+    pub(super) fn declares_by_assignment(&mut self, name: &Name) -> bool {
+        let is_defined = self.globals.contains(name) || self.context.definitions.contains(name);
+        self.mode == Mode::Typed
+            && self.at_top_level()
+            && !is_defined
+            && &**name != "this"
+            && self.variable(name).is_none()
+    }
+
+    /// What `name = ...` assigns, if that is allowed.
+    pub(super) fn assignable(&mut self, name: &Name, at: usize) -> Result<Target> {
         let is_constant = match self.variable(name) {
             Some((_, binding)) if binding.role == Role::Constant => true,
             Some((variable, binding)) => {
                 binding.was_hidden = false;
-                return Ok(variable);
+                return self.check_outer_assignment(name, at).map(|()| Target::Variable(variable));
             }
-            None if &**name == "this" => return self.this(at),
+            None if &**name == "this" => return self.this(at).map(Target::Variable),
             None => {
                 if self.means_top_level_variable(name) {
-                    return Err(Diagnostic::new(at, crate::syntax::not_assignable_in_functions(name)));
+                    return self.check_outer_assignment(name, at).map(|()| Target::Global(self.global(name, at)));
                 }
                 self.is_global(name)
             }

@@ -1,13 +1,19 @@
 //! Lowers statements, declarations and assignments.
 
 use super::Lowerer;
+use super::collections::{misplaced_star, unpacking};
 use super::names::Role;
-use crate::syntax::tree::{Expr, ExprKind, Pattern, Stmt, StmtKind};
-use crate::syntax::{BinaryOp, Diagnostic, Node, Op, Result, Root, Target};
+use crate::syntax::tree::{Expr, ExprKind, Ident, Pattern, Stmt, StmtKind};
+use crate::syntax::{BinaryOp, Diagnostic, Name, Node, Op, Result, Root, Target};
 
 impl Lowerer<'_> {
     pub(super) fn statements(&mut self, body: &[Stmt]) -> Result<Vec<Node>> {
-        body.iter().map(|statement| self.statement(statement)).collect()
+        let mut nodes = self.announce_functions(body)?;
+        for statement in body {
+            let (checks, node) = (self.presence_checks.len(), self.statement(statement)?);
+            nodes.push(self.after_checks(checks, node));
+        }
+        Ok(nodes)
     }
 
     fn statement(&mut self, Stmt { kind, at, .. }: &Stmt) -> Result<Node> {
@@ -23,6 +29,7 @@ impl Lowerer<'_> {
             }
             StmtKind::Assign { target, op: Some(op), value } => return self.update(target, *op, value),
             StmtKind::Assign { target, op: None, value } => {
+                self.warn_of_empty_braces(value);
                 let value = self.boxed(value)?;
                 Op::Assign(Box::new(self.target(target)?), value)
             }
@@ -31,20 +38,35 @@ impl Lowerer<'_> {
             }
             StmtKind::Continue => Op::Continue,
             StmtKind::Break(value) => Op::Break(self.or_none(value.as_ref(), at)?),
-            StmtKind::Return(value) => Op::Return(self.or_none(value.as_ref(), at)?),
+            StmtKind::Return(_) if self.frame.is_generator => {
+                return Err(Diagnostic::new(at, "a generator cannot `return`"));
+            }
+            StmtKind::Return(value) => {
+                self.may_end_early |= self.outer.is_empty();
+                Op::Return(self.or_none(value.as_ref(), at)?)
+            }
             StmtKind::Throw(value) => Op::Throw(match (value, self.frame.caught.last()) {
                 (None, Some(caught)) => Box::new(Op::Variable(*caught).at(at)),
                 _ => self.or_none(value.as_ref(), at)?,
             }),
-            StmtKind::Try { body, name, handler } => self.try_catch(body, name.as_ref(), handler, at)?,
+            StmtKind::Try { body, name, handler, cleanup } => {
+                let attempt = match handler {
+                    Some(handler) => self.try_catch(body, name.as_ref(), handler, at)?,
+                    None => self.block(body, at)?.op,
+                };
+                match cleanup {
+                    Some(cleanup) => Op::Finally(Box::new([attempt.at(at), self.block(cleanup, at)?])),
+                    None => attempt,
+                }
+            }
+            StmtKind::Delete(targets) => self.delete(targets)?,
+            StmtKind::Outer { names, is_global } => self.open_outer_names(names, *is_global)?,
             // `hoist_functions` has defined it.
             StmtKind::Function { .. } if self.at_top_level() => Op::None,
-            StmtKind::Function { function, .. } => {
-                let name = &function.name.name;
-                let message = format!("`fn` works only at the top level; here write `let {name} = |a, b| {{ ... }};`");
-                return Err(Diagnostic::new(at, message));
+            StmtKind::Function { function, .. } => self.nested_function(function)?,
+            StmtKind::Class { name, base, methods, attributes } => {
+                self.class(name, base.as_ref(), methods, attributes)?
             }
-            StmtKind::Class { name, base, methods } => self.class(name, base.as_ref(), methods)?,
             StmtKind::Import { path, alias } => return self.import(path, alias.as_ref()),
             StmtKind::Export { variable, alias } => {
                 if !self.is_known(&variable.name) {
@@ -62,6 +84,7 @@ impl Lowerer<'_> {
 
     fn let_statement(&mut self, pattern: &Pattern, value: &Expr, constant: bool, at: usize) -> Result<Op> {
         pattern.names().into_iter().try_for_each(|ident| self.refuse_shadowing(ident))?;
+        self.warn_of_empty_braces(value);
         let mut node = self.expression(value)?;
         // `let items = items;` says, as `.copy()` does, that the original is not meant to change.
         if let (Pattern::Name(ident), Op::Variable(variable)) = (pattern, &node.op)
@@ -70,33 +93,53 @@ impl Lowerer<'_> {
         {
             node.op = Op::Copy(*variable);
         }
-        let target = self.declare(pattern, if constant { Role::Constant } else { Role::Let }, at);
+        let target = self.declare(pattern, if constant { Role::Constant } else { Role::Let }, at)?;
         Ok(Op::Assign(Box::new(target), Box::new(node)))
     }
 
+    fn warn_of_empty_braces(&mut self, value: &Expr) {
+        if matches!(&value.kind, ExprKind::Block(body) if body.is_empty()) {
+            self.warn(value.at, "`{}` is an empty block, which gives None; write `dict()` for an empty dict".into());
+        }
+    }
+
     /// Declares variables, or at the top level constants. Their values must have been lowered already.
-    pub(super) fn declare(&mut self, pattern: &Pattern, role: Role, at: usize) -> Target {
+    pub(super) fn declare(&mut self, pattern: &Pattern, role: Role, at: usize) -> Result<Target> {
         match pattern {
+            Pattern::Name(ident) => Ok(self.declare_name(&ident.name, role)),
+            Pattern::Starred(Ident { at, .. }) => Err(misplaced_star(*at)),
             Pattern::Tuple(parts) => {
-                Target::Unpack(parts.iter().map(|part| self.declare(part, role, at)).collect(), at)
+                let part = |part: &Pattern| match part {
+                    Pattern::Starred(rest) => Ok((true, self.declare_name(&rest.name, role))),
+                    _ => Ok((false, self.declare(part, role, at)?)),
+                };
+                unpacking(parts.iter().map(part).collect::<Result<_>>()?, at)
             }
-            Pattern::Name(ident) if !self.at_top_level() => Target::Declare(self.bind(&ident.name, role)),
-            Pattern::Name(ident) if role == Role::Constant => {
-                self.unbind(&ident.name);
-                Target::Constant(self.global_index(&ident.name))
-            }
-            Pattern::Name(ident) => {
-                Target::TopLevel { slot: self.bind(&ident.name, role), global: self.global_index(&ident.name) }
-            }
+        }
+    }
+
+    pub(super) fn declare_name(&mut self, name: &Name, role: Role) -> Target {
+        if !self.at_top_level() {
+            Target::Declare(self.bind(name, role))
+        } else if role == Role::Constant {
+            self.unbind(name);
+            Target::Constant(self.global_index(name))
+        } else {
+            Target::TopLevel { slot: self.bind(name, role), global: self.global_index(name) }
         }
     }
 
     fn target(&mut self, target: &Expr) -> Result<Target> {
         Ok(match &target.kind {
             ExprKind::Name(name) if &**name == "_" => Target::Nothing,
-            ExprKind::Name(name) => Target::Variable(self.assignable(name, target.at)?),
+            ExprKind::Name(name) if self.declares_by_assignment(name) => self.declare_name(name, Role::Let),
+            ExprKind::Name(name) => self.assignable(name, target.at)?,
             ExprKind::Array(parts) => {
-                Target::Unpack(parts.iter().map(|part| self.target(part)).collect::<Result<_>>()?, target.at)
+                let part = |part: &Expr| match &part.kind {
+                    ExprKind::Starred(rest) => Ok((true, self.target(rest)?)),
+                    _ => Ok((false, self.target(part)?)),
+                };
+                unpacking(parts.iter().map(part).collect::<Result<_>>()?, target.at)?
             }
             _ => {
                 let mut owner = self.path(target)?;
@@ -114,6 +157,7 @@ impl Lowerer<'_> {
             Root::Global(global) if global.is_variable || !self.is_global(&global.name) => {
                 self.assignable(&global.name, global.at)?;
             }
+            Root::Variable { name, .. } if &**name != "this" => self.check_outer_assignment(name, target.at)?,
             Root::Global(_) | Root::Variable { .. } => {}
         }
         Ok(Op::Update(Box::new(path), op, self.boxed(value)?).at(target.at))

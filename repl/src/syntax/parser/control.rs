@@ -1,16 +1,15 @@
 //! Expressions that end in a block.
 
 use super::Parser;
-use crate::syntax::token::Kind;
-use crate::syntax::tree::{Arm, Block, Expr, ExprKind, Pattern, Stmt, StmtKind};
-use crate::syntax::{BinaryOp, Diagnostic, Result};
+use crate::syntax::tree::{Arm, Expr, ExprKind, Pattern, Stmt, StmtKind};
+use crate::syntax::{BinaryOp, Result};
 
 impl Parser<'_> {
     /// Parses such an expression if one starts here.
     pub(super) fn control(&mut self) -> Result<Option<Expr>> {
         let at = self.peek().at;
-        let kind = if self.sees("{") {
-            ExprKind::Block(self.bare_block()?)
+        let kind = if self.sees("{") && !self.sees_braced_collection() {
+            ExprKind::Block(self.block()?)
         } else if !self.peek().is_word() {
             return Ok(None);
         } else if self.eat("if") {
@@ -36,16 +35,6 @@ impl Parser<'_> {
             return Ok(None);
         };
         Ok(Some(kind.at(at)))
-    }
-
-    fn bare_block(&mut self) -> Result<Block> {
-        if matches!(self.peek_at(1).kind, Kind::Str(_) | Kind::Int(_)) && self.peek_at(2).is(":") {
-            return Err(Diagnostic::new(
-                self.peek().at,
-                "braces make a block; write `dict(a=1)`, or `#{a: 1}` for a map",
-            ));
-        }
-        self.block()
     }
 
     fn if_chain(&mut self) -> Result<ExprKind> {
@@ -77,7 +66,10 @@ impl Parser<'_> {
             (self.pattern_list()?, None)
         };
         self.expect("in")?;
-        Ok(ExprKind::For { pattern, counter, iterable: Box::new(self.expression()?), body: self.block()? })
+        let enclosing = self.loop_header.replace(self.brackets.len());
+        let iterable = self.expression();
+        self.loop_header = enclosing;
+        Ok(ExprKind::For { pattern, counter, iterable: Box::new(iterable?), body: self.block()? })
     }
 
     /// `with a as x, b { ... }` is one `with` inside another.

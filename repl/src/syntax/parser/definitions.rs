@@ -86,12 +86,21 @@ impl Parser<'_> {
             return Err(Diagnostic::new(second.at, "a class can have only one base"));
         }
         self.expect("{")?;
-        let mut methods = Vec::new();
+        let (mut methods, mut attributes) = (Vec::new(), Vec::new());
         while !self.eat("}") {
-            methods.push(self.function()?);
+            if self.eat("let") || self.eat("const") || self.peek_at(1).is("=") {
+                let name = self.ident()?;
+                self.expect("=")?;
+                attributes.push((name, self.expression_list()?));
+                if !self.sees("}") {
+                    self.expect(";")?;
+                }
+            } else {
+                methods.push(self.function()?);
+            }
             while self.eat(";") {}
         }
-        Ok(StmtKind::Class { name, base: bases.pop(), methods })
+        Ok(StmtKind::Class { name, base: bases.pop(), methods, attributes })
     }
 
     fn import(&mut self) -> Result<StmtKind> {

@@ -1,9 +1,10 @@
 //! Operators, and the calls, attributes and indices that follow an operand.
 
+use super::collections::ALONE;
 use super::{Parser, habits};
 use crate::syntax::token::Kind;
 use crate::syntax::tree::{Expr, ExprKind};
-use crate::syntax::{Argument, BinaryOp, Diagnostic, Result, UnaryOp};
+use crate::syntax::{Argument, BinaryOp, Collection, Diagnostic, Result, UnaryOp};
 
 impl Parser<'_> {
     pub(super) fn expression(&mut self) -> Result<Expr> {
@@ -12,14 +13,14 @@ impl Parser<'_> {
 
     /// An expression, or several with commas, which make a tuple.
     pub(super) fn expression_list(&mut self) -> Result<Expr> {
-        let first = self.expression()?;
+        let first = self.element()?;
         if !self.sees(",") {
             return Ok(first);
         }
         let at = first.at;
         let mut items = vec![first];
         while self.eat(",") {
-            items.push(self.expression()?);
+            items.push(self.element()?);
         }
         Ok(Expr { parenthesized: true, ..ExprKind::Array(items).at(at) })
     }
@@ -34,7 +35,9 @@ impl Parser<'_> {
                     parser.advance();
                 }
                 parser.deepen()?;
-                let right = if op == BinaryOp::Range && parser.in_index() && parser.sees_any(&[",", "]"]) {
+                let right = if op == BinaryOp::Range && parser.ends_open_range() {
+                    ExprKind::Int(i64::MAX).at(at)
+                } else if op == BinaryOp::Range && parser.in_index() && parser.sees_any(&[",", "]"]) {
                     ExprKind::None.at(at)
                 } else {
                     parser.binary(op.strength() - u8::from(op == BinaryOp::Pow))?
@@ -43,6 +46,26 @@ impl Parser<'_> {
                 left = ExprKind::Binary(op, Box::new([left, right])).at(at);
             }
             Ok(left)
+        })
+    }
+
+    /// Whether no end follows `..`.
+    fn ends_open_range(&self) -> bool {
+        let here = Some(self.brackets.len());
+        if self.clause == here && self.sees_any(&["if", "for", "]"]) {
+            return true;
+        } else if !(self.sees("{") && self.loop_header == here) {
+            return !self.in_index() && self.sees_any(&[")", ",", ";", "}", "=>"]);
+        }
+        // The braces are the loop's body, unless they are the end in `for i in 0..{ n } { ... }`.
+        let mut open = 0usize;
+        let mut rest = self.tokens[self.next..].iter().skip_while(|token| {
+            open = open + usize::from(token.opens()) - usize::from(token.closes() && open > 0);
+            open > 0
+        });
+        !rest.nth(1).is_some_and(|next| {
+            let goes_on = BinaryOp::from_symbol(next.text).is_some() || next.is(".") || next.is("[") || next.is("(");
+            next.is("{") || (goes_on && !next.starts_line)
         })
     }
 
@@ -115,6 +138,7 @@ impl Parser<'_> {
 
     fn arguments(&mut self) -> Result<Vec<(Argument, Expr)>> {
         let mut earlier: Vec<Argument> = Vec::new();
+        let mut generator = None;
         let (arguments, _) = self.list(")", |parser| {
             let at = parser.peek().at;
             let passing = if parser.eat("*") {
@@ -138,8 +162,16 @@ impl Parser<'_> {
                 Argument::Keyword(_) | Argument::SpreadKeywords => earlier.push(passing.clone()),
                 Argument::Positional | Argument::Spread => {}
             }
-            Ok((passing, parser.expression()?))
+            let value = parser.expression()?;
+            if passing != Argument::Positional || !parser.sees("for") {
+                return Ok((passing, value));
+            }
+            generator = Some(at);
+            Ok((passing, parser.maybe_comprehension(Collection::Generator, value)?))
         })?;
+        if let Some(at) = generator.filter(|_| arguments.len() > 1) {
+            return Err(Diagnostic::new(at, ALONE));
+        }
         Ok(arguments)
     }
 
@@ -150,7 +182,9 @@ impl Parser<'_> {
         }
         let (mut items, mut is_tuple) = self.list("]", Self::index_item)?;
         // `x[(0, 1)]` is `x[0, 1]`, not `x[[0, 1]]`.
-        if let (false, [Expr { kind: ExprKind::Array(parts), parenthesized: true, .. }]) = (is_tuple, &mut items[..]) {
+        if let (false, [Expr { kind: ExprKind::Array(parts), parenthesized: true, .. }]) = (is_tuple, &mut items[..])
+            && !parts.iter().any(|part| matches!(part.kind, ExprKind::Starred(_)))
+        {
             (items, is_tuple) = (std::mem::take(parts), true);
         }
         Ok(ExprKind::Index(Box::new(owner), items, is_tuple).at(at))

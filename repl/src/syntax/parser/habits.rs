@@ -20,8 +20,6 @@ impl Parser<'_> {
             "elif" => "write `else if`, not `elif`",
             "raise" if has_operand => "write `throw \"message\";`, not `raise`",
             "assert" if has_operand || second.is("!") => "write `assert(condition, \"message\");` with parentheses",
-            "del" if has_operand => "there is no `del`; assign None, or use `pop` to remove an element",
-            "global" | "nonlocal" if has_operand => "a function cannot change outer variables; use a closure or a dict",
             "pass" if second.is(";") || second.is("}") => "there is no `pass`; leave the braces empty",
             "@" => "there are no decorators; use a `with` block, and leave out `self` to make a method static",
             _ => return Ok(()),
@@ -52,10 +50,12 @@ impl Parser<'_> {
             "is" => "write `==` or `!=`, not `is`",
             "except" => "write `catch (problem) { ... }`, not `except`",
             "if" if !token.starts_line => "a conditional value is written `if condition { a } else { b }`",
-            "for" if !token.starts_line => "there are no comprehensions; write `items.map(|item| ...)` or a loop",
             _ if self.previous().is("lambda") => "a closure is written `|x| x + 1`, not with `lambda`",
             ":" if self.peek_at(1).starts_line || self.brackets.is_empty() => {
                 "a block goes between braces, not after a colon"
+            }
+            ":" if self.previous().is_word() && self.tokens[self.next.saturating_sub(2)].is("let") => {
+                "a variable has no type annotation"
             }
             ":" | "->" if self.in_signature() => "parameters and results have no type annotations",
             _ => return None,

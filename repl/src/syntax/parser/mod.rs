@@ -1,13 +1,12 @@
 //! Builds the syntax tree by recursive descent.
 
+mod collections;
 mod control;
 mod definitions;
 mod expressions;
 mod habits;
 mod operands;
 mod statements;
-
-pub(super) use super::divisions::refuse_floor_division;
 
 use super::lexer::tokenize;
 use super::token::Token;
@@ -33,11 +32,16 @@ struct Parser<'t> {
     brackets: Vec<Token<'t>>,
     /// Aliases of imported files, before which `::` is never part of a slice.
     imports: Vec<Name>,
+    /// While the iterable of a `for` is read, how many brackets are open around it.
+    loop_header: Option<usize>,
+    /// The same for the iterable of a comprehension.
+    clause: Option<usize>,
 }
 
 pub(super) fn parse(text: &str, mode: Mode, imports: Vec<Name>) -> Result<Block> {
     let tokens = tokenize(text)?;
-    Parser { text, tokens, next: 0, mode, depth: 0, brackets: Vec::new(), imports }.top_level()
+    Parser { text, tokens, next: 0, mode, depth: 0, brackets: Vec::new(), imports, loop_header: None, clause: None }
+        .top_level()
 }
 
 impl<'t> Parser<'t> {

@@ -26,11 +26,8 @@ impl<'t> Parser<'t> {
             (Kind::Word, "None") => ExprKind::None,
             (Kind::Word, name) if name == "this" || !KEYWORDS.contains(&name) => ExprKind::Name(name.into()),
             (Kind::Symbol, "...") => ExprKind::Ellipsis,
-            (Kind::Symbol, "(") => return self.parenthesized(),
-            (Kind::Symbol, "[") => {
-                self.advance();
-                return Ok(ExprKind::Array(self.list("]", Self::expression)?.0).at(at));
-            }
+            (Kind::Symbol, "(" | "[") => return self.bracketed(),
+            (Kind::Symbol, "{") => return self.braced_collection(),
             (Kind::Symbol, "#{") => return self.map(),
             (Kind::Symbol, "|" | "||") => return self.closure(),
             _ => return Err(self.unexpected("an expression")),
@@ -39,28 +36,12 @@ impl<'t> Parser<'t> {
         Ok(kind.at(at))
     }
 
-    /// `()`, `(a)` or a tuple.
-    fn parenthesized(&mut self) -> Result<Expr> {
-        let at = self.advance();
-        let (mut items, is_tuple) = self.list(")", Self::expression)?;
-        let expr = match items.pop() {
-            None => ExprKind::None.at(at),
-            Some(only) if !is_tuple && !matches!(only.kind, ExprKind::Array(_)) => only,
-            // Parentheses on an array mean "tuple", so a plain array in them must not get the mark.
-            Some(array) if !is_tuple => return Ok(array),
-            Some(last) => {
-                items.push(last);
-                ExprKind::Array(items).at(at)
-            }
-        };
-        Ok(Expr { parenthesized: true, ..expr })
-    }
-
     fn map(&mut self) -> Result<Expr> {
         let at = self.advance();
         let (entries, _) = self.list("}", |parser| {
             let key = match &parser.peek().kind {
                 Kind::Str(text) => Ident { name: text.as_str().into(), at: parser.advance() },
+                Kind::Char(only) => Ident { name: only.to_string().into(), at: parser.advance() },
                 Kind::Word => parser.word()?,
                 _ => return Err(parser.unexpected("a name or text as the key (`dict` takes numbers too)")),
             };
@@ -83,7 +64,8 @@ impl<'t> Parser<'t> {
     fn hole(&self, tokens: Vec<Token<'t>>) -> Result<Block> {
         let open = Token { text: "${", kind: Kind::Symbol, ..tokens[0].clone() };
         let imports = self.imports.clone();
-        let mut inner = Parser { tokens, next: 0, brackets: vec![open], imports, ..*self };
+        let mut inner =
+            Parser { tokens, next: 0, brackets: vec![open], imports, loop_header: None, clause: None, ..*self };
         inner.statements(|parser| parser.peek().is_end())
     }
 }

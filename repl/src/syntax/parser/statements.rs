@@ -57,7 +57,7 @@ impl<'t> Parser<'t> {
 
     /// The body of a closure or of a `switch` case.
     pub(super) fn embedded_statement(&mut self) -> Result<Block> {
-        if self.sees("{") {
+        if self.sees("{") && !self.sees_braced_collection() {
             return self.block();
         }
         Ok(vec![self.nested(|parser| parser.statement(Self::expression))?])
@@ -80,12 +80,32 @@ impl<'t> Parser<'t> {
             StmtKind::Throw(self.optional(value)?)
         } else if self.eat("try") {
             self.try_catch()?
+        } else if self.eat_soft_keyword("del") {
+            StmtKind::Delete(self.separated(Self::expression)?)
+        } else if self.eat_soft_keyword("global") {
+            StmtKind::Outer { names: self.separated(Self::ident)?, is_global: true }
+        } else if self.eat_soft_keyword("nonlocal") {
+            StmtKind::Outer { names: self.separated(Self::ident)?, is_global: false }
         } else if let Some(expr) = self.control()? {
             StmtKind::Expr(expr)
         } else {
             self.expression_or_assignment(value)?
         };
         Ok(Stmt { kind, at, has_semicolon: false })
+    }
+
+    /// Moves past a word that is a keyword only before a name, and may be a variable elsewhere.
+    fn eat_soft_keyword(&mut self, word: &str) -> bool {
+        let next = self.peek_at(1);
+        next.is_word() && !next.starts_line && !next.is("in") && self.eat(word)
+    }
+
+    fn separated<T>(&mut self, item: fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        let mut items = vec![item(self)?];
+        while self.eat(",") {
+            items.push(item(self)?);
+        }
+        Ok(items)
     }
 
     fn optional(&mut self, value: ValueParser<'t>) -> Result<Option<Expr>> {
@@ -131,7 +151,9 @@ impl<'t> Parser<'t> {
     }
 
     fn pattern(&mut self) -> Result<Pattern> {
-        if !self.eat("(") {
+        if self.eat("*") {
+            return self.ident().map(Pattern::Starred);
+        } else if !self.eat("(") {
             return self.ident().map(Pattern::Name);
         }
         let (mut parts, is_tuple) = self.nested(|parser| parser.list(")", Self::pattern))?;
@@ -140,13 +162,19 @@ impl<'t> Parser<'t> {
 
     fn try_catch(&mut self) -> Result<StmtKind> {
         let body = self.block()?;
-        self.expect("catch")?;
-        let mut name = None;
-        if self.eat("(") {
-            name = Some(self.ident()?);
-            self.expect(")")?;
+        let (mut name, mut handler) = (None, None);
+        if !self.sees("finally") {
+            self.expect("catch")?;
+            if self.eat("(") {
+                name = Some(self.ident()?);
+                self.expect(")")?;
+            }
+            handler = Some(self.block()?);
         }
-        Ok(StmtKind::Try { body, name, handler: self.block()? })
+        // `finally` may also be a variable that the next statement starts with.
+        let has_block = self.peek_at(1).is("{") && !(self.at_line_end() && self.peek_at(1).starts_line);
+        let cleanup = if (handler.is_none() || has_block) && self.eat("finally") { Some(self.block()?) } else { None };
+        Ok(StmtKind::Try { body, name, handler, cleanup })
     }
 }
 

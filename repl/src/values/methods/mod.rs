@@ -69,6 +69,14 @@ pub(crate) fn has_function_form(receiver: &Dynamic, name: &str) -> bool {
         }
 }
 
+/// Whether `name(...)` can mean a function of Rhai's, or a method of its first argument.
+pub(crate) fn is_function_name(name: &str) -> bool {
+    let is_method = [array::NAMES, callbacks::NAMES, dict::NAMES, &["call", "curry", "to_string", "to_debug"]]
+        .concat()
+        .contains(&name);
+    is_method || (name != "log" && standard::is_standard(name))
+}
+
 /// `name(receiver, ...)` for a function of Rhai's that may change its first argument.
 pub(crate) fn call_as_function(receiver: &mut dyn Held, name: &str, args: &mut Args) -> Result<Option<Dynamic>> {
     // Python's `replace` changes nothing, and this one has no result.

@@ -120,7 +120,7 @@ fn with_maps(value: Value) -> Dynamic {
     }
 }
 
-fn is_standard(name: &str) -> bool {
+pub(super) fn is_standard(name: &str) -> bool {
     let is_word = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     is_word && !ENGINE.collect_fn_metadata(None, |info| (info.metadata.name == name).then_some(()), true).is_empty()
 }
