@@ -31,7 +31,7 @@ class Block(nn.Module) {
 let (train, test) = if folder == None {
     data.random_split(data.TensorDataset(*datasets.digits()), [0.8, 0.2])
 } else {
-    [true, false].map(|part| data.TensorDataset(*datasets.mnist(folder, train=part)))
+    [data.TensorDataset(*datasets.mnist(folder, train=part)) for part in [true, false]]
 };
 let loader = data.DataLoader(train, batch_size=batch_size, shuffle=True, drop_last=True);
 

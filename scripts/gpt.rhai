@@ -34,7 +34,7 @@ class GPT(nn.Module) {
     fn __init__(self, symbols, context, width, layers, heads) {
         self.tokens = nn.Embedding(symbols, width);
         self.positions = nn.Parameter(torch.randn(context, width));
-        self.blocks = nn.Sequential(*list(0..layers).map(|layer| Block(width, heads)));
+        self.blocks = nn.Sequential(*[Block(width, heads) for _ in 0..layers]);
         self.head = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, symbols));
     }
     fn forward(self, ids) { self.head(self.blocks(self.tokens(ids) + self.positions[:ids.shape[1]])) }
@@ -42,14 +42,14 @@ class GPT(nn.Module) {
 
 fn sums(count) {
     let names = "zero one two three four five six seven eight".split(" ");
-    let lines = torch.randint(5, [count, 2]).tolist();
-    "".join(lines.map(|pair| `${names[pair[0]]} plus ${names[pair[1]]} is ${names[pair[0] + pair[1]]}.\n`))
+    let pairs = torch.randint(5, [count, 2]).tolist();
+    "".join(`${names[a]} plus ${names[b]} is ${names[a + b]}.\n` for a, b in pairs)
 }
 
-let characters = list(if file == None { sums(500) } else { read_text(file) });
-assert(len(characters) > context + 1, `the text needs more than ${context + 1} characters`);
+let text = if file == None { sums(500) } else { read_text(file) };
+assert(len(text) > context + 1, `the text needs more than ${context + 1} characters`);
 let codes = dict();
-let ids = torch.tensor(characters.map(|c| codes.setdefault(c, len(codes))), device=device);
+let ids = torch.tensor([codes.setdefault(c, len(codes)) for c in text], device=device);
 let symbols = list(codes);
 
 let model = GPT(len(symbols), context, arg("width", 64), arg("layers", 2), arg("heads", 4)).to(device);
@@ -79,4 +79,4 @@ with torch.no_grad() {
         written = torch.cat([written, torch.multinomial(chances, 1)], 1);
     }
 }
-print("".join(written[0].tolist().map(|id| symbols[id])));
+print("".join(symbols[id] for id in written[0].tolist()));

@@ -10,7 +10,7 @@ let device = arg("device", if torch.npu.is_available() { "npu" } else { "cpu" })
 torch.manual_seed(arg("seed", 0));
 
 // Sine waves of random pitch and phase, of shape [count, length, 1].
-fn waves(count, length, device) {
+fn waves(count, length) {
     let (pitch, phase) = torch.rand(2, count, 1, device=device);
     ((0.2 + 0.3 * pitch) * torch.arange(length, device=device) + math.tau * phase).sin().unsqueeze(-1)
 }
@@ -31,7 +31,7 @@ let optimizer = torch.optim.Adam(model.parameters(), lr=arg("lr", 0.01));
 let schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, T_max=steps);
 
 for step in 1..=steps {
-    let batch = waves(batch_size, length + 1, device);
+    let batch = waves(batch_size, length + 1);
     optimizer.zero_grad();
     let loss = F.mse_loss(model(batch[:, :-1])[0], batch[:, 1:]);
     loss.backward();
@@ -44,7 +44,7 @@ for step in 1..=steps {
 
 const AHEAD = 10;
 with torch.no_grad() {
-    let unseen = waves(batch_size, length + AHEAD, device);
+    let unseen = waves(batch_size, length + AHEAD);
     let (predicted, state) = model(unseen[:, :length]);
     let forecast = [];
     for _ in 0..AHEAD {

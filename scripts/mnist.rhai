@@ -17,12 +17,12 @@ if data == "" {
 torch.manual_seed(seed);
 
 // All the data moves to the device once, so that no training step copies any.
-fn load(folder, train, device) {
-    let (images, labels) = datasets.mnist(folder, train=train);
+fn load(train) {
+    let (images, labels) = datasets.mnist(data, train=train);
     (images.flatten(1).to(device), labels.to(device))
 }
-let (train_x, train_y) = load(data, true, device);
-let (test_x, test_y) = load(data, false, device);
+let (train_x, train_y) = load(train=true);
+let (test_x, test_y) = load(train=false);
 
 let (pixels, classes) = (train_x.shape[1], train_y.max().item() + 1);
 let model = nn.Sequential(nn.Linear(pixels, hidden), nn.ReLU(), nn.Linear(hidden, classes)).to(device);

@@ -17,13 +17,13 @@ net.to(device);
 let t = torch.linspace(0, 1, arg("points", 64), device=device).unsqueeze(1).requires_grad_();
 
 // This form meets both starting conditions, whatever the network gives.
-fn solution(net, t) { 1 + (FREQUENCY * t) ** 2 * net(4 * t - 2) / (1 + FREQUENCY * t) }
+fn solution(t) { 1 + (FREQUENCY * t) ** 2 * net(4 * t - 2) / (1 + FREQUENCY * t) }
 
 fn derivative(y, t) { torch.autograd.grad(y.sum(), t, create_graph=True)[0] }
 
-fn residual_loss(net, t) {
+fn residual_loss() {
     net.zero_grad();
-    let u = solution(net, t);
+    let u = solution(t);
     let speed = derivative(u, t);
     let loss = ((derivative(speed, t) + 2 * DAMPING * speed) / FREQUENCY ** 2 + u).pow(2).mean();
     loss.backward();
@@ -33,18 +33,18 @@ fn residual_loss(net, t) {
 // Adam gets near the solution, and L-BFGS then closes in on it.
 let adam = torch.optim.Adam(net.parameters(), lr=0.003);
 for step in 1..=steps {
-    let loss = adam.step(|| residual_loss(net, t));
+    let loss = adam.step(residual_loss);
     if step == 1 || step % 100 == 0 || step == steps {
         print(`step ${step:>4}  loss ${loss:.6f}`);
     }
 }
 let lbfgs = torch.optim.LBFGS(net.parameters(), history_size=20, line_search_fn="strong_wolfe");
 for _ in 0..arg("polish", 20) {
-    lbfgs.step(|| residual_loss(net, t));
+    lbfgs.step(residual_loss);
 }
 
 with torch.no_grad() {
     let pitch = math.sqrt(FREQUENCY ** 2 - DAMPING ** 2);
     let exact = (-DAMPING * t).exp() * ((pitch * t).cos() + DAMPING / pitch * (pitch * t).sin());
-    print(`largest error ${(solution(net, t) - exact).abs().max():.6f}`);
+    print(`largest error ${(solution(t) - exact).abs().max():.6f}`);
 }

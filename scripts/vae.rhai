@@ -47,5 +47,5 @@ const SHADES = " .:+#@";
 let drawn = with torch.no_grad() { model.decoder(torch.randn(4, latent, device=device)).sigmoid() };
 let picture = torch.cat(drawn.view(4, images.shape[2], -1).unbind(0), 1);
 for row in (picture * (len(SHADES) - 1)).round().long().tolist() {
-    print("".join(row.map(|shade| `${SHADES[shade]}${SHADES[shade]}`)));
+    print("".join(SHADES[shade] * 2 for shade in row));
 }
