@@ -51,12 +51,13 @@ impl Parser<'_> {
             "except" => "write `catch (problem) { ... }`, not `except`",
             "if" if !token.starts_line => "a conditional value is written `if condition { a } else { b }`",
             _ if self.previous().is("lambda") => "a closure is written `|x| x + 1`, not with `lambda`",
-            ":" if self.peek_at(1).starts_line || self.brackets.is_empty() => {
-                "a block goes between braces, not after a colon"
-            }
             ":" if self.previous().is_word() && self.tokens[self.next.saturating_sub(2)].is("let") => {
                 "a variable has no type annotation"
             }
+            ":" if self.peek_at(1).starts_line || self.brackets.is_empty() => {
+                "a block goes between braces, not after a colon"
+            }
+
             ":" | "->" if self.in_signature() => "parameters and results have no type annotations",
             _ => return None,
         };
