@@ -43,7 +43,7 @@ let ids = torch.tensor(tokenizer.encode(text), device=DEVICE);
 assert(len(ids) > context + 1, `the text needs more than ${context + 1} tokens`);
 let offsets = torch.arange(context + 1, device=DEVICE);
 
-let adapter = dict(model.named_parameters().filter(|entry| entry[1].requires_grad));
+let adapter = {name: weight for name, weight in model.named_parameters() if weight.requires_grad};
 let optimizer = torch.optim.AdamW(adapter.values(), lr=arg("lr", 0.002));
 let opening = ids[None, :context + 1];
 print(`before   loss ${with torch.no_grad() { loss_on(model, opening) }:.4f}`);

@@ -45,7 +45,7 @@ class GPT2(nn.Module) {
         self.context = config.n_positions;
         self.wte = nn.Embedding(config.vocab_size, config.n_embd, device="meta");
         self.wpe = nn.Embedding(config.n_positions, config.n_embd, device="meta");
-        self.h = nn.ModuleList(list(0..config.n_layer).map(|layer| Block(config)));
+        self.h = nn.ModuleList([Block(config) for _ in 0..config.n_layer]);
         self.ln_f = nn.LayerNorm(config.n_embd, eps=config.layer_norm_epsilon, device="meta");
     }
     // The logits of every position; or, with a cache per layer, those of the last.

@@ -49,7 +49,7 @@ class Cache {
 fn generate(model, prompt, count, temperature=0.0, top_k=40, on_id=None) {
     assert(len(prompt) > 0, "the prompt is empty");
     assert(len(prompt) + count <= model.context, `the model reads at most ${model.context} tokens`);
-    let caches = list(0..model.depth()).map(|layer| Cache(len(prompt) + count));
+    let caches = [Cache(len(prompt) + count) for _ in 0..model.depth()];
     let ids = torch.tensor([prompt], device=model.parameters()[0].device);
     let written = [];
     with torch.no_grad() {

@@ -59,7 +59,7 @@ class Llama(nn.Module) {
         assert(config.get("rope_scaling") == None, "scaled rotary positions are not supported");
         self.context = config.max_position_embeddings;
         self.embed_tokens = nn.Embedding(config.vocab_size, config.hidden_size, device="meta");
-        self.layers = nn.ModuleList(list(0..config.num_hidden_layers).map(|layer| Block(config)));
+        self.layers = nn.ModuleList([Block(config) for _ in 0..config.num_hidden_layers]);
         self.norm = norm(config);
         let head_width = floor_div(config.hidden_size, config.num_attention_heads);
         let speeds = 1 / config.rope_theta ** (torch.arange(0, head_width, 2) / head_width);
