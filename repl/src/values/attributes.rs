@@ -86,6 +86,7 @@ pub(super) fn property(owner: &Handle, name: &str) -> Result<Option<Dynamic>> {
             Some(method) => Some(Handle::Function(method.clone()).into()),
             None => class.attribute(name).or_else(|| custom_function::member(class, name)),
         },
+        Handle::Super(view) => view.attribute(name),
         Handle::Range(span) => match name {
             "start" => Some(span.start.into()),
             "stop" | "end" => Some(span.stop.into()),

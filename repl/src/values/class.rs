@@ -234,6 +234,10 @@ pub(crate) fn superclass_view(instance: &Dynamic, defined_at: &Location) -> Resu
 }
 
 impl Super {
+    pub(super) fn attribute(&self, name: &str) -> Option<Dynamic> {
+        self.base.as_ref()?.attribute(name)
+    }
+
     pub(super) fn call(&self, name: &str, args: &mut Args) -> Result<Option<Dynamic>> {
         if let Some(method) = self.base.as_ref().and_then(|base| base.method(name)) {
             return call_on(&**method, &self.instance, args.take()).map(Some);

@@ -3,7 +3,8 @@
 use mindtorch::Value;
 
 use super::attributes::describe;
-use super::calls::call_special;
+use super::calls::{call_special, has_special};
+use super::class::class_of;
 use super::modules::as_module;
 use super::{Args, Handle, Key, Result, dict, items};
 use crate::fault::fail;
@@ -22,7 +23,13 @@ pub(crate) fn delete(owner: &Handle, key: &Key) -> Result<()> {
             module.remove_attribute(name);
             was_there
         }),
-        _ => call_special(owner, "__delitem__", Args::of([items::as_one(key)]))?.is_some(),
+        _ => {
+            // The library's containers remove with `pop`.
+            let pops = matches!(owner, Handle::Library(_))
+                && !has_special(owner, "__delitem__")
+                && class_of(owner).is_none_or(|class| class.method("pop").is_none());
+            call_special(owner, if pops { "pop" } else { "__delitem__" }, Args::of([items::as_one(key)]))?.is_some()
+        }
     };
     match key {
         _ if was_there => Ok(()),

@@ -55,6 +55,7 @@ fn long_chains_are_dropped_without_recursion() {
         "dict(a=a)",
         "{ let inner = a; || inner }",
         "zip(a)",
+        "(x for x in a)",
         "{ let m = nn.ReLU(); m.next = [dict(a=a)]; m }",
     ];
     for link in links {

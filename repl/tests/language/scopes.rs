@@ -62,6 +62,8 @@ fn del_removes() {
             "let m = nn.Linear(1, 1); m.n = 1; m.f = nn.ReLU(); del m.bias, m.n, m.f; [list(m.state_dict()), hasattr(m, 'n'), len(m.children())]",
             "[['weight'], False, 0]",
         ),
+        ("let m = nn.Sequential(nn.ReLU(), nn.Tanh()); del m[0]; [list(m), len(m)]", "[[Tanh()], 1]"),
+        ("let m = nn.ModuleDict({'a': nn.ReLU(), 'b': nn.Tanh()}); del m['a']; list(m)", "['b']"),
         ("let x = 1; del x; let x = 2; x", "2"),
         ("let x = 1; for i in 0..2 { x = i; print(x); del x; }", "0\n1"),
     ]);
@@ -139,6 +141,7 @@ fn class_attributes_are_pythons() {
     prints(&[
         (&with("[A.n, A.twice, A().f(), B().f(), B.twice]"), "[2, 4, 2, 5, 4]"),
         (&with("let a = A(); a.n += 1; A.twice += 1; [a.n, A.n, a.twice, B().twice]"), "[3, 2, 5, 5]"),
+        (&with("class C(B) { n = 0; fn f(self) { super().n } } C().f()"), "5"),
         (&with("A().all.append(1); B.all.append(2); A.all"), "[1, 2]"),
         (&with("B.twice = 0; A.more = 1; [A.twice, B().more, 'twice' in dir(B())]"), "[4, 1, True]"),
         (
