@@ -54,6 +54,7 @@ pub use interpreter::{Interpreter, is_incomplete};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::assist::{Recording, check_syntax, complete, signatures, variables};
+    pub use crate::builtins::builtin_signatures;
     pub use crate::examples::{example_path, examples};
     pub use crate::syntax::KEYWORDS;
     pub use crate::tools::{FAMILIES, in_bytes};

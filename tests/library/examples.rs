@@ -8,7 +8,8 @@ use mindtorch_repl::{Interpreter, Settings};
 #[test]
 fn every_row_has_a_description_and_an_example_that_runs() {
     let mut problems = Vec::new();
-    for row in families().chain(mindtorch_repl::internal::FAMILIES.iter().copied()).flat_map(|family| family.rows) {
+    let library = families().chain(mindtorch_repl::internal::FAMILIES.iter().copied()).flat_map(|family| family.rows);
+    for row in library.chain(mindtorch_repl::internal::builtin_signatures()) {
         // Some examples write files.
         set_file_system(Arc::new(MemoryFiles::default()));
         let example = row.example();

@@ -24,7 +24,7 @@ pub mod internal {
     pub use super::files::{WriteMode, file_system, prepare_for_appending};
     #[cfg(feature = "image")]
     pub use super::image::encode_png;
-    pub use super::text::{decode_text, encode_text};
+    pub use super::text::{Encoding, decode_text, encode_text};
 }
 
 pub(crate) static FAMILIES: &[&crate::signature::Family] = &[

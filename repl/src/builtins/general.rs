@@ -1,118 +1,101 @@
 //! Printing, options, types and attributes.
 
-use super::Row;
 use crate::fault::{Cause, Fault, fail, fault};
 use crate::host::Host;
-use crate::values::{self, Args, Dynamic, Key, Result};
+use crate::values::rows::{Absent, Given, Rest};
+use crate::values::{self, Args, Dynamic, Key, Result, Text, builtins};
 
-pub(super) const ROWS: &[Row] = &[
-    ("print", print),
-    ("debug", |host, args| host.print(&(values::repr(&args.only("debug")?)? + "\n")).map(Dynamic::from)),
-    ("repr", |_, args| Ok(values::repr(&args.only("repr")?)?.into())),
-    ("str", |_, args| Ok(values::text(&args.only("str")?)?.into())),
-    ("bool", |_, args| Ok(values::truth(&args.only("bool")?)?.into())),
-    ("format", format),
-    ("ord", ord),
-    ("chr", chr),
-    ("arg", arg),
-    ("exit", exit),
-    ("sleep", super::time::sleep),
-    ("assert", assert),
-    ("type", |_, args| Ok(values::type_of(&args.only("type")?))),
-    ("type_of", |_, args| Ok(values::rhai_type_name(&args.only("type_of")?).into())),
-    ("isinstance", isinstance),
-    ("callable", |_, args| Ok(values::handle(&args.only("callable")?).is_some_and(values::is_callable).into())),
-    ("hasattr", hasattr),
-    ("getattr", getattr),
-    ("setattr", setattr),
-];
-
-fn print(host: &Host, mut args: Args) -> Result {
-    let items = std::mem::take(&mut args.positional);
-    // Output is never buffered, so `flush` has nothing to do.
-    let ([], [separator, end, _]) = args.bind("print", [], ["sep", "end", "flush"])?;
-    let text_or =
-        |value: Option<Dynamic>, default: &str| value.map_or(Ok(default.into()), |value| values::text(&value));
-    let words: Vec<String> = items.iter().map(values::text).collect::<Result<_>>()?;
-    host.print(&(words.join(&text_or(separator, " ")?) + text_or(end, "\n")?.as_str()))?;
-    Ok(Dynamic::UNIT)
+fn write(file: &Dynamic, text: String) -> Result<()> {
+    values::call(&values::read(file, &Key::Attribute("write"))?, Args::of([text.into()])).map(drop)
 }
 
-fn format(_: &Host, args: Args) -> Result {
-    let ([value], [spec]) = args.bind("format", ["value"], ["spec"])?;
-    let spec = spec.map(|spec| values::to_text(&spec, "a format spec")).transpose()?;
-    Ok(values::formatted(&value, &spec.unwrap_or_default())?.into())
-}
-
-fn ord(_: &Host, args: Args) -> Result {
-    let text = values::to_text(&args.only("ord")?, "the argument of ord()")?;
-    let character: char = text.parse().map_err(|_| fault!("ord() takes one character, not {text:?}"))?;
-    Ok(i64::from(u32::from(character)).into())
-}
-
-fn chr(_: &Host, args: Args) -> Result {
-    let code = values::to_index(&args.only("chr")?, "the argument of chr()")?;
-    let character = u32::try_from(code).ok().and_then(char::from_u32);
-    Ok(character.ok_or_else(|| fault!("there is no character {code}"))?.to_string().into())
-}
-
-fn arg(host: &Host, args: Args) -> Result {
-    // None is a default like any other here.
-    let count = args.values().count();
-    let ([name], [default, help]) = args.bind("arg", ["name"], ["default", "help"])?;
-    let has_default = count > 1 + usize::from(help.is_some());
-    host.options.value(&values::to_text(&name, "an option's name")?, has_default.then(|| default.unwrap_or_default()))
-}
-
-fn exit(_: &Host, args: Args) -> Result {
-    let ([], [status]) = args.bind("exit", [], ["status"])?;
-    let status = match status {
-        None => 0,
-        Some(message) if message.is_string() => return Err(values::text(&message)?.into()),
-        Some(status) => values::to_index(&status, "an exit status")?,
-    };
+fn exit(status: &Dynamic) -> Result<Fault> {
+    if status.is_string() {
+        return Ok(values::text(status)?.into());
+    }
+    let status = values::to_index(status, "an exit status")?;
     // The system keeps eight bits, and a failure must not become a success on the way.
-    Err(Fault::new(Cause::Exit(u8::try_from(status).unwrap_or(u8::MAX)), format!("exited with status {status}")))
+    Ok(Fault::new(Cause::Exit(u8::try_from(status).unwrap_or(u8::MAX)), format!("exited with status {status}")))
 }
 
-fn assert(_: &Host, args: Args) -> Result {
-    let ([condition], [message]) = args.bind("assert", ["condition"], ["message"])?;
-    match message {
-        _ if values::truth(&condition)? => Ok(Dynamic::UNIT),
+builtins! {
+    host: Host;
+
+    /// Prints values, or writes them to an open file. Output is never buffered.
+    /// >>> print("loss", 0.25, sep=": ")
+    [builtins] fn print(values: Rest; sep: Dynamic = " ", end: Dynamic = "\n", file: Option<Dynamic> = None, flush: Dynamic = false) => {
+        let (words, _) = (values.0.iter().map(values::text).collect::<Result<Vec<_>>>()?, flush);
+        let line = words.join(&values::text(&sep)?) + values::text(&end)?.as_str();
+        if let Some(file) = file { write(&file, line) } else { host.print(&line) }
+    };
+    /// Prints a value's `repr`.
+    /// >>> debug("a")
+    [builtins] fn debug(value: Dynamic) => host.print(&(values::repr(&value)? + "\n"));
+    /// A value as text, with quotes around a string.
+    /// >>> repr("a")
+    [builtins] fn repr(value: Dynamic) => values::repr(&value);
+    /// A value as `print` shows it.
+    /// >>> str(0.5)
+    [builtins] fn str(value: Given = Absent) => value.0.map_or(Ok(String::new()), |value| values::text(&value));
+    /// False for None, zero and what is empty.
+    /// >>> bool([])
+    [builtins] fn bool(value: Dynamic = false) => values::truth(&value);
+    /// A value as text, by a format spec.
+    /// >>> format(0.5, ".1%")
+    [builtins] fn format(value: Dynamic, spec: Text = "") => values::formatted(&value, &spec);
+    /// The code of a character.
+    /// >>> ord("a")
+    [builtins] fn ord(value: Text) => {
+        let character: char = value.parse().map_err(|_| fault!("ord() takes one character, not {value:?}"))?;
+        i64::from(u32::from(character))
+    };
+    /// The character of a code.
+    /// >>> chr(97)
+    [builtins] fn chr(value: i64)
+        => u32::try_from(value).ok().and_then(char::from_u32).map(String::from).ok_or_else(|| fault!("there is no character {value}"));
+    /// The value of the option --name, typed as the default is. `--help` shows `help`.
+    /// >>> let epochs = arg("epochs", 10);
+    [builtins] fn arg(name: Text, default: Given = Absent, help: Option<Text> = None) => {
+        // The listing takes it from the script's text.
+        drop(help);
+        host.options.value(&name, default.0)
+    };
+    /// Ends the script with this status, or with a message as an error.
+    /// >>> if False { exit(1); }
+    [builtins] fn exit(status: Dynamic = 0) => Err::<(), _>(exit(&status)?);
+    /// Fails unless the condition holds.
+    /// >>> assert(1 < 2, "the order is wrong")
+    [builtins] fn assert(condition: Dynamic, message: Option<Dynamic> = None) => match message {
+        _ if values::truth(&condition)? => Dynamic::None,
         Some(message) => fail!("assertion failed: {}", values::text(&message)?),
         None => fail!("assertion failed"),
-    }
-}
-
-fn isinstance(_: &Host, args: Args) -> Result {
-    let ([value, types], []) = args.bind("isinstance", ["value", "type"], [])?;
-    for wanted in types.into_one_or_many() {
-        if values::is_instance(&value, &wanted)? {
-            return Ok(true.into());
-        }
-    }
-    Ok(false.into())
-}
-
-fn hasattr(_: &Host, args: Args) -> Result {
-    let ([value, name], []) = args.bind("hasattr", ["value", "name"], [])?;
-    Ok(values::has_attribute(&value, &values::to_text(&name, "an attribute's name")?)?.into())
-}
-
-fn getattr(_: &Host, args: Args) -> Result {
-    let has_default = args.values().count() > 2;
-    let ([value, name], [default]) = args.bind("getattr", ["value", "name"], ["default"])?;
-    let name = values::to_text(&name, "an attribute's name")?;
-    if has_default && !values::has_attribute(&value, &name)? {
-        return Ok(default.unwrap_or_default());
-    }
-    values::read(&value, &Key::Attribute(&name))
-}
-
-fn setattr(_: &Host, args: Args) -> Result {
-    let ([owner, name, value], []) = args.bind("setattr", ["owner", "name", "value"], [])?;
-    let name = values::to_text(&name, "an attribute's name")?;
-    let owner = values::handle(&owner)
-        .ok_or_else(|| fault!("setattr() cannot change a {}, which is passed as a copy", values::type_name(&owner)))?;
-    values::set(&owner, &Key::Attribute(&name), value).map(Dynamic::from)
+    };
+    /// The type or class of a value.
+    /// >>> type(1).__name__
+    [builtins] fn type(value: Dynamic) => values::type_of(&value);
+    /// Rhai's name for the type of a value.
+    /// >>> type_of(1)
+    [builtins] fn type_of(value: Dynamic) => values::rhai_type_name(&value);
+    /// Whether a value is of a type or class, or of one of several.
+    /// >>> isinstance(nn.ReLU(), (nn.Linear, nn.ReLU))
+    [builtins] fn isinstance(value: Dynamic, r#type: Dynamic)
+        => r#type.into_one_or_many().iter().map(|wanted| values::is_instance(&value, wanted)).find(|is| !matches!(is, Ok(false))).unwrap_or(Ok(false));
+    /// Whether a value can be called.
+    /// >>> callable(len)
+    [builtins] fn callable(value: Dynamic) => values::handle(&value).is_some_and(values::is_callable);
+    /// Whether a value has an attribute.
+    /// >>> hasattr(nn.Linear(1, 1), "bias")
+    [builtins] fn hasattr(value: Dynamic, name: Text) => values::has_attribute(&value, &name);
+    /// An attribute by its name, or the default if there is none.
+    /// >>> getattr(nn.ReLU(), "bias", None)
+    [builtins] fn getattr(value: Dynamic, name: Text, default: Given = Absent) => match default.0 {
+        Some(default) if !values::has_attribute(&value, &name)? => Ok(default),
+        _ => values::read(&value, &Key::Attribute(&name)),
+    };
+    /// Sets an attribute by its name.
+    /// >>> setattr(nn.ReLU(), "label", "first")
+    [builtins] fn setattr(owner: Dynamic, name: Text, value: Dynamic) => {
+        let copied = || fault!("setattr() cannot change a {}, which is passed as a copy", values::type_name(&owner));
+        values::set(values::handle(&owner).ok_or_else(copied)?, &Key::Attribute(&name), value)
+    };
 }

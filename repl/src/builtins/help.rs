@@ -2,12 +2,8 @@
 
 use mindtorch::internal::{Kind, Overloads, Signature};
 
-use super::Row;
 use crate::host::Host;
-use crate::values::{self, Args, Dynamic, Handle, Result};
-
-pub(super) const ROWS: &[Row] =
-    &[("help", help), ("dir", |_, args| Ok(members(&args.only("dir")?).into_iter().collect()))];
+use crate::values::{self, Dynamic, Handle, builtins};
 
 const WIDTH: usize = 80;
 
@@ -22,56 +18,37 @@ help(torch), help(datasets) and help(x) list what is in a namespace or a value.
 plot, scatter, hist, imshow, show_graph, summary and progress show results.
 ";
 
-/// The predefined functions that are not Python's, each with its parameters, its description and an example.
-const OWN: &[[&str; 4]] = &[
-    [
-        "arg",
-        "name, default, help=None",
-        "The value of the option --name, typed as the default is. The script's --help lists it.",
-        "let epochs = arg(\"epochs\", 10);",
-    ],
-    ["floor_div", "a, b", "Python's `a // b`.", "floor_div(7, 2)"],
-    ["help", "value", "Explains a function, or lists what is in a value.", "help(torch.sum)"],
-    [
-        "progress",
-        "iterable, desc=\"\", total=None",
-        "Gives the items while a bar shows the rate, the time left and the last loss that backward() was called on.",
-        "for step in progress(0..100) { torch.rand(100, 100).sum(); }",
-    ],
-];
-
-/// The rows of a function or a method of the library, and how many of their parameters the receiver fills.
-fn rows_of(value: &Handle) -> Option<(&'static Overloads, usize)> {
+/// The signatures of a function or a method, each without the parameter that a receiver fills.
+fn rows_of(value: &Handle) -> Vec<Signature> {
+    let of_library = |rows: &'static Overloads, filled: usize| {
+        let unfilled = |row: &&'static Signature| Signature {
+            parameters: row.parameters.get(filled..).unwrap_or_default(),
+            ..**row
+        };
+        rows.rows().iter().map(unfilled).collect()
+    };
+    let of_builtin = |row: Option<&Signature>| row.map(|row| Signature { ..*row }).into_iter().collect();
     match value {
-        Handle::Row(rows) => Some((rows, 0)),
+        Handle::Row(rows) => of_library(rows, 0),
+        Handle::Function(function) => of_builtin(function.signature()),
         Handle::Bound(bound) => match &**bound {
-            (Handle::Library(receiver), name) => Some((values::lookup(receiver.type_name(), name, Kind::Function)?, 1)),
-            _ => None,
+            (Handle::Library(receiver), name) => values::lookup(receiver.type_name(), name, Kind::Function)
+                .map_or_else(Vec::new, |rows| of_library(rows, 1)),
+            (Handle::Native(native), name) => of_builtin(native.signature(name)),
+            _ => Vec::new(),
         },
-        _ => None,
+        _ => Vec::new(),
     }
-}
-
-fn spelled(row: &Signature, filled: usize) -> String {
-    Signature { parameters: &row.parameters[filled.min(row.parameters.len())..], ..*row }.to_string()
-}
-
-fn own(value: &Handle) -> Option<&'static [&'static str; 4]> {
-    let Handle::Function(function) = value else { return None };
-    OWN.iter().find(|[name, ..]| function.is_predefined() && *name == function.name())
 }
 
 /// Each way to call a function, as Python would spell it.
 pub(crate) fn signatures(value: &Handle) -> Vec<String> {
-    let library =
-        rows_of(value).into_iter().flat_map(|(rows, filled)| rows.rows().iter().map(move |row| spelled(row, filled)));
-    library.chain(own(value).map(|[name, parameters, ..]| format!("{name}({parameters})"))).collect()
+    rows_of(value).iter().map(Signature::to_string).collect()
 }
 
-/// The keywords that a function of the library takes.
+/// The keywords that a function takes.
 pub(crate) fn keywords(value: &Handle) -> Vec<&'static str> {
-    let Some((rows, filled)) = rows_of(value) else { return Vec::new() };
-    let parameters = rows.rows().iter().flat_map(|row| row.parameters.iter().skip(filled));
+    let parameters = rows_of(value).into_iter().flat_map(|row| row.parameters);
     parameters.filter(|parameter| !parameter.variadic).map(|parameter| parameter.name).collect()
 }
 
@@ -87,9 +64,9 @@ fn wrapped(text: &str, indent: &str) -> String {
     lines.join("\n") + "\n"
 }
 
-fn entry(signature: &str, description: &str, example: &str) -> String {
-    let example: String = example.lines().map(|line| format!("    {line}\n")).collect();
-    format!("{}{}\n  Example:\n{example}", wrapped(signature, ""), wrapped(description, "  "))
+fn entry(row: &Signature) -> String {
+    let example: String = row.example().lines().map(|line| format!("    {line}\n")).collect();
+    format!("{}{}\n  Example:\n{example}", wrapped(&row.to_string(), ""), wrapped(&row.doc(), "  "))
 }
 
 fn members(value: &Dynamic) -> Vec<String> {
@@ -100,29 +77,25 @@ fn members(value: &Dynamic) -> Vec<String> {
 }
 
 fn explanation(value: &Dynamic) -> String {
-    if let Some(function) = values::handle(value) {
-        if let Some((rows, filled)) = rows_of(function) {
-            let entries: Vec<String> =
-                rows.rows().iter().map(|row| entry(&spelled(row, filled), &row.doc(), &row.example())).collect();
-            return entries.join("\n");
-        } else if let Some([name, parameters, description, example]) = own(function) {
-            return entry(&format!("{name}({parameters})"), description, example);
-        } else if let Handle::Function(function) = function {
-            let origin = if function.is_predefined() {
-                "predefined, and works as Python's does"
-            } else {
-                "a script's own function"
-            };
-            return format!("{} is {origin}\n", function.name());
+    let rows = values::handle(value).map(rows_of).unwrap_or_default();
+    match (values::handle(value), members(value)) {
+        _ if !rows.is_empty() => rows.iter().map(entry).collect::<Vec<_>>().join("\n"),
+        (Some(Handle::Function(function)), _) => format!("{} is a script's own function\n", function.name()),
+        (_, mut names) => {
+            names.retain(|name| !name.starts_with('_'));
+            let members = if names.is_empty() { "nothing".into() } else { names.join(", ") };
+            format!("This {} has:\n{}", values::type_name(value), wrapped(&members, "  "))
         }
     }
-    let mut names = members(value);
-    names.retain(|name| !name.starts_with('_'));
-    let members = if names.is_empty() { "nothing".into() } else { names.join(", ") };
-    format!("This {} has:\n{}", values::type_name(value), wrapped(&members, "  "))
 }
 
-fn help(host: &Host, args: Args) -> Result {
-    let ([], [value]) = args.bind("help", [], ["value"])?;
-    host.print(&value.map_or(OVERVIEW.into(), |value| explanation(&value))).map(Dynamic::from)
+builtins! {
+    host: Host;
+
+    /// Explains a function, or lists what is in a value.
+    /// >>> help(torch.sum)
+    [builtins] fn help(value: Option<Dynamic> = None) => host.print(&value.map_or(OVERVIEW.into(), |value| explanation(&value)));
+    /// The names that can follow a dot after a value, sorted.
+    /// >>> dir(nn.ReLU())
+    [builtins] fn dir(value: Dynamic) => Dynamic::from_iter(members(&value));
 }

@@ -1,56 +1,93 @@
 //! The names that every script starts with.
 
-mod general;
-pub(crate) mod help;
-mod math;
+// A module uses only those above it.
+mod native;
+
 mod numbers;
 mod progress;
+pub(crate) mod random;
 mod sequences;
 mod time;
 
+mod collections;
+mod general;
+pub(crate) mod help;
+mod math;
+
 use std::sync::Arc;
 
-use mindtorch::internal::Kind;
+use mindtorch::internal::{Kind, Signature};
 
 use crate::host::Host;
-use crate::values::{self, Args, Callable, Dynamic, Handle, Result};
+use crate::values::{self, Args, BUILTINS, Callable, Dynamic, Handle, Members, Result, Row};
 
-/// A predefined function's name and body.
-type Row = (&'static str, fn(&Host, Args) -> Result);
+static FUNCTIONS: &[&[Row<Host>]] = &[
+    general::ROWS,
+    sequences::ROWS,
+    numbers::ROWS,
+    help::ROWS,
+    progress::ROWS,
+    collections::ROWS,
+    math::ROWS,
+    time::ROWS,
+];
 
-/// Makes a predefined package.
-type Package = (&'static str, fn(&Arc<Host>) -> Dynamic);
-
-const PACKAGES: &[Package] = &[("math", math::package), ("time", time::package)];
+/// The owners of those functions that need a namespace, and `random`.
+const PACKAGES: [&str; 4] = ["collections", "math", "random", "time"];
 
 /// Short names for namespaces of the library.
 const ALIASES: &[(&str, &str)] = &[("nn", "torch.nn"), ("F", "torch.nn.functional")];
 
 struct Builtin {
-    row: &'static Row,
+    row: &'static Row<Host>,
     host: Arc<Host>,
 }
 
 impl Callable for Builtin {
     fn name(&self) -> &str {
-        self.row.0
+        self.row.signature.name()
     }
 
-    fn call(&self, args: Args) -> Result {
-        (self.row.1)(&self.host, args)
+    fn call(&self, mut args: Args) -> Result {
+        self.row.call(&self.host, &mut args)
     }
 
     fn is_predefined(&self) -> bool {
         true
     }
+
+    fn signature(&self) -> Option<&'static Signature> {
+        Some(&self.row.signature)
+    }
 }
 
-fn builtin(row: &'static Row, host: &Arc<Host>) -> Dynamic {
-    values::function(Builtin { row, host: Arc::clone(host) })
+/// The signature of every builtin that is not in the library's table, for the reference.
+pub fn builtin_signatures() -> impl Iterator<Item = &'static Signature> {
+    let functions = FUNCTIONS.iter().flat_map(|rows| Row::signatures(rows));
+    functions
+        .chain(Row::signatures(values::TEXT_ROWS))
+        .chain(Row::signatures(random::ROWS))
+        .chain(collections::method_signatures())
 }
 
-fn rows() -> impl Iterator<Item = &'static Row> {
-    [general::ROWS, numbers::ROWS, sequences::ROWS, help::ROWS, progress::ROWS].into_iter().flatten()
+/// Each name in a namespace, with its row.
+fn rows_in(owner: &str) -> impl Iterator<Item = (&'static str, &'static Row<Host>)> {
+    let rows = FUNCTIONS.iter().copied().flatten().filter(move |row| row.signature.owners.contains(&owner));
+    rows.flat_map(|row| row.signature.names.iter().map(move |name| (*name, row)))
+}
+
+fn value_of(row: &'static Row<Host>, host: &Arc<Host>) -> Option<Dynamic> {
+    match row.signature.kind {
+        Kind::Getter => row.call(host, &mut Args::default()).ok(),
+        _ => Some(values::function(Builtin { row, host: Arc::clone(host) })),
+    }
+}
+
+fn package(name: &str, host: &Arc<Host>) -> Dynamic {
+    match name {
+        "random" => Members::package(name, random::members()),
+        _ => Members::package(name, rows_in(name).filter_map(|(name, row)| Some((name.into(), value_of(row, host)?)))),
+    }
 }
 
 fn library_namespace(name: &str) -> Option<Dynamic> {
@@ -58,9 +95,9 @@ fn library_namespace(name: &str) -> Option<Dynamic> {
 }
 
 pub(crate) fn predefined(name: &str, host: &Arc<Host>) -> Option<Dynamic> {
-    let function = rows().find(|row| row.0 == name).map(|row| builtin(row, host));
-    let package = || PACKAGES.iter().find(|package| package.0 == name).map(|(_, make)| make(host));
-    let row = || values::lookup(values::BUILTINS, name, Kind::Function).map(|rows| Handle::Row(rows).into());
+    let function = rows_in(BUILTINS).find(|(known, _)| *known == name).and_then(|(_, row)| value_of(row, host));
+    let package = || PACKAGES.contains(&name).then(|| package(name, host));
+    let row = || values::lookup(BUILTINS, name, Kind::Function).map(|rows| Handle::Row(rows).into());
     function.or_else(package).or_else(|| library_namespace(name)).or_else(row)
 }
 
@@ -79,10 +116,10 @@ pub(crate) fn is_predefined(name: &str) -> bool {
 }
 
 pub(crate) fn names<'a>() -> impl Iterator<Item = &'a str> {
-    let packages = PACKAGES.iter().map(|package| package.0).chain(ALIASES.iter().map(|alias| alias.0));
-    rows()
-        .map(|row| row.0)
-        .chain(packages)
+    rows_in(BUILTINS)
+        .map(|(name, _)| name)
+        .chain(PACKAGES)
+        .chain(ALIASES.iter().map(|alias| alias.0))
         .chain(values::root_namespaces())
         .chain(values::builtin_names())
         .map(|name| name as &str)
@@ -90,7 +127,7 @@ pub(crate) fn names<'a>() -> impl Iterator<Item = &'a str> {
 
 /// What to write instead of an undefined name that means something elsewhere.
 pub(crate) fn advice(name: &str) -> Option<String> {
-    let homes = || ["torch", "nn", "F", "math"].into_iter().filter(|home| has_member(home, name));
+    let homes = || ["torch", "nn", "F", "math", "collections"].into_iter().filter(|home| has_member(home, name));
     Some(match name {
         "log" => "write `math.log(x)` for the natural logarithm, or `math.log10(x)`".into(),
         "null" | "nil" | "none" => "write `None`".into(),
@@ -102,6 +139,6 @@ pub(crate) fn advice(name: &str) -> Option<String> {
 fn has_member(home: &str, name: &str) -> bool {
     match library_namespace(home) {
         Some(namespace) => values::has_attribute(&namespace, name).unwrap_or(false),
-        None => math::names().any(|member| member == name),
+        None => rows_in(home).any(|(member, _)| member == name),
     }
 }

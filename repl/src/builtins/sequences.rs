@@ -1,86 +1,44 @@
 //! Predefined functions that make and consume sequences.
 
-use std::cmp::Ordering;
-
-use super::Row;
+use super::native::watched;
 use crate::fault::{counted, fail, fault};
 use crate::host::Host;
 use crate::python::slice::Span;
 use crate::syntax::BinaryOp;
-use crate::values::{self, Args, Array, Dynamic, Handle, Result};
+use crate::values::rows::{Absent, Given, Keywords, Rest};
+use crate::values::{self, Args, Array, Dynamic, Handle, Result, builtins};
 
-pub(super) const ROWS: &[Row] = &[
-    ("len", |_, args| Ok((values::length(&args.only("len")?)? as i64).into())),
-    ("list", |_, args| list("list", args).map(Dynamic::from)),
-    ("shared_list", |_, args| list("shared_list", args).map(values::shared_list)),
-    ("tuple", |_, args| list("tuple", args).map(Dynamic::tuple)),
-    ("dict", dict),
-    ("range", range),
-    ("slice", slice),
-    ("enumerate", enumerate),
-    ("zip", zip),
-    ("iter", |_, args| Ok(values::iterator(values::iterate(args.only("iter")?)?))),
-    ("next", next),
-    ("reversed", reversed),
-    ("sorted", sorted),
-    ("sum", sum),
-    ("min", |host, args| extreme(host, "min", Ordering::Less, args)),
-    ("max", |host, args| extreme(host, "max", Ordering::Greater, args)),
-    ("any", |host, args| Ok(contains_truth(host, args.only("any")?, true)?.into())),
-    ("all", |host, args| Ok((!contains_truth(host, args.only("all")?, false)?).into())),
-];
-
-/// The items of an iterable, with a look for Ctrl-C at each.
-fn watched(host: &Host, iterable: Dynamic) -> Result<impl Iterator<Item = Result>> {
-    Ok(values::iterate(iterable)?.map(|item| host.check_interrupt().and(item)))
-}
-
-fn list(name: &str, args: Args) -> Result<Array> {
-    let ([], [iterable]) = args.bind(name, [], ["iterable"])?;
+fn items(iterable: Option<Dynamic>) -> Result<Array> {
     iterable.map_or(Ok(Array::new()), values::collect)
 }
 
-fn dict(_: &Host, mut args: Args) -> Result {
-    let keywords = std::mem::take(&mut args.keywords).into_iter().map(|(name, value)| ((&*name).into(), value));
-    let ([], [initial]) = args.bind("dict", [], ["entries"])?;
-    values::dict(initial.map_or(Ok(Vec::new()), values::entries)?.into_iter().chain(keywords))
+/// The entries that `dict` and its kin are given.
+pub(super) fn given_entries(
+    entries: Option<Dynamic>,
+    more: Keywords,
+) -> Result<impl Iterator<Item = (Dynamic, Dynamic)>> {
+    Ok(entries.map_or(Ok(Vec::new()), values::entries)?.into_iter().chain(more.entries()))
+}
+
+/// The one positional argument of a function whose keywords are entries, whatever their names.
+pub(super) fn at_most_one(name: &str, Rest(mut given): Rest) -> Result<Option<Dynamic>> {
+    if given.len() > 1 {
+        fail!("{name}() takes at most 1 positional argument, but was given {}", given.len());
+    }
+    Ok(given.pop().filter(|value| !value.is_unit()))
 }
 
 /// `stop`, `start, stop` or `start, stop, step`; what is absent is None.
-fn bounds(name: &str, mut args: Args) -> Result<[Dynamic; 3]> {
-    let given = std::mem::take(&mut args.positional);
-    args.bind(name, [], [])?;
+fn bounds(name: &str, Rest(given): &Rest) -> Result<[Dynamic; 3]> {
     Ok(match &given[..] {
-        [stop] => [Dynamic::UNIT, stop.clone(), Dynamic::UNIT],
-        [start, stop] => [start.clone(), stop.clone(), Dynamic::UNIT],
+        [stop] => [Dynamic::None, stop.clone(), Dynamic::None],
+        [start, stop] => [start.clone(), stop.clone(), Dynamic::None],
         [start, stop, step] => [start.clone(), stop.clone(), step.clone()],
         _ => fail!("{name}() takes 1 to 3 arguments, but was given {}", given.len()),
     })
 }
 
-fn range(_: &Host, args: Args) -> Result {
-    let [start, stop, step] = bounds("range", args)?;
-    let bound = |value: &Dynamic| values::to_index(value, "a bound of a range");
-    let or = |value: &Dynamic, default| if value.is_unit() { Ok(default) } else { bound(value) };
-    Ok(Handle::Range(Span::new(or(&start, 0)?, bound(&stop)?, or(&step, 1)?)?).into())
-}
-
-fn slice(_: &Host, args: Args) -> Result {
-    let [start, stop, step] = bounds("slice", args)?;
-    values::slice(&start, &stop, &step)
-}
-
-fn enumerate(_: &Host, args: Args) -> Result {
-    let ([iterable], [start]) = args.bind("enumerate", ["iterable"], ["start"])?;
-    let start = start.map_or(Ok(0), |start| values::to_index(&start, "`start`"))?;
-    let numbered = (start..i64::MAX).zip(values::iterate(iterable)?);
-    Ok(values::iterator(Box::new(numbered.map(|(count, item)| Ok(Dynamic::tuple(vec![count.into(), item?]))))))
-}
-
-fn zip(_: &Host, mut args: Args) -> Result {
-    let iterables = std::mem::take(&mut args.positional);
-    let ([], [strict]) = args.bind("zip", [], ["strict"])?;
-    let strict = strict.map_or(Ok(false), |strict| values::truth(&strict))?;
+fn zip(Rest(iterables): Rest, strict: bool) -> Result {
     let mut sources: Vec<_> = iterables.into_iter().map(values::iterate).collect::<Result<_>>()?;
     let mut next_row = move || {
         // Stop at the first that ends, as Python does: the others must not lose an item.
@@ -96,35 +54,10 @@ fn zip(_: &Host, mut args: Args) -> Result {
     Ok(values::iterator(Box::new(std::iter::from_fn(move || next_row().transpose()).fuse())))
 }
 
-fn next(_: &Host, args: Args) -> Result {
-    let has_default = args.values().count() > 1;
-    let ([iterator], [default]) = args.bind("next", ["iterator"], ["default"])?;
-    match values::next(&iterator)? {
-        Some(item) => Ok(item),
-        None if has_default => Ok(default.unwrap_or_default()),
-        None => fail!("the iterator has no more items; `next(iterator, None)` gives None instead"),
-    }
-}
-
-fn reversed(_: &Host, args: Args) -> Result {
-    Ok(values::collect(args.only("reversed")?)?.into_iter().rev().collect())
-}
-
-fn sorted(_: &Host, args: Args) -> Result {
-    let ([iterable], [key, reverse]) = args.bind("sorted", ["iterable"], ["key", "reverse"])?;
-    values::sorted(values::collect(iterable)?, key, reverse).map(Dynamic::from)
-}
-
-pub(super) fn fold(host: &Host, op: BinaryOp, start: Dynamic, iterable: Dynamic) -> Result {
-    watched(host, iterable)?.try_fold(start, |total, item| values::binary(op, total, item?))
-}
-
-fn sum(host: &Host, args: Args) -> Result {
-    let ([iterable], [start]) = args.bind("sum", ["iterable"], ["start"])?;
-    let mut total = start.unwrap_or(Dynamic::Int(0));
+fn sum(iterable: Dynamic, mut total: Dynamic) -> Result {
     // Python sums floats with Neumaier's compensation.
     let mut lost = 0.0;
-    for item in watched(host, iterable)? {
+    for item in watched(iterable)? {
         let item = item?;
         if item.is_string() {
             fail!("sum() does not take text; use `\"\".join(items)`");
@@ -137,14 +70,14 @@ fn sum(host: &Host, args: Args) -> Result {
     Ok(total.as_float().filter(|_| lost.is_finite()).map_or(total, |sum| (sum + lost).into()))
 }
 
-fn extreme(host: &Host, name: &str, wanted: Ordering, mut args: Args) -> Result {
-    let mut candidates = std::mem::take(&mut args.positional);
-    let has_default = args.keywords.iter().any(|(keyword, _)| &**keyword == "default");
-    let ([], [key, default]) = args.bind(name, [], ["key", "default"])?;
-    let iterable = if candidates.len() == 1 { candidates.remove(0) } else { candidates.into_iter().collect() };
-    let op = if wanted == Ordering::Less { BinaryOp::Lt } else { BinaryOp::Gt };
+/// The first item that no later one beats by `op`.
+fn extreme(op: BinaryOp, Rest(mut given): Rest, key: Option<Dynamic>) -> Result<Option<Dynamic>> {
+    let candidates: &mut dyn Iterator<Item = Result> = match given.len() {
+        1 => &mut watched(given.remove(0))?,
+        _ => &mut given.into_iter().map(Ok),
+    };
     let mut best: Option<(Dynamic, Dynamic)> = None;
-    for item in watched(host, iterable)? {
+    for item in candidates {
         let item = item?;
         let rank = key.as_ref().map_or(Ok(item.clone()), |key| values::call(key, Args::of([item.clone()])))?;
         let is_better = match &best {
@@ -155,15 +88,86 @@ fn extreme(host: &Host, name: &str, wanted: Ordering, mut args: Args) -> Result 
             best = Some((rank, item));
         }
     }
-    let default = has_default.then(|| default.unwrap_or_default());
-    best.map(|(_, item)| item).or(default).ok_or_else(|| fault!("{name}() was given no items"))
+    Ok(best.map(|(_, item)| item))
 }
 
-fn contains_truth(host: &Host, iterable: Dynamic, wanted: bool) -> Result<bool> {
-    for item in watched(host, iterable)? {
+fn contains_truth(iterable: Dynamic, wanted: bool) -> Result<bool> {
+    for item in watched(iterable)? {
         if values::truth(&item?)? == wanted {
             return Ok(true);
         }
     }
     Ok(false)
+}
+
+builtins! {
+    host: Host;
+
+    /// The number of items, characters or entries, or a tensor's first size.
+    /// >>> len("abc")
+    [builtins] fn len(value: Dynamic) => values::length(&value)? as i64;
+    /// The items as a list.
+    /// >>> list(range(3))
+    [builtins] fn list(iterable: Option<Dynamic> = None) => items(iterable);
+    /// The items as a list that all its holders change together, as Python's lists are.
+    /// >>> let losses = shared_list(); let same = losses; same.append(0.5); losses
+    [builtins] fn shared_list(iterable: Option<Dynamic> = None) => items(iterable).map(values::shared_list);
+    /// The items as a tuple.
+    /// >>> tuple([1, 2])
+    [builtins] fn tuple(iterable: Option<Dynamic> = None) => items(iterable).map(Dynamic::tuple);
+    /// A dict of a mapping or of pairs, and of the keywords. It keeps its order, and its holders share it.
+    /// >>> dict([(1, "a")], lr=0.1)
+    [builtins] fn dict(entries: Rest, kwargs: Keywords) => values::dict(given_entries(at_most_one("dict", entries)?, kwargs)?);
+    /// The integers of `stop`, `start, stop` or `start, stop, step`. The stop is not among them.
+    /// >>> list(range(0, 10, 2))
+    [builtins] fn range(bounds: Rest) => {
+        let [start, stop, step] = self::bounds("range", &bounds)?;
+        let bound = |value: &Dynamic| values::to_index(value, "a bound of a range");
+        let or = |value: &Dynamic, default| if value.is_unit() { Ok(default) } else { bound(value) };
+        Handle::Range(Span::new(or(&start, 0)?, bound(&stop)?, or(&step, 1)?)?)
+    };
+    /// What `start:stop:step` is in an index.
+    /// >>> torch.arange(5)[slice(1, 3)]
+    [builtins] fn slice(bounds: Rest) => self::bounds("slice", &bounds).and_then(|[start, stop, step]| values::slice(&start, &stop, &step));
+    /// Gives each item after its number.
+    /// >>> for i, letter in enumerate("ab") { print(i, letter); }
+    [builtins] fn enumerate(iterable: Dynamic, start: i64 = 0) => {
+        let numbered = (start..i64::MAX).zip(values::iterate(iterable)?);
+        values::iterator(Box::new(numbered.map(|(count, item)| Ok(Dynamic::tuple(vec![count.into(), item?])))))
+    };
+    /// Gives a tuple of one item from each, until the shortest ends. If `strict`, they must end together.
+    /// >>> list(zip("ab", [1, 2]))
+    [builtins] fn zip(iterables: Rest; strict: bool = false) => zip(iterables, strict);
+    /// An iterator over the items.
+    /// >>> next(iter([1, 2]))
+    [builtins] fn iter(value: Dynamic) => values::iterate(value).map(values::iterator);
+    /// The next item of an iterator, or the default at its end.
+    /// >>> next(iter([]), None)
+    [builtins] fn next(iterator: Dynamic, default: Given = Absent) => values::next(&iterator)?
+        .or(default.0)
+        .ok_or_else(|| fault!("the iterator has no more items; `next(iterator, None)` gives None instead"));
+    /// The items from the last to the first.
+    /// >>> reversed([1, 2])
+    [builtins] fn reversed(value: Dynamic) => values::collect(value)?.into_iter().rev().collect::<Dynamic>();
+    /// The items in order, or in that of what `key` gives for them. Equal ones keep their order.
+    /// >>> sorted(["bb", "a"], key=len)
+    [builtins] fn sorted(iterable: Dynamic, key: Option<Dynamic> = None, reverse: Option<Dynamic> = false)
+        => values::sorted(values::collect(iterable)?, key, reverse);
+    /// The total of the items.
+    /// >>> sum([0.1, 0.2])
+    [builtins] fn sum(iterable: Dynamic, start: Dynamic = 0) => sum(iterable, start);
+    /// The least of the arguments, or of the items of one.
+    /// >>> min(3, 2)
+    [builtins] fn min(items: Rest; key: Option<Dynamic> = None, default: Given = Absent)
+        => extreme(BinaryOp::Lt, items, key)?.or(default.0).ok_or_else(|| fault!("min() was given no items"));
+    /// The greatest of the arguments, or of the items of one.
+    /// >>> max(["a", "bb"], key=len)
+    [builtins] fn max(items: Rest; key: Option<Dynamic> = None, default: Given = Absent)
+        => extreme(BinaryOp::Gt, items, key)?.or(default.0).ok_or_else(|| fault!("max() was given no items"));
+    /// Whether any item is true.
+    /// >>> any([0, 1])
+    [builtins] fn any(value: Dynamic) => contains_truth(value, true);
+    /// Whether every item is true.
+    /// >>> all([0, 1])
+    [builtins] fn all(value: Dynamic) => !contains_truth(value, false)?;
 }

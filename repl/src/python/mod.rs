@@ -3,6 +3,7 @@
 pub(crate) mod format;
 pub(crate) mod numbers;
 pub(crate) mod slice;
+pub(crate) mod text;
 
 /// What went wrong, in words for the user.
 pub(crate) type Result<T> = std::result::Result<T, String>;

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::machine::{Flow, Machine};
 use super::place::{Holder, Place, Receiver};
+use crate::builtins::random::changes_argument;
 use crate::fault::fail;
-use crate::syntax::{Argument, Arguments, Global, MethodCall, NamedCall, Node, Variable};
+use crate::syntax::{Argument, Arguments, Global, MethodCall, NamedCall, Node, Op, Path, Variable};
 use crate::values::{self, Args, Callable, Dynamic, Handle, Result};
 
 impl Machine<'_> {
@@ -102,6 +103,11 @@ impl Machine<'_> {
 
     pub(super) fn method(&mut self, call: &MethodCall, at: usize) -> Flow {
         let (mut args, mut place) = (Args::default(), self.place(&call.receiver)?);
+        if let [(Argument::Positional, Node { op: Op::Read(path), .. })] = &call.arguments[..]
+            && changes_argument(place.value()?, &call.name)
+        {
+            return self.lend(place.value()?, &call.name, path, at);
+        }
         if call.arguments.iter().all(|(_, argument)| argument.is_quiet()) {
             self.gather(&mut args, &call.arguments, at)?;
         } else {
@@ -111,6 +117,23 @@ impl Machine<'_> {
             None => self.call_on_place(&mut place, &call.name, &mut args, at),
             Some(function) => self.call_as_function(&mut place, function, &mut args, at),
         }?)
+    }
+
+    /// `receiver.name(items)` for a method that changes `items`. A list is shared with it while the call lasts.
+    #[cold]
+    fn lend(&mut self, receiver: &Dynamic, name: &str, items: &Path, at: usize) -> Flow {
+        let (method, mut place) = (values::read(receiver, &values::Key::Attribute(name))?, self.place(items)?);
+        let call = |items: Dynamic| values::call(&method, Args::of([items]));
+        if !place.value()?.is_array() {
+            return Ok(call(place.value()?.clone())?);
+        }
+        Ok(self.change(&mut place, at, |items, change| {
+            items.part_from_others(usize::MAX, change);
+            let lent = values::Cell::new(items.take());
+            let result = call(Handle::Shared(lent.clone()).into());
+            *items = lent.with(Dynamic::take);
+            result
+        })?)
     }
 
     fn call_on_place(&mut self, place: &mut Place, name: &str, args: &mut Args, at: usize) -> Result {
@@ -143,6 +166,12 @@ impl Machine<'_> {
 
     /// A method of a number, text, array or map.
     fn plain_method(&mut self, place: &mut Place, name: &str, args: &mut Args, at: usize) -> Result {
+        if matches!(place.value()?, Dynamic::Text(_) | Dynamic::Char(_))
+            && values::is_replaceable_method(name)
+            && let Some(own) = self.function_on_this(name, args)
+        {
+            return self.call_with_this(place, &*own, args, at);
+        }
         match values::stored_function(place.value()?, name) {
             Some(Handle::Function(function)) if function.uses_this() => {
                 self.call_with_this(place, &*function, args, at)

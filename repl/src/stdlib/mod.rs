@@ -11,14 +11,15 @@ mod glob;
 mod csv;
 mod input;
 pub(crate) mod json;
-mod random;
 mod re;
 mod signal;
 
 use mindtorch::internal::Family;
 
+pub(crate) use self::iterables::Tuple;
+
 /// The modules that every script can name.
-pub(crate) const MODULES: [&str; 7] = ["csv", "glob", "json", "os", "random", "re", "signal"];
+pub(crate) const MODULES: [&str; 6] = ["csv", "glob", "json", "os", "re", "signal"];
 
 /// The rows of the standard library.
 pub(crate) static FAMILIES: &[&Family] = &[
@@ -31,7 +32,6 @@ pub(crate) static FAMILIES: &[&Family] = &[
     &os::environment::FAMILY,
     &os::folders::FAMILY,
     &os::path::FAMILY,
-    &random::FAMILY,
     &re::FAMILY,
     &re::found::FAMILY,
     &signal::FAMILY,

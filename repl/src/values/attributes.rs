@@ -82,6 +82,12 @@ pub(super) fn property(owner: &Handle, name: &str) -> Result<Option<Dynamic>> {
             library::lookup(library::row_name(rows), name, Kind::Function).map(|f| Handle::Row(f).into())
         }
         Handle::Package(package) => package.members.get(name).cloned(),
+        Handle::Function(function) if function.is_predefined() && function.name() == "str" => {
+            methods::text::method(name, None)
+        }
+        Handle::Native(native) if native.signature(name).is_some_and(|row| row.kind == Kind::Getter) => {
+            Some(native.call(owner, name, Args::default())?)
+        }
         Handle::Class(class) => match class.method(name) {
             Some(method) => Some(Handle::Function(method.clone()).into()),
             None => class.attribute(name).or_else(|| custom_function::member(class, name)),
@@ -193,7 +199,6 @@ pub(crate) fn attribute_names(owner: &Dynamic) -> Vec<String> {
 pub(crate) fn no_attribute(owner: &Dynamic, name: &str) -> Fault {
     let known = attribute_names(owner);
     let advice = match name {
-        "format" if owner.is_string() => "; write `loss ${loss:.4f}` between backticks".into(),
         "cuda" => "; there is no CUDA, so use `torch.npu`, `torch.accelerator` or `x.to(device)`".into(),
         "backends" | "compile" | "jit" => "; nothing needs it here, so leave it out".into(),
         "FloatTensor" | "DoubleTensor" | "LongTensor" | "IntTensor" | "BoolTensor" | "ByteTensor" => {

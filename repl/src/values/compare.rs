@@ -16,7 +16,7 @@ use crate::fault::fail;
 use crate::syntax::BinaryOp;
 
 /// How deeply values may nest where they are compared or printed.
-const MAX_DEPTH: usize = 200;
+pub(super) const MAX_DEPTH: usize = 200;
 
 /// Runs one level of a recursion over nested values, which a dict that contains itself would make endless.
 pub(super) fn one_level<T>(visit: impl FnOnce() -> Result<T>) -> Result<T> {
@@ -116,7 +116,7 @@ pub(crate) fn identical(a: &Dynamic, b: &Dynamic) -> bool {
 }
 
 /// Equality of a container's elements: the same object is equal to itself, and a tensor must give one answer.
-pub(super) fn same_element(a: &Dynamic, b: &Dynamic) -> Result<bool> {
+pub(crate) fn same_element(a: &Dynamic, b: &Dynamic) -> Result<bool> {
     if handle(a).zip(handle(b)).is_some_and(|(a, b)| same_handle(&a, &b)) {
         return Ok(true);
     }
@@ -125,8 +125,11 @@ pub(super) fn same_element(a: &Dynamic, b: &Dynamic) -> Result<bool> {
     one_level(|| truth(&binary(BinaryOp::Eq, a.clone(), b.clone())?))
 }
 
-fn is_mapping(value: &Dynamic) -> bool {
-    value.is_map() || matches!(handle(value), Some(Handle::Library(Value::Dict(_))))
+pub(crate) fn is_mapping(value: &Dynamic) -> bool {
+    match handle(value) {
+        Some(Handle::Native(native)) => native.methods().contains(&"items"),
+        other => value.is_map() || matches!(other, Some(Handle::Library(Value::Dict(_)))),
+    }
 }
 
 /// `==` of values that have no operator of their own. A `Size` has become an array already.

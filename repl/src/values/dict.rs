@@ -39,11 +39,11 @@ pub(crate) fn dict(entries: impl IntoIterator<Item = (Dynamic, Dynamic)>) -> Res
     Ok(Handle::Library(dict.into()).into())
 }
 
-pub(super) fn contains(dict: &Dict, key: &Dynamic) -> Result<bool> {
+pub(crate) fn contains(dict: &Dict, key: &Dynamic) -> Result<bool> {
     with_identity(key, |key| dict.with_entry(key, |_| ()).is_some())
 }
 
-pub(super) fn find(dict: &Dict, key: &Dynamic) -> Result<Option<Dynamic>> {
+pub(crate) fn find(dict: &Dict, key: &Dynamic) -> Result<Option<Dynamic>> {
     with_identity(key, |key| dict.with_entry(key, adopt))
 }
 
@@ -53,7 +53,7 @@ pub(super) fn field(dict: &Dict, name: &str) -> Option<Dynamic> {
 }
 
 /// `dict[key]`
-pub(super) fn item(dict: &Dict, key: &Dynamic) -> Result {
+pub(crate) fn item(dict: &Dict, key: &Dynamic) -> Result {
     if let Some(value) = find(dict, key)? {
         return Ok(value);
     }
@@ -63,15 +63,15 @@ pub(super) fn item(dict: &Dict, key: &Dynamic) -> Result {
     fail!("the dict has no key {}{advice}", repr(key)?)
 }
 
-pub(super) fn put(dict: &Dict, key: Dynamic, value: Dynamic) -> Result<()> {
+pub(crate) fn put(dict: &Dict, key: Dynamic, value: Dynamic) -> Result<()> {
     Ok(dict.keep(to_key(key)?, kept(value))?)
 }
 
-pub(super) fn take(dict: &Dict, key: &Dynamic) -> Result<Option<Dynamic>> {
+pub(crate) fn take(dict: &Dict, key: &Dynamic) -> Result<Option<Dynamic>> {
     with_identity(key, |key| dict.take_kept(key).map(from_value))
 }
 
-pub(super) fn entries(dict: &Dict) -> Vec<(Dynamic, Dynamic)> {
+pub(crate) fn entries(dict: &Dict) -> Vec<(Dynamic, Dynamic)> {
     let entry = |key: mindtorch::Key| dict.with_entry(&key.identity(), adopt).map(|value| (from_key(key), value));
     dict.keys().filter_map(entry).collect()
 }

@@ -12,6 +12,7 @@ use super::compare::one_level;
 use super::{Args, Cell, Dynamic, Handle, List, Map, Result, handle};
 use crate::fault::{fail, fault};
 use crate::python::MAX_LENGTH;
+use crate::stdlib::Tuple;
 
 /// How deeply lists may nest where the library sees them.
 const MAX_DEPTH: usize = 200;
@@ -49,6 +50,9 @@ impl ObjectType for Foreign {
     }
 
     fn plain(&self) -> Option<Value> {
+        if let Some(Handle::Native(native)) = handle(&self.0) {
+            return native.plain();
+        }
         let has_plain_form = handle(&self.0).is_none_or(|handle| matches!(handle, Handle::Shared(_)));
         (has_plain_form && fits(&self.0)).then(|| convert(&self.0, Sharing::Ends))
     }
@@ -116,7 +120,10 @@ pub(crate) fn from_value(value: Value) -> Dynamic {
         Value::List(items) => items.into_iter().map(from_value).collect(),
         Value::Object(object) => match object.downcast_ref() {
             Some(Foreign(value)) => value.clone(),
-            None => Handle::Library(object.into()).into(),
+            None => match object.downcast_ref() {
+                Some(Tuple(items)) => Dynamic::tuple(items.iter().cloned().map(from_value).collect()),
+                None => Handle::Library(object.into()).into(),
+            },
         },
         other => Handle::Library(other).into(),
     }

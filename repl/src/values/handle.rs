@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use mindtorch::Value;
-use mindtorch::internal::Overloads;
+use mindtorch::internal::{Overloads, Signature};
 use parking_lot::Mutex;
 
 use super::class::{Class, Instance, Super};
@@ -69,6 +69,11 @@ pub(crate) trait Callable: Send + Sync {
     fn is_predefined(&self) -> bool {
         false
     }
+
+    /// What `help` shows of a builtin.
+    fn signature(&self) -> Option<&'static Signature> {
+        None
+    }
 }
 
 /// A container that is written in Rust and holds a script's values.
@@ -78,6 +83,11 @@ pub(crate) trait Native: std::any::Any + Send + Sync {
     /// The names that `call` takes, with special ones such as `__len__`, `__iter__` and `__getitem__`. What
     /// `__setitem__` is given, `__getitem__` must give back.
     fn methods(&self) -> &'static [&'static str];
+
+    /// What `help` shows of a method. It also tells a property from a method.
+    fn signature(&self, _name: &str) -> Option<&'static Signature> {
+        None
+    }
 
     /// `this` is a handle to the container.
     fn call(&self, this: &Handle, name: &str, args: Args) -> Result;

@@ -70,7 +70,6 @@ fn is_tensor_pair(left: &Dynamic, right: &Dynamic) -> bool {
 
 fn unsupported(symbol: &str, left: &Dynamic, right: &Dynamic) -> Fault {
     let advice = match symbol {
-        "%" if left.is_string() => "; write `loss ${loss:.4f}` between backticks",
         _ if (is_tensor(left) && right.is_array()) || (left.is_array() && is_tensor(right)) => {
             "; make the array a tensor with `torch.tensor(...)`"
         }
@@ -210,6 +209,7 @@ fn on_containers(op: BinaryOp, mut left: Dynamic, right: Dynamic) -> Result {
             }
             return append_text(&mut left, &text(&right)?).map(|()| left);
         }
+        BinaryOp::Rem if is_text(&left) => return Ok(methods::text::percent(&text(&left)?, &right)?.into()),
         BinaryOp::Mul if is_sequence(&left) && right.is_int() => return repeat(&left, &right),
         BinaryOp::Mul if left.is_int() && is_sequence(&right) => return repeat(&right, &left),
         _ if left.as_blob().is_some() => {}

@@ -121,6 +121,7 @@ fn property(owner: &Dynamic, name: &str) -> Result {
         ("len", Some(length)) => Ok((length as i64).into()),
         ("is_empty", Some(length)) => Ok((length == 0).into()),
         _ => methods::call_standard(&format!("get${name}"), &mut Args::of([owner.clone()]))?
+            .or_else(|| methods::text::method(name, Some(as_text(owner)?)))
             .ok_or_else(|| no_attribute(owner, name)),
     }
 }

@@ -1,14 +1,15 @@
 //! Values as text, the way Python writes them.
 
+use std::cell::RefCell;
 use std::fmt::{self, Write};
 
-use mindtorch::{DeviceType, Value};
+use mindtorch::{DeviceType, Dict, Value};
 
 use super::calls::call_special;
-use super::compare::one_level;
+use super::compare::{MAX_DEPTH, one_level};
 use super::convert::is_tensor;
 use super::{
-    Args, Dynamic, Handle, Result, as_number, as_text, check_length, handle, to_number, to_text, type_name, types,
+    Args, Dynamic, Handle, Result, as_number, as_text, check_length, dict, handle, to_number, to_text, type_name, types,
 };
 use crate::fault::fail;
 use crate::python::MAX_LENGTH;
@@ -35,11 +36,8 @@ pub(crate) fn repr(value: &Dynamic) -> Result<String> {
         if let Handle::Library(Value::Tensor(tensor)) = handle {
             return Ok(tensor.try_to_string()?);
         }
-        // A dict that holds another twice, and so on, is small but has a vast text.
-        if let Handle::Library(dict @ Value::Dict(_)) = handle {
-            let mut text = Bounded::default();
-            let written = one_level(|| Ok(write!(text, "{dict}")))?;
-            return check_length(written.ok().map(|()| text.0.len())).map(|()| text.0);
+        if let Handle::Library(Value::Dict(entries)) = handle {
+            return dict_repr(entries);
         }
         if let Handle::Shared(list) = handle {
             return repr(&list.get());
@@ -61,6 +59,19 @@ pub(crate) fn repr(value: &Dynamic) -> Result<String> {
         }
         Dynamic::Opaque(value) => value.to_string(),
     })
+}
+
+/// The library's own text of a dict would show a set in it as the list that it sees.
+fn dict_repr(entries: &Dict) -> Result<String> {
+    thread_local!(static OPEN: RefCell<Vec<Dict>> = const { RefCell::new(Vec::new()) });
+    if OPEN.with_borrow(|open| open.len() == MAX_DEPTH || open.iter().any(|outer| outer.is_same(entries))) {
+        return Ok("{...}".into());
+    }
+    OPEN.with_borrow_mut(|open| open.push(entries.clone()));
+    let text =
+        joined(dict::entries(entries).iter().map(|(key, value)| Ok(format!("{}: {}", repr(key)?, repr(value)?))));
+    OPEN.with_borrow_mut(Vec::pop);
+    Ok(format!("{{{}}}", text?))
 }
 
 /// Text that refuses to grow past the limit.

@@ -97,7 +97,7 @@ pub(crate) fn is_instance(value: &Dynamic, wanted: &Dynamic) -> Result<bool> {
     Ok(match (name.as_str(), handle(value)) {
         ("int", None) => value.is_int() || value.is_bool(),
         ("Parameter", Some(Handle::Library(Value::Tensor(tensor)))) => tensor.is_parameter(),
-        ("dict", None) => value.is_map(),
+        ("dict", _) => super::is_mapping(value),
         ("tuple", None) => value.is_array(),
         ("tuple", Some(Handle::Library(Value::Size(_) | Value::Named(_)))) => true,
         (name, Some(Handle::Library(value))) if value.type_name() == name => true,

@@ -18,8 +18,6 @@ fn python_syntax_gets_advice() {
         ("if true:\n    print(1)", "braces"),
         ("let x = 1 if true else 2;", "if condition { a } else { b }"),
         ("let f = lambda x: x;", "|x|"),
-        (r#""{}".format(1)"#, "backticks"),
-        (r#""%d" % 1"#, "backticks"),
         ("# note", "`//`"),
         ("assert 1 > 0", "assert(condition"),
         ("assert(1 + 1) == 3;", "whole condition"),
@@ -122,7 +120,6 @@ fn what_rhai_would_read_differently_is_refused() {
         ("let x = 5; !x == 3", "`!(a == b)`"),
         ("let x = 5; !x in [1]", "`!(a in b)`"),
         ("let n = 7; print(n // 2);", "floor_div"),
-        ("set([1, 2])", "no sets"),
         ("torch.cuda.is_available()", "`torch.npu`"),
         ("torch.LongTensor([1])", "torch.tensor"),
     ]);

@@ -62,6 +62,7 @@ fn line(row: &Signature, samples: &[Sample]) -> String {
 fn reference() -> String {
     let (samples, mut sections) = (rows(), BTreeMap::<String, BTreeSet<String>>::new());
     let all = families().chain(mindtorch_repl::internal::FAMILIES.iter().copied()).flat_map(|family| family.rows);
+    let all = all.chain(mindtorch_repl::internal::builtin_signatures());
     for row in all.filter(|row| !row.name().starts_with('_') && row.kind != Kind::Setter) {
         // Namespaces come before types.
         let order = if row.owners[0].starts_with(char::is_lowercase) { 0 } else { 1 };

@@ -2,17 +2,25 @@
 
 use crate::base::{Result, bail};
 
+/// The order of the bytes in a unit.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Order {
+pub enum Order {
+    /// The least significant first.
     Little,
+    /// The most significant first.
     Big,
 }
 
+/// A character encoding.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Encoding {
+pub enum Encoding {
+    /// UTF-8.
     Utf8,
+    /// UTF-16.
     Utf16(Order),
+    /// UTF-32.
     Utf32(Order),
+    /// One from before Unicode.
     #[cfg(feature = "encodings")]
     Legacy(&'static encoding_rs::Encoding),
 }
@@ -38,7 +46,7 @@ impl Order {
 
 impl Encoding {
     /// The encoding, and whether the name asks for a byte order mark.
-    pub(super) fn named(label: &str) -> Result<(Self, bool)> {
+    pub fn named(label: &str) -> Result<(Self, bool)> {
         let name = label.trim_end_matches("-sig").to_ascii_lowercase().replace(['-', '_', ' '], "");
         Ok(match name.as_str() {
             "utf8" | "u8" | "utf" | "cp65001" => (Self::Utf8, label.ends_with("-sig")),
@@ -61,7 +69,7 @@ impl Encoding {
     }
 
     /// The encoding that a byte order mark shows, and what follows the mark.
-    pub(super) fn of_mark(bytes: &[u8]) -> Option<(Self, &[u8])> {
+    pub fn of_mark(bytes: &[u8]) -> Option<(Self, &[u8])> {
         BYTE_ORDER_MARKS.into_iter().find_map(|(mark, encoding)| Some((encoding, bytes.strip_prefix(mark)?)))
     }
 
@@ -78,7 +86,7 @@ impl Encoding {
     }
 
     /// The text, with U+FFFD for whatever is malformed, and whether anything is.
-    pub(super) fn decode(self, bytes: &[u8]) -> (String, bool) {
+    pub fn decode(self, bytes: &[u8]) -> (String, bool) {
         match self {
             Self::Utf8 => match str::from_utf8(bytes) {
                 Ok(text) => (text.to_owned(), false),
@@ -102,7 +110,7 @@ impl Encoding {
     }
 
     /// The bytes, or the first character that the encoding lacks.
-    pub(super) fn encode(self, text: &str) -> Result<Vec<u8>, char> {
+    pub fn encode(self, text: &str) -> Result<Vec<u8>, char> {
         Ok(match self {
             Self::Utf8 => text.into(),
             Self::Utf16(order) => text.encode_utf16().flat_map(|unit| order.arranged(unit.to_le_bytes())).collect(),

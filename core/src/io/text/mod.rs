@@ -8,7 +8,8 @@ use std::path::Path;
 
 use super::files::{self, refuse_lfs_pointer};
 use crate::base::{Result, ensure, error, named, warn_once};
-use encoding::{Encoding, Order};
+pub use encoding::Encoding;
+use encoding::Order;
 
 /// The content of a text file, with `\n` for every line break.
 ///

@@ -1,15 +1,12 @@
 //! The encodings that `open` takes, by Python's names.
 
 use mindtorch::Result;
-use mindtorch::internal::bail;
+use mindtorch::internal::{Encoding, bail};
 
 pub(super) const MARK: char = '\u{feff}';
 
 pub(super) enum Codec {
-    Utf8,
-    Utf16 {
-        is_big_endian: bool,
-    },
+    Known(Encoding),
     /// Each byte up to this one is the character of its number. The web's standard gives these names to Windows-1252.
     Bytes(u8),
 }
@@ -36,44 +33,39 @@ impl Errors {
 impl Codec {
     /// The codec, and whether its files start with a byte order mark.
     pub fn named(name: &str) -> Result<(Self, bool)> {
-        let bare = name.to_ascii_lowercase().replace(['-', '_', ' '], "");
-        let codec = match bare.as_str() {
-            "utf8" | "utf8sig" => Self::Utf8,
-            "utf16" | "utf16le" | "utf16be" => Self::Utf16 { is_big_endian: bare == "utf16be" },
-            "ascii" | "usascii" => Self::Bytes(0x7f),
-            "latin1" | "latin" | "l1" | "iso88591" => Self::Bytes(0xff),
-            _ => bail!(Argument, "`open` has no encoding {name:?}"),
-        };
-        Ok((codec, matches!(bare.as_str(), "utf8sig" | "utf16")))
+        Ok(match name.to_ascii_lowercase().replace(['-', '_', ' '], "").as_str() {
+            "ascii" | "usascii" => (Self::Bytes(0x7f), false),
+            "latin1" | "latin" | "l1" | "iso88591" => (Self::Bytes(0xff), false),
+            _ => Encoding::named(name).map(|(encoding, is_marked)| (Self::Known(encoding), is_marked))?,
+        })
+    }
+
+    /// Whether a file can be decoded line by line: the byte of a line feed is part of no other character.
+    pub fn has_plain_breaks(&self) -> bool {
+        !matches!(self, Self::Known(Encoding::Utf16(_) | Encoding::Utf32(_)))
+    }
+
+    /// Follows the byte order mark at the start of a file, unless its bytes were asked for.
+    pub fn heed_mark(&mut self, start: &[u8]) {
+        if let (Self::Known(encoding), Some((marked, _))) = (self, Encoding::of_mark(start)) {
+            *encoding = marked;
+        }
     }
 
     /// The text, with U+FFFD for whatever is malformed, and whether anything is.
     pub fn decode(&self, bytes: &[u8]) -> (String, bool) {
-        let checked = |characters: &mut dyn Iterator<Item = Option<char>>| {
-            let mut is_malformed = false;
-            let characters = characters.inspect(|character| is_malformed |= character.is_none());
-            (characters.map(|character| character.unwrap_or(char::REPLACEMENT_CHARACTER)).collect(), is_malformed)
-        };
         match self {
-            Self::Utf8 => (String::from_utf8_lossy(bytes).into(), str::from_utf8(bytes).is_err()),
-            Self::Utf16 { is_big_endian } => {
-                let (pairs, odd) = bytes.as_chunks();
-                let units =
-                    pairs.iter().copied().map(if *is_big_endian { u16::from_be_bytes } else { u16::from_le_bytes });
-                checked(&mut char::decode_utf16(units).map(Result::ok).chain(odd.iter().map(|_| None)))
+            Self::Known(encoding) => encoding.decode(bytes),
+            Self::Bytes(last) => {
+                let character = |byte: &u8| if byte <= last { char::from(*byte) } else { char::REPLACEMENT_CHARACTER };
+                (bytes.iter().map(character).collect(), bytes.iter().any(|byte| byte > last))
             }
-            Self::Bytes(last) => checked(&mut bytes.iter().map(|byte| (byte <= last).then_some(char::from(*byte)))),
         }
     }
 
     fn encode_all(&self, text: &str) -> Option<Vec<u8>> {
         match self {
-            Self::Utf8 => Some(text.into()),
-            Self::Utf16 { is_big_endian } => Some(
-                text.encode_utf16()
-                    .flat_map(if *is_big_endian { u16::to_be_bytes } else { u16::to_le_bytes })
-                    .collect(),
-            ),
+            Self::Known(encoding) => encoding.encode(text).ok(),
             Self::Bytes(last) => text.chars().map(|c| u8::try_from(c).ok().filter(|byte| byte <= last)).collect(),
         }
     }

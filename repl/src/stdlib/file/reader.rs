@@ -49,18 +49,11 @@ impl Reader {
     fn next_piece(&mut self) -> std::io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
         self.source.by_ref().take(PIECE).read_to_end(&mut bytes)?;
-        if self.lines.is_none()
-            && matches!(self.codec, Codec::Utf8 | Codec::Utf16 { .. })
-            && let [first @ 0xff, 0xfe, ..] | [first @ 0xfe, 0xff, ..] = bytes[..]
-        {
-            self.codec = Codec::Utf16 { is_big_endian: first == 0xfe };
+        if self.lines.is_none() {
+            self.codec.heed_mark(&bytes);
         }
-        // In every encoding but UTF-16, the byte of a line feed is part of no other character.
         let mut rest = self.source.by_ref().take(MAX_LENGTH as u64);
-        match self.codec {
-            Codec::Utf16 { .. } => rest.read_to_end(&mut bytes)?,
-            _ => rest.read_until(b'\n', &mut bytes)?,
-        };
+        if self.codec.has_plain_breaks() { rest.read_until(b'\n', &mut bytes) } else { rest.read_to_end(&mut bytes) }?;
         Ok(bytes)
     }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use mindtorch::internal::{FromValue, Rest, ensure, error, family};
+use mindtorch::internal::{FromValue, OneOrMany, Rest, ensure, error, family};
 use mindtorch::{Dict, Error, Object, ObjectType, Result, Value};
 
 pub(super) use self::variables::get as variable;
@@ -129,6 +129,9 @@ family! {
     /// Sets a variable.
     /// >>> os.environ["EXAMPLE_NAME"] = "first";
     [Environ] fn __setitem__(_self: This, key: Vec<String>, value: Value) => set(&only(key)?, &value).map(drop);
+    /// Removes a variable that must be set.
+    /// >>> os.environ["EXAMPLE_GONE"] = "1"; os.environ.__delitem__("EXAMPLE_GONE");
+    [Environ] fn __delitem__(_self: This, key: OneOrMany<String>) => only(key.0).and_then(|key| take(&key).map(drop).ok_or_else(|| unset(&key)));
     /// Whether a variable is set.
     /// >>> "RANK" in os.environ
     [Environ] fn __contains__(_self: This, key: String) => variable(&key).is_some();

@@ -21,7 +21,13 @@ impl Lowerer<'_> {
 
     fn method_call(&mut self, receiver: &Expr, name: &Name, rest: &Written, as_function: Option<Global>) -> Result<Op> {
         let receiver = if as_function.is_some() { self.checked_path(receiver)? } else { self.path(receiver)? };
-        let arguments = self.arguments(rest)?;
+        let arguments = match rest {
+            // `random.shuffle(items)` changes its argument, so it needs to know what holds that.
+            [(passing, items)] if &**name == "shuffle" => {
+                vec![(passing.clone(), Op::Read(self.checked_path(items)?.into()).at(items.at))]
+            }
+            _ => self.arguments(rest)?,
+        };
         Ok(Op::Method(Box::new(MethodCall { receiver, name: name.clone(), arguments, as_function })))
     }
 

@@ -8,8 +8,7 @@ use super::{Held, Purpose, own_copy};
 use crate::fault::fail;
 use crate::values::{Args, Dynamic, Handle, Result, Text, as_text, dict, entries, from_key, repr, to_text};
 
-pub(in crate::values) const NAMES: &[&str] =
-    &["keys", "values", "items", "get", "pop", "setdefault", "update", "clear", "copy"];
+pub(crate) const NAMES: &[&str] = &["keys", "values", "items", "get", "pop", "setdefault", "update", "clear", "copy"];
 
 trait Mapping {
     fn find(&self, key: &Dynamic) -> Result<Option<Dynamic>>;

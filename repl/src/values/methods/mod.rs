@@ -5,12 +5,14 @@ mod callbacks;
 pub(super) mod dict;
 mod held;
 mod standard;
-mod text;
+pub(super) mod text;
 
 use mindtorch::Value;
 
+pub(crate) use dict::NAMES as DICT_METHODS;
 pub(crate) use held::{Held, Purpose};
 pub(crate) use standard::call_standard;
+pub(crate) use text::{ROWS as TEXT_ROWS, is_replaceable as is_replaceable_method};
 
 use super::compare::contains;
 use super::convert::sequence_items;
@@ -22,7 +24,7 @@ pub(super) fn names(value: &Dynamic) -> Vec<&'static str> {
     match (value, handle(value)) {
         (Dynamic::Map(_), _) | (_, Some(Handle::Library(Value::Dict(_)))) => dict::NAMES.to_vec(),
         (Dynamic::List(_), _) | (_, Some(Handle::Shared(_))) => [array::NAMES, callbacks::NAMES].concat(),
-        (Dynamic::Text(_), _) => text::NAMES.to_vec(),
+        (Dynamic::Text(_), _) => [text::NAMES, &["contains", "len"]].concat(),
         (_, Some(Handle::Native(native))) => native.methods().to_vec(),
         _ => Vec::new(),
     }

@@ -70,9 +70,6 @@ fn call(receiver: Option<&mut rhai::Dynamic>, name: &str, args: &Args) -> Result
     if name == "log" {
         fail!("Rhai's `log` has base 10; write `math.log(x)`, `math.log10(x)` or `torch.log(x)`");
     }
-    if name == "set" && receiver.is_none() {
-        fail!("there are no sets; use a `dict`'s keys, or a tensor's `unique()`");
-    }
     if let ("parse_json", None, Some(text)) = (name, &receiver, args.values().next().and_then(as_text)) {
         return parse_json(&text).map(Some);
     }

@@ -44,6 +44,8 @@ recorded! {
     open_and_csv_are_pythons: "files",
     a_seed_gives_pythons_numbers: "random",
     re_is_pythons: "re",
+    text_methods_are_pythons: "text",
+    sets_and_collections_are_pythons: "collections",
 }
 
 #[test]
@@ -104,6 +106,8 @@ fn a_scripts_own_names_win() {
     prints(&[
         ("let random = 3; let os = [1]; let json = #{a: 2}; random + os[0] + json.a", "6"),
         ("fn open(x) { x + 1 } fn input() { 2 } fn f() { open(input()) } f()", "3"),
+        ("fn set(a, b) { a + b } let collections = 1; set(collections, 2)", "3"),
+        (r#"fn title() { this + "!" } let name = "a"; name.title()"#, "'a!'"),
         ("const re = 2; fn f(glob) { re * glob } f(4)", "8"),
         ("class signal { fn twice(self) { 2 } } let csv = signal(); csv.twice()", "2"),
     ]);
@@ -117,4 +121,63 @@ fn a_handler_takes_the_place_of_the_interrupt_until_the_script_ends() {
     assert_eq!(session.enter(script).unwrap(), "{2: None}");
     assert!(session.enter("signal.raise_signal(signal.SIGINT)").unwrap_err().contains("interrupted"));
     refuses(&[("signal.signal(9, signal.SIG_IGN)", "SIGTERM")]);
+}
+
+#[test]
+fn collections_reach_the_library_and_come_back_as_themselves() {
+    with_empty_files();
+    prints(&[
+        (
+            "let net = nn.Sequential(collections.OrderedDict(b=nn.Linear(1, 1), a=nn.ReLU())); list(net.state_dict())",
+            "['b.weight', 'b.bias']",
+        ),
+        ("torch.tensor(collections.deque([1, 2, 3], maxlen=2))", "tensor([2, 3])"),
+        (r#"torch.save(dict(c=collections.Counter("aab")), "c.pt"); torch.load("c.pt")"#, "{'c': {'a': 2, 'b': 1}}"),
+        (
+            "let d = dict(s=set()); d.s.add(1); let e = copy.deepcopy(d); e.s.add(2); print(d, e)",
+            "{'s': {1}} {'s': {1, 2}}",
+        ),
+        ("let m = nn.ReLU(); m.seen = collections.deque(); m.seen.append(1); m.seen", "deque([1])"),
+        (
+            "class Node {} let a = Node(); let s = set([a, a, Node()]); print(len(s), a in s, type(s.pop()).__name__)",
+            "2 True Node",
+        ),
+        (r#""%s and %s" % os.path.split("a/b")"#, "'a and b'"),
+    ]);
+    refuses(&[
+        ("set([torch.ones(1)])", "cannot be in a set"),
+        ("set([1]) == [1]", "write `set(...)`"),
+        ("deque()", "collections.deque"),
+    ]);
+}
+
+#[test]
+fn shuffle_changes_the_list_where_it_is_held() {
+    prints(&[
+        ("random.seed(0); let m = #{a: list(range(6))}; random.shuffle(m.a); m.a", "[4, 2, 1, 0, 5, 3]"),
+        ("random.seed(0); let a = shared_list(range(6)); let b = a; random.shuffle(a); b", "[4, 2, 1, 0, 5, 3]"),
+        ("random.seed(0); fn f() { let a = list(range(6)); random.shuffle(a); a } f()", "[4, 2, 1, 0, 5, 3]"),
+    ]);
+    refuses(&[
+        ("let shuffle = random.shuffle; let a = [1, 2]; shuffle(a)", "would shuffle a copy"),
+        ("const A = [1, 2]; random.shuffle(A)", "constant"),
+        ("let x = torch.arange(3); random.shuffle(x)", "randperm"),
+    ]);
+}
+
+#[test]
+fn help_explains_every_kind_of_builtin() {
+    for (value, signature) in [
+        ("sorted", "sorted(iterable, key=None, reverse=False)"),
+        ("dict", "dict(*entries, **kwargs)"),
+        ("next", "next(iterator, default=...)"),
+        ("math.log", "log(x, base=None)"),
+        ("random.randint", "randint(a, b)"),
+        (r#""a".zfill"#, "zfill(width)"),
+        ("str.split", "split(sep=None, maxsplit=-1)"),
+        ("set().add", "add(item)"),
+    ] {
+        let help = Session::new().enter(&format!("help({value})")).unwrap();
+        assert!(help.starts_with(signature) && help.contains("Example:"), "{help}");
+    }
 }

@@ -8,7 +8,8 @@ use mindtorch::internal::{Twister, bail, ensure};
 use mindtorch::{Result, Value};
 use sha2::{Digest, Sha512};
 
-pub(crate) struct Generator {
+#[derive(Clone)]
+pub(super) struct Generator {
     pub(super) twister: Twister,
     /// `gauss` makes its numbers in pairs.
     pub(super) spare_normal: Option<f64>,
@@ -17,7 +18,6 @@ pub(crate) struct Generator {
 /// The seed as one integer of any size, in big-endian bytes.
 fn seed_bytes(seed: &Value) -> Result<Vec<u8>> {
     Ok(match seed {
-        Value::None => RandomState::new().hash_one(web_time::SystemTime::now()).to_be_bytes().into(),
         Value::Str(text) => [text.as_bytes(), &Sha512::digest(text)].concat(),
         Value::Bool(seed) => vec![u8::from(*seed)],
         Value::Int(seed) => seed.unsigned_abs().to_be_bytes().into(),
@@ -27,8 +27,17 @@ fn seed_bytes(seed: &Value) -> Result<Vec<u8>> {
 
 impl Generator {
     pub fn new(seed: &Value) -> Result<Self> {
+        seed_bytes(seed).map(|bytes| Self::of_bytes(&bytes))
+    }
+
+    /// A stream that differs between runs.
+    pub fn unseeded() -> Self {
+        Self::of_bytes(&RandomState::new().hash_one(web_time::SystemTime::now()).to_be_bytes())
+    }
+
+    fn of_bytes(seed: &[u8]) -> Self {
         let word = |bytes: &[u8]| bytes.iter().fold(0, |word, &byte| (word << 8) | u32::from(byte));
-        let mut key: Vec<u32> = seed_bytes(seed)?.rchunks(4).map(word).collect();
+        let mut key: Vec<u32> = seed.rchunks(4).map(word).collect();
         key.truncate(key.iter().rposition(|&word| word != 0).unwrap_or(0) + 1);
 
         // The twister's own way to take in a key of any length.
@@ -48,7 +57,7 @@ impl Generator {
         }
         (1..count).for_each(|_| stir(1_566_083_941, &|at| (at as u32).wrapping_neg()));
         words[0] = 1 << 31;
-        Ok(Self { twister, spare_normal: None })
+        Self { twister, spare_normal: None }
     }
 
     /// Uniform in `[0, 1)`.
@@ -87,7 +96,6 @@ impl Generator {
         Ok(self.below(length as u64) as usize)
     }
 
-    #[expect(dead_code)]
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
         (1..items.len()).rev().for_each(|last| items.swap(last, self.below(last as u64 + 1) as usize));
     }
