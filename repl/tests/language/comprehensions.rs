@@ -15,6 +15,8 @@ fn comprehensions_are_pythons() {
         ("[f() for f in [|| i for i in 0..3]]", "[2, 2, 2]"),
         ("[if i % 2 { 'odd' } else { i } for i in 0..2]", "[0, 'odd']"),
         ("{w: len(w) for w in ['bb', 'a', 'bb']}", "{'bb': 2, 'a': 1}"),
+        ("sorted({i % 2 for i in 0..5})", "[0, 1]"),
+        ("let (dict, set, list) = (1, 2, 3); [{i: i for i in [1]}, len({i for i in [1]})]", "[{1: 1}, 1]"),
         ("len(nn.Sequential(*[nn.ReLU() for _ in 0..3]))", "3"),
         ("torch.eye(3)[[i for i in 0..2]].shape", "torch.Size([2, 3])"),
         ("len([i for i in 0..100000])", "100000"),

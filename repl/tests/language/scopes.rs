@@ -64,6 +64,7 @@ fn del_removes() {
         ),
         ("let m = nn.Sequential(nn.ReLU(), nn.Tanh()); del m[0]; [list(m), len(m)]", "[[Tanh()], 1]"),
         ("let m = nn.ModuleDict({'a': nn.ReLU(), 'b': nn.Tanh()}); del m['a']; list(m)", "['b']"),
+        ("let c = collections.Counter('aab'); del c['a']; list(c)", "['b']"),
         ("let x = 1; del x; let x = 2; x", "2"),
         ("let x = 1; for i in 0..2 { x = i; print(x); del x; }", "0\n1"),
     ]);
