@@ -3,6 +3,7 @@
 pub use crate::autograd::custom_rows::apply_script_function;
 pub use crate::autograd::entry::observe_backward;
 pub use crate::autograd::inspect::{GraphNode, graph_of};
+pub use crate::base::{Collection, Tracer, WeakLink, set_interrupt_check};
 pub use crate::base::{Dims, Layout, MAX_RANK, bail, ensure, error, named, set_warning_handler, warn_once};
 pub use crate::base::{Twister, formatted_error, warn, wrap_dim, wrap_dims, wrap_index};
 pub use crate::dispatch::profile::{Cost, finish_profile, start_profile};
@@ -17,8 +18,9 @@ pub use crate::ops::apply_operator;
 pub use crate::ops::creation::nested::tensor_from_value;
 pub use crate::signature::*;
 pub use crate::storage::{Backend, DeviceBuffer, Storage, register_npu_backend, resolve_device};
+pub use crate::storage::{release_cached_memory, set_reclaimer, spend_memory, take_spent_memory, tensor_bytes};
 pub use crate::table::{Overloads, Table, families, op_entries};
-pub use crate::tensor::{Backward, Grads, TensorData, set_location_source};
+pub use crate::tensor::{Backward, Grads, TensorData, set_location_source, tensors_are_traced};
 pub use crate::value::{Copier, KeyIdentity, Shallow};
 
 /// A tensor's storage, layout and dtype as they are now. The caller must know that nothing else writes to it.

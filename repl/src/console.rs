@@ -108,6 +108,12 @@ pub(crate) fn warn_current_user(text: &str) {
     }
 }
 
+/// Lets a long call of the library notice Ctrl-C.
+fn check_current_user() -> mindtorch::Result<()> {
+    let is_set = CURRENT.with_borrow(|user| user.as_ref().is_some_and(|user| user.interrupt.load(Ordering::Relaxed)));
+    if is_set { Ok(User::current().check_interrupt()?) } else { Ok(()) }
+}
+
 fn output_failed(error: io::Error) -> Fault {
     let message = format!("cannot write the output: {error}");
     Fault::new(Cause::Output(Arc::new(error)), message)
@@ -123,6 +129,7 @@ impl User {
     /// Makes this the current user, who also gets the library's warnings, while `run` lasts.
     pub fn attending<T>(&self, run: impl FnOnce() -> T) -> T {
         mindtorch::internal::set_warning_handler(warn_current_user);
+        mindtorch::internal::set_interrupt_check(check_current_user);
         let previous = CURRENT.replace(Some(self.clone()));
         let result = run();
         if previous.is_none() {

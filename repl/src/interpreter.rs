@@ -8,23 +8,27 @@ use crate::fault::{Fault, Result, fault};
 use crate::host::{Host, Settings, listing};
 use crate::runtime::{self, DeclaredOptions, Namespace, Script};
 use crate::syntax::{self, Mode, Source};
+use crate::values::{Heap, collect_cycles};
 
 /// Runs scripts. Variables, functions, classes and imports last from one run to the next, also after an error.
 pub struct Interpreter {
     host: Arc<Host>,
     pub(crate) namespace: Namespace,
+    /// It goes after the namespace, and then frees the cycles that are left.
+    heap: Heap,
 }
 
 impl Interpreter {
     /// An interpreter in which only the predefined names exist.
     pub fn new(settings: Settings) -> Self {
         let host = Arc::new(Host::new(settings));
-        Self { namespace: Namespace::new(Arc::clone(&host)), host }
+        Self { namespace: Namespace::new(Arc::clone(&host)), host, heap: Heap::default() }
     }
 
     /// Forgets all variables, functions, classes and imports.
     pub fn reset(&mut self) {
         self.namespace = Namespace::new(Arc::clone(&self.host));
+        self.heap.during(collect_cycles);
     }
 
     /// Runs a script file. Its imports are relative to its folder.
@@ -78,7 +82,7 @@ impl Interpreter {
         if !declared.is_partial {
             options.check_names(&names)?;
         }
-        self.host.user.attending(|| self.namespace.run(&mut script))?;
+        self.host.user.attending(|| self.heap.during(|| self.namespace.run(&mut script)))?;
         options.check_names(&names)
     }
 }

@@ -156,3 +156,12 @@ fn the_selftest_survives_bad_kernels_and_says_how_to_avoid_them() {
     let code = "torch.cat([torch.full([1], 4.0).npu().sqrt()]).item()";
     run(faulty().env("MINDTORCH_NPU_DISABLE", disabled), &["-e", code]).expect(true, &["2.0", "sqrt runs on the CPU"]);
 }
+
+#[test]
+fn cycles_are_freed_before_a_card_is_full() {
+    // Together they are twice the card's memory, and too small to start a collection by themselves.
+    let code = r#"class Holder {}
+        for _ in 0..12 { let holder = Holder(); holder.me = holder; holder.data = torch.empty(1 << 20, device="npu"); }
+        print("done");"#;
+    run(Simulator::new().memory(24 << 20), &["-e", code]).expect(true, &["done"]);
+}

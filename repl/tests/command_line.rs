@@ -55,7 +55,7 @@ fn code_and_pipes_echo_values() {
 
 #[test]
 fn results_and_diagnostics_go_their_own_ways() {
-    let file = script("fn f(a) { a.push(1); }\nf([]);\nprint(1);\nprint(1 / 0);\nprint(2);");
+    let file = script("fn f(a) { a.push(1); }\nlet b = []; f(b);\nprint(len(b) + 1);\nprint(1 / 0);\nprint(2);");
     let path = file.path().to_str().unwrap();
     let (status, output, diagnostics) = run(&[path]);
     assert_eq!((status, output.as_str()), (Some(1), "1\n"));
@@ -205,4 +205,33 @@ fn help_lists_the_options_of_imported_files_too() {
     let file = script(&format!("import {:?} as net;", imported.path()));
     let (_, listing, _) = run(&[file.path().to_str().unwrap(), "--help"]);
     assert!(listing.contains("  --width  default: 8\nIt may take others"), "{listing}");
+}
+
+#[test]
+fn strict_makes_a_warning_an_error() {
+    let code = "let a = []; let b = a; b.append(1); print(len(a));";
+    assert_eq!(run(&["-e", code]).0, Some(0));
+    let (status, output, errors) = run(&["--strict", "-e", code]);
+    assert!(status == Some(1) && output.is_empty() && errors.contains("is a copy"), "{errors}");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn filling_the_memory_is_an_error_that_a_script_survives() {
+    for growth in [
+        "kept.append([0] * 100000);",
+        "let row = row_of_ints.copy(); row[0] = 1; kept.append(row);",
+        r#"kept.append("ab" * 1000000);"#,
+        "kept = [kept, sum([loss] * 1000)];",
+    ] {
+        let code = format!(
+            "let (kept, row_of_ints, loss) = ([], [0] * 100000, torch.ones(1, requires_grad=True)); \
+             try {{ loop {{ {growth} }} }} catch (problem) {{ kept = None; print(\"memory\" in problem); }} \
+             print(len([0] * 1000));"
+        );
+        let mut shell = Command::new("sh");
+        shell.args(["-c", r#"ulimit -v 600000 && exec "$0" -e "$1""#, env!("CARGO_BIN_EXE_mindtorch-repl"), &code]);
+        let child = shell.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        assert_eq!(finish(child), success("True\n1000\n"), "{growth}");
+    }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use super::anomaly::check_for_nan;
-use crate::base::{Result, ensure};
+use crate::base::{Result, check_interrupt, ensure};
 use crate::dispatch::autocast;
 use crate::tensor::{AtEnd, Edge, Grads, Modes, Node, NodeInput, Tensor, WeakTensor, set_grad_enabled};
 
@@ -34,6 +34,7 @@ impl Pass<'_> {
             deliver(&mut frontier, &root, grad)?;
         }
         while let Some((_, (node, mut grads))) = frontier.pop_last() {
+            check_interrupt()?;
             if node.extras().is_some() {
                 self.observe(&node, &mut grads)?;
             }

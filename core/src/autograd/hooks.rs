@@ -58,7 +58,11 @@ family! {
     /// Calls `hook` with this tensor's gradient in each backward pass. A tensor that it returns replaces the gradient.
     /// >>> let x = torch.ones(2, requires_grad=True); x.register_hook(|grad| grad * 2); x.sum().backward(); x.grad
     [Tensor] fn register_hook(input: Tensor, hook: Callable)
-        => input.register_hook(move |grad| setting("the hook's result", Some(hook.0.call_as_hook(&[grad.into()])?)));
+        => {
+            let held = hook.0.weak_link();
+            let run = move |grad: &Tensor| setting("the hook's result", Some(hook.0.call_as_hook(&[grad.into()])?));
+            input.register_hook(run).inspect(|_| input.last_hook_holds(held))
+        };
     /// Makes a computed tensor accumulate a `grad`, as a leaf does.
     /// >>> let y = torch.ones(2, requires_grad=True) * 2; y.retain_grad(); y.sum().backward(); y.grad
     [Tensor] fn retain_grad(input: Tensor) => input.retain_grad();

@@ -5,7 +5,16 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
-type Entries<F> = Mutex<Vec<(Arc<AtomicBool>, Arc<F>)>>;
+use super::{Tracer, WeakLink};
+
+type Entries<F> = Mutex<Vec<Entry<F>>>;
+
+struct Entry<F: ?Sized> {
+    is_active: Arc<AtomicBool>,
+    hook: Arc<F>,
+    /// The script's function that the hook owns.
+    holds: Option<WeakLink>,
+}
 
 /// Callbacks in the order of their registration. An empty list costs one load to consult.
 pub(crate) struct Hooks<F: ?Sized>(OnceLock<Entries<F>>);
@@ -31,7 +40,11 @@ impl<F: ?Sized> Default for Hooks<F> {
 impl<F: ?Sized> Clone for Hooks<F> {
     fn clone(&self) -> Self {
         let copy = Self::default();
-        self.current().into_iter().for_each(|hook| drop(copy.add(hook)));
+        let entries = self.0.get().map(Mutex::lock);
+        for entry in entries.iter().flat_map(|entries| entries.iter()).filter(|entry| entry.is_active.load(Relaxed)) {
+            copy.add(entry.hook.clone());
+            entry.holds.iter().for_each(|held| copy.last_holds(held.clone()));
+        }
         copy
     }
 }
@@ -39,7 +52,7 @@ impl<F: ?Sized> Clone for Hooks<F> {
 impl<F: ?Sized> Hooks<F> {
     pub(crate) fn add(&self, hook: Arc<F>) -> HookHandle {
         let active = Arc::new(AtomicBool::new(true));
-        self.0.get_or_init(Mutex::default).lock().push((active.clone(), hook));
+        self.0.get_or_init(Mutex::default).lock().push(Entry { is_active: active.clone(), hook, holds: None });
         HookHandle(active)
     }
 
@@ -48,7 +61,30 @@ impl<F: ?Sized> Hooks<F> {
     pub(crate) fn current(&self) -> Vec<Arc<F>> {
         let Some(entries) = self.0.get() else { return Vec::new() };
         let mut entries = entries.lock();
-        entries.retain(|(active, _)| active.load(Relaxed));
-        entries.iter().map(|(_, hook)| hook.clone()).collect()
+        entries.retain(|entry| entry.is_active.load(Relaxed));
+        entries.iter().map(|entry| entry.hook.clone()).collect()
+    }
+
+    /// Says what the hook that was added last owns, once.
+    pub(crate) fn last_holds(&self, held: WeakLink) {
+        if let Some(last) = self.0.get_or_init(Mutex::default).lock().last_mut() {
+            last.holds = Some(held);
+        }
+    }
+
+    pub(crate) fn trace(&self, tracer: &mut Tracer)
+    where
+        F: 'static,
+    {
+        let entries = self.0.get().and_then(Mutex::try_lock);
+        for Entry { hook, holds, .. } in entries.iter().flat_map(|entries| entries.iter()) {
+            let holds = holds.clone();
+            tracer.holds(hook, move |_, tracer| holds.iter().for_each(|held| held.trace(tracer)));
+        }
+    }
+
+    pub(crate) fn clear(&self) {
+        let entries = self.0.get().map(|entries| std::mem::take(&mut *entries.lock()));
+        drop(entries);
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Module;
-use crate::base::{HookHandle, Hooks, Result};
+use crate::base::{HookHandle, Hooks, Result, Tracer};
 use crate::signature::{Callable, family};
 use crate::value::{Arguments, Value};
 
@@ -17,6 +17,16 @@ pub(super) struct ForwardHooks {
 }
 
 impl ForwardHooks {
+    pub(super) fn trace(&self, tracer: &mut Tracer) {
+        self.before.trace(tracer);
+        self.after.trace(tracer);
+    }
+
+    pub(super) fn clear(&self) {
+        self.before.clear();
+        self.after.clear();
+    }
+
     /// Runs the module's computation between its hooks.
     #[inline]
     pub(super) fn around(&self, module: &Module, arguments: Arguments<'_>) -> Result<Value> {
@@ -56,18 +66,28 @@ family! {
     /// Calls `hook(module, inputs)` before each call. Unless it returns None, its result replaces the inputs.
     /// >>> let layer = nn.ReLU(); layer.register_forward_pre_hook(|m, inputs| -inputs[0]); layer(-torch.ones(2))
     [Module] fn register_forward_pre_hook(module: Module, hook: Callable)
-        => module.register_forward_pre_hook(move |module, inputs| {
-            Ok(match hook.0.call_as_hook(&[module.into(), inputs.to_vec().into()])? {
-                Value::None => None,
-                Value::List(inputs) => Some(inputs),
-                input => Some(vec![input]),
-            })
-        });
+        => {
+            let held = hook.0.weak_link();
+            let handle = module.register_forward_pre_hook(move |module, inputs| {
+                Ok(match hook.0.call_as_hook(&[module.into(), inputs.to_vec().into()])? {
+                    Value::None => None,
+                    Value::List(inputs) => Some(inputs),
+                    input => Some(vec![input]),
+                })
+            });
+            module.hooks().before.last_holds(held);
+            handle
+        };
     /// Calls `hook(module, inputs, output)` after each call. Unless it returns None, its result replaces the output.
     /// >>> let layer = nn.ReLU(); layer.register_forward_hook(|m, inputs, output| output * 2); layer(torch.ones(2))
     [Module] fn register_forward_hook(module: Module, hook: Callable)
-        => module.register_forward_hook(move |module, inputs, output| {
-            let result = hook.0.call_as_hook(&[module.into(), inputs.to_vec().into(), output.clone()])?;
-            Ok(Some(result).filter(|result| !matches!(result, Value::None)))
-        });
+        => {
+            let held = hook.0.weak_link();
+            let handle = module.register_forward_hook(move |module, inputs, output| {
+                let result = hook.0.call_as_hook(&[module.into(), inputs.to_vec().into(), output.clone()])?;
+                Ok(Some(result).filter(|result| !matches!(result, Value::None)))
+            });
+            module.hooks().after.last_holds(held);
+            handle
+        };
 }

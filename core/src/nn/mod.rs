@@ -1,5 +1,6 @@
 //! Building blocks for neural networks.
 
+mod attribute_table;
 mod attributes;
 mod copy;
 mod display;

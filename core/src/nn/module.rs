@@ -4,11 +4,11 @@ use std::any::Any;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use indexmap::IndexMap;
 use parking_lot::{Mutex, MutexGuard};
 
+use super::attribute_table::AttributeTable;
 use super::hooks::ForwardHooks;
-use crate::base::{Result, ensure};
+use crate::base::{Result, Tracer, ensure};
 use crate::signature::{FromValue, setting};
 use crate::tensor::Tensor;
 use crate::value::{Arguments, Copier, Object, ObjectType, Shallow, Value};
@@ -53,7 +53,7 @@ struct Cell {
     base: OnceLock<Module>,
     training: AtomicBool,
     hooks: ForwardHooks,
-    attributes: Shallow<Mutex<IndexMap<String, Attribute>>>,
+    attributes: Shallow<Mutex<AttributeTable>>,
 }
 
 #[derive(Clone)]
@@ -132,7 +132,7 @@ impl Module {
     pub(super) fn take_over(&self, base: Self) -> Result<()> {
         let attributes = std::mem::take(&mut *base.0.attributes.lock());
         ensure!(self.0.base.set(base).is_ok(), Argument, "the base of {} is initialized twice", self.class_name());
-        attributes.into_iter().try_for_each(|(name, attribute)| self.register(&name, attribute))
+        attributes.into_entries().try_for_each(|(name, attribute)| self.register(&name, attribute))
     }
 
     /// What a script's class defines in place of one of the library's methods.
@@ -191,7 +191,7 @@ impl Module {
         self.0.training.store(training, Relaxed);
     }
 
-    pub(super) fn attributes(&self) -> MutexGuard<'_, IndexMap<String, Attribute>> {
+    pub(super) fn attributes(&self) -> MutexGuard<'_, AttributeTable> {
         self.0.attributes.lock()
     }
 }
@@ -215,6 +215,25 @@ impl ObjectType for Cell {
 
     fn call(&self, this: &Object, arguments: Arguments<'_>) -> Result<Value> {
         setting::<Module>("the callee", Some(this.clone().into()))?.call(arguments)
+    }
+
+    fn trace(&self, tracer: &mut Tracer) {
+        self.hooks.trace(tracer);
+        for attribute in self.attributes.try_lock().iter().flat_map(|attributes| attributes.values()) {
+            match attribute {
+                Attribute::Parameter(tensor) | Attribute::Buffer { tensor, .. } => {
+                    tensor.iter().for_each(|tensor| tensor.trace_holdings(tracer));
+                }
+                Attribute::Child(child) => Value::from(child).trace(tracer),
+                Attribute::Plain(value) => value.trace(tracer),
+            }
+        }
+    }
+
+    fn release(&self) {
+        self.hooks.clear();
+        let attributes = std::mem::take(&mut *self.attributes.lock());
+        drop(attributes);
     }
 
     fn deep_copy(&self, this: &Object, copier: &mut Copier) -> Result<Value> {

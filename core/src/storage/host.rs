@@ -34,7 +34,7 @@ impl HostBuffer {
     pub(crate) fn new(bytes: usize) -> Option<Self> {
         let take = || if bytes <= SMALL { take_small(class_of(bytes)) } else { take_large(bytes) };
         let block = take().or_else(|| {
-            release_cached();
+            release_cached_memory();
             take()
         })?;
         Some(Self { block: Some(block) })
@@ -98,8 +98,9 @@ fn take_large(bytes: usize) -> Option<Block> {
     LARGE_CACHE.lock().take(bytes)
 }
 
+/// Gives the system the host memory that is kept for later tensors.
 #[cold]
-fn release_cached() {
+pub fn release_cached_memory() {
     let _ = SMALL_CACHE.try_with(|cache| cache.borrow_mut().iter_mut().for_each(Vec::clear));
     LARGE_CACHE.lock().shrink_to(0);
 }

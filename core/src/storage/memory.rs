@@ -9,6 +9,7 @@ use parking_lot::RwLock;
 
 use super::backend::{DeviceBuffer, card_of, resolve_device};
 use super::host::HostBuffer;
+use super::pressure::{note_allocated, note_freed, reclaiming};
 use crate::base::{Device, DeviceType, Result, error};
 
 /// Small tensors keep their elements beside the header, which saves an allocation per op.
@@ -50,9 +51,12 @@ impl Storage {
             DeviceType::Npu => {
                 let device = if card_of(device).is_some() { device } else { resolve_device(device)? };
                 let (backend, card) = card_of(device).ok_or_else(|| error!(Device, "{device} has no backend"))?;
-                (device, Buffer::Card(backend.allocate(card, bytes)?))
+                (device, Buffer::Card(reclaiming(|| backend.allocate(card, bytes))?))
             }
         };
+        if !matches!(buffer, Buffer::Absent) {
+            note_allocated(bytes);
+        }
         Ok(Arc::new(Self { device, bytes, buffer, lock: RwLock::new(()), version: AtomicU64::new(0) }))
     }
 
@@ -86,8 +90,19 @@ impl Storage {
     }
 }
 
+impl Drop for Storage {
+    #[inline]
+    fn drop(&mut self) {
+        if !matches!(self.buffer, Buffer::Absent) {
+            note_freed(self.bytes);
+        }
+    }
+}
+
 /// Host memory, or an error that says how much was asked for.
 pub(crate) fn allocate_host(bytes: usize) -> Result<HostBuffer> {
     let gibibytes = bytes as f64 / f64::from(1 << 30);
-    HostBuffer::new(bytes).ok_or_else(|| error!(OutOfMemory, "cannot allocate {gibibytes:.2} GiB on cpu"))
+    reclaiming(|| {
+        HostBuffer::new(bytes).ok_or_else(|| error!(OutOfMemory, "cannot allocate {gibibytes:.2} GiB on cpu"))
+    })
 }

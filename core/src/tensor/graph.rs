@@ -126,6 +126,8 @@ impl Node {
     /// The part of [`Node::new`] that need not be compiled for each op.
     fn begin(mut saved: SavedValues) -> (u64, usize, Mutex<SavedValues>, OnceLock<Box<Extras>>) {
         static SEQUENCE: AtomicU64 = AtomicU64::new(0);
+        // With the headers of the tensors that it saves.
+        crate::storage::spend_memory(1024);
         let sequence = SEQUENCE.fetch_add(1, Ordering::Relaxed);
         let (saved_count, extras, modes) = (saved.len(), OnceLock::new(), Modes::current());
         if modes.anomaly || modes.has_saved_store {

@@ -63,6 +63,10 @@ impl State {
 }
 
 impl Tensor {
+    pub(super) fn shared_state(&self) -> &Arc<Mutex<State>> {
+        &self.0
+    }
+
     #[inline]
     pub(crate) fn new(data: TensorData, history: Option<Edge>) -> Self {
         Self::new_view(data, history, None)

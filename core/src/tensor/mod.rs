@@ -5,6 +5,7 @@ mod graph;
 mod handle;
 mod mode;
 mod saved;
+mod trace;
 
 pub use data::TensorData;
 pub(crate) use graph::AtEnd;
@@ -18,3 +19,4 @@ pub use mode::{
 pub(crate) use mode::{Modes, with_saved_store};
 pub use saved::Backward;
 pub(crate) use saved::{Role, Saved, SavedStore, SavedValues};
+pub use trace::tensors_are_traced;

@@ -1,16 +1,22 @@
 //! An ordered map that is shared rather than copied.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
 use super::entries::Entries;
-use super::{Key, KeyIdentity, Shallow, Value};
-use crate::base::{Result, ensure};
+use super::{Key, KeyIdentity, Object, Shallow, Value};
+use crate::base::{Result, Tracer, WeakLink, ensure};
 
 /// Python's `dict`: it keeps insertion order, and every clone is a handle to the same entries.
 #[derive(Clone, Default)]
-pub struct Dict(Arc<Shallow<Mutex<Entries>>>);
+pub struct Dict(Arc<Body>);
+
+#[derive(Default)]
+struct Body {
+    entries: Shallow<Mutex<Entries>>,
+    origin: OnceLock<Object>,
+}
 
 impl Dict {
     /// An empty dict.
@@ -31,7 +37,7 @@ impl Dict {
     /// Sets the value under `key`, and returns the previous one. A new key goes last.
     pub fn insert(&self, key: impl Into<Key>, value: impl Into<Value>) -> Option<Value> {
         let (key, value) = (key.into(), value.into());
-        let previous = self.0.lock().insert(key, value);
+        let previous = self.0.entries.lock().insert(key, value);
         previous.map(Value::into_plain)
     }
 
@@ -42,7 +48,7 @@ impl Dict {
 
     /// Removes every entry.
     pub fn clear(&self) {
-        let entries = std::mem::take(&mut *self.0.lock());
+        let entries = std::mem::take(&mut *self.0.entries.lock());
         drop(entries);
     }
 
@@ -53,7 +59,7 @@ impl Dict {
 
     /// The number of entries.
     pub fn len(&self) -> usize {
-        self.0.lock().len()
+        self.0.entries.lock().len()
     }
 
     /// Whether there are no entries.
@@ -65,6 +71,24 @@ impl Dict {
         Arc::as_ptr(&self.0).addr()
     }
 
+    pub(crate) fn trace(&self, tracer: &mut Tracer) {
+        let trace = |body: &Body, tracer: &mut Tracer| {
+            body.entries
+                .try_lock()
+                .iter()
+                .flat_map(|entries| entries.iter())
+                .for_each(|(_, value)| value.trace(tracer));
+        };
+        tracer.holds_changeable(&self.0, trace, |body| {
+            let entries = std::mem::take(&mut *body.entries.lock());
+            drop(entries);
+        });
+    }
+
+    pub(super) fn weak_link(&self) -> WeakLink {
+        WeakLink::new(&self.0, |shared, tracer| Self(shared).trace(tracer))
+    }
+
     /// Whether both handles are the same dict.
     pub fn is_same(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
@@ -74,14 +98,19 @@ impl Dict {
 /// The values as they are kept, with a script's stand-ins; see [`ObjectType::plain`](super::ObjectType::plain).
 #[doc(hidden)]
 impl Dict {
+    /// What a script has noted of where the dict came from.
+    pub fn origin(&self) -> &OnceLock<Object> {
+        &self.0.origin
+    }
+
     /// Lends the value under `key`, while the dict is locked.
     pub fn with_entry<T>(&self, key: &KeyIdentity, visit: impl FnOnce(&mut Value) -> T) -> Option<T> {
-        self.0.lock().get_mut(key).map(visit)
+        self.0.entries.lock().get_mut(key).map(visit)
     }
 
     /// As [`Dict::insert`], but a lack of memory is an error.
     pub fn keep(&self, key: Key, value: Value) -> Result<()> {
-        let mut entries = self.0.lock();
+        let mut entries = self.0.entries.lock();
         ensure!(entries.try_reserve_one(), OutOfMemory, "there is no memory for a dict of {} entries", entries.len());
         let previous = entries.insert(key, value);
         drop((entries, previous));
@@ -90,17 +119,17 @@ impl Dict {
 
     /// As [`Dict::remove`].
     pub fn take_kept(&self, key: &KeyIdentity) -> Option<Value> {
-        self.0.lock().remove(key)
+        self.0.entries.lock().remove(key)
     }
 
     /// As [`Dict::items`].
     pub fn kept_items(&self) -> Vec<(Key, Value)> {
-        self.0.lock().iter().map(|(key, value)| (key.clone(), value.clone())).collect()
+        self.0.entries.lock().iter().map(|(key, value)| (key.clone(), value.clone())).collect()
     }
 
     /// The keys as they are now, from either end. It takes constant time to begin.
     pub fn keys(&self) -> impl DoubleEndedIterator<Item = Key> + Send + use<> {
-        self.0.lock().keys()
+        self.0.entries.lock().keys()
     }
 }
 
@@ -108,7 +137,7 @@ impl<K: Into<Key>, V: Into<Value>> FromIterator<(K, V)> for Dict {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
         let mut entries = Entries::default();
         pairs.into_iter().for_each(|(key, value)| _ = entries.insert(key.into(), value.into()));
-        Self(Arc::new(Shallow(Mutex::new(entries))))
+        Self(Arc::new(Body { entries: Shallow(Mutex::new(entries)), origin: OnceLock::new() }))
     }
 }
 

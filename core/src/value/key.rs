@@ -46,6 +46,7 @@ fn identity(value: &Value) -> Option<KeyIdentity<'_>> {
         Value::List(items) => KeyIdentity::Sequence(items.iter().map(identity).collect::<Option<_>>()?),
         Value::Size(shape) => KeyIdentity::Sequence(shape.iter().map(|&size| KeyIdentity::Int(size as i64)).collect()),
         Value::None | Value::DType(_) | Value::Device(_) => KeyIdentity::Spelled(value.to_string()),
+        Value::Object(object) => KeyIdentity::Spelled(object.spelling()?),
         _ => return None,
     })
 }

@@ -8,6 +8,7 @@ mod entries;
 mod key;
 mod object;
 mod shallow;
+mod trace;
 
 pub use any::{Arguments, Named, Slice, Value};
 pub use deep_copy::Copier;

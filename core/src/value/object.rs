@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Arguments, Copier, Value};
-use crate::base::{Result, bail, ensure};
+use crate::base::{Result, Tracer, WeakLink, bail, ensure};
 
 /// A type that can travel as an [`Object`].
 pub trait ObjectType: Any + Send + Sync {
@@ -51,6 +51,14 @@ pub trait ObjectType: Any + Send + Sync {
         None
     }
 
+    /// Reports the shared values that the object owns, each once, without waiting for a lock.
+    #[doc(hidden)]
+    fn trace(&self, _tracer: &mut Tracer) {}
+
+    /// Drops what the object holds, since it is part of a cycle that nothing else does.
+    #[doc(hidden)]
+    fn release(&self) {}
+
     /// The object's part in a deep copy. Unless this is overridden, functions are shared and the rest refuse.
     #[doc(hidden)]
     fn deep_copy(&self, this: &Object, _copier: &mut Copier) -> Result<Value> {
@@ -94,6 +102,20 @@ impl Object {
 
     pub(super) fn deep_copy(&self, copier: &mut Copier) -> Result<Value> {
         self.0.deep_copy(self, copier)
+    }
+
+    pub(crate) fn trace(&self, tracer: &mut Tracer) {
+        tracer.holds_changeable(&self.0, |object, tracer| object.trace(tracer), |object| object.release());
+    }
+
+    pub(crate) fn weak_link(&self) -> WeakLink {
+        WeakLink::new(&self.0, |shared, tracer| Self(shared).trace(tracer))
+    }
+
+    /// For a checkpoint's bytes, long integers and complex numbers, which are equal when they print alike: that text.
+    #[doc(hidden)]
+    pub fn spelling(&self) -> Option<String> {
+        matches!(self.type_name(), "bytes" | "BigInt" | "complex").then(|| self.to_string())
     }
 
     /// See [`ObjectType::type_name`].

@@ -3,6 +3,7 @@
 // A module uses only those above it.
 mod native;
 
+mod gc;
 mod numbers;
 mod progress;
 pub(crate) mod random;
@@ -30,10 +31,11 @@ static FUNCTIONS: &[&[Row<Host>]] = &[
     collections::ROWS,
     math::ROWS,
     time::ROWS,
+    gc::ROWS,
 ];
 
 /// The owners of those functions that need a namespace, and `random`.
-const PACKAGES: [&str; 4] = ["collections", "math", "random", "time"];
+const PACKAGES: [&str; 5] = ["collections", "gc", "math", "random", "time"];
 
 /// Short names for namespaces of the library.
 const ALIASES: &[(&str, &str)] = &[("nn", "torch.nn"), ("F", "torch.nn.functional")];

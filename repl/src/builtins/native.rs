@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::values::{self, Dynamic, Handle, Native, Result};
 
 pub(super) fn new(native: impl Native) -> Dynamic {
-    Handle::Native(Arc::new(native)).into()
+    values::suspect(Handle::Native(Arc::new(native))).into()
 }
 
 pub(super) fn downcast<T: Native>(value: &Dynamic) -> Option<&T> {

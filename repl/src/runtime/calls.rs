@@ -7,7 +7,7 @@ use super::place::{Holder, Place, Receiver};
 use crate::builtins::random::changes_argument;
 use crate::fault::fail;
 use crate::syntax::{Argument, Arguments, Global, MethodCall, NamedCall, Node, Op, Path, Variable};
-use crate::values::{self, Args, Callable, Dynamic, Handle, Result};
+use crate::values::{self, Args, Callable, Dynamic, Handle, Result, numpy};
 
 impl Machine<'_> {
     /// Adds the arguments of the call at `at` to `args`.
@@ -128,7 +128,7 @@ impl Machine<'_> {
             return Ok(call(place.value()?.clone())?);
         }
         Ok(self.change(&mut place, at, |items, change| {
-            items.part_from_others(usize::MAX, change);
+            items.part_from_others(usize::MAX, change)?;
             let lent = values::Cell::new(items.take());
             let result = call(Handle::Shared(lent.clone()).into());
             *items = lent.with(Dynamic::take);
@@ -136,11 +136,24 @@ impl Machine<'_> {
         })?)
     }
 
+    /// `mapping.keys()` and its kin, where all of the result is not needed.
+    pub(super) fn glance(&mut self, call: &MethodCall, only_first: bool, at: usize) -> Flow {
+        let mut place = self.place(&call.receiver)?;
+        match values::glance(place.value()?, &call.name, only_first)? {
+            Some(enough) => Ok(enough),
+            None => Ok(self.call_on_place(&mut place, &call.name, &mut Args::default(), at)?),
+        }
+    }
+
     fn call_on_place(&mut self, place: &mut Place, name: &str, args: &mut Args, at: usize) -> Result {
         place.open()?;
         let Some(receiver) = values::handle(place.value()?) else { return self.plain_method(place, name, args, at) };
         if let Some(method) = values::row_method(receiver, name) {
-            return method.call(args.take());
+            let is_numpys = numpy::is_array(place.value()?);
+            if is_numpys {
+                self.warn_of_numpy(name, args, at)?;
+            }
+            return method.call(args.take()).map(|result| numpy::follow(result, is_numpys || name == "numpy"));
         }
         match values::call_method(receiver, name, args)? {
             Some(result) => Ok(result),

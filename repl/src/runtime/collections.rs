@@ -77,7 +77,7 @@ impl Machine<'_> {
     fn next_element(&mut self, code: &Comprehension, open: &mut Vec<Items>) -> Flow<Option<Dynamic>> {
         'rounds: while let Some(item) = open.last_mut().map(Iterator::next) {
             let clause = &code.clauses[open.len() - 1];
-            self.located(self.host().check_interrupt(), clause.iterable.at)?;
+            self.checkpoint(clause.iterable.at)?;
             let Some(item) = self.located(item.transpose(), clause.iterable.at)? else {
                 open.pop();
                 continue;

@@ -11,18 +11,21 @@ impl Machine<'_> {
     /// Gives the value of the last statement.
     pub(super) fn statements(&mut self, statements: &[Node]) -> Flow {
         let mut result = Ok(Dynamic::None);
-        for statement in statements {
+        for (position, statement) in statements.iter().enumerate() {
             // A value that nobody wants must not keep a tensor alive, or make a list look shared.
             drop(result?);
-            result = self.eval(statement).and_then(|value| self.checkpoint(statement.at).map(|()| value));
+            if position > 0 {
+                self.checkpoint(statement.at)?;
+            }
+            result = self.eval(statement);
         }
         result
     }
 
-    /// Comes after every statement and before every round of a loop.
+    /// Comes between statements, and before every round of a loop.
     #[inline]
-    fn checkpoint(&self, at: usize) -> Flow<()> {
-        self.located(self.host().check_interrupt(), at)
+    pub(super) fn checkpoint(&self, at: usize) -> Flow<()> {
+        self.located(self.host().check_interrupt().and_then(|()| values::check_memory()), at)
     }
 
     pub(super) fn block(&mut self, statements: &[Node], slots: &Range<usize>) -> Flow {

@@ -2,7 +2,7 @@
 
 use super::machine::{Flow, Machine};
 use crate::syntax::{BinaryOp, Node, Piece, UnaryOp};
-use crate::values::{self, Array, Dynamic, List, Map};
+use crate::values::{self, Array, Dynamic, List, Map, numpy};
 
 impl Machine<'_> {
     pub(super) fn binary(&mut self, op: BinaryOp, [left, right]: &[Node; 2]) -> Flow {
@@ -10,11 +10,13 @@ impl Machine<'_> {
         if matches!(op, BinaryOp::And | BinaryOp::Or | BinaryOp::Coalesce) {
             return if decides(op, &left)? { Ok(left) } else { self.eval(right) };
         }
-        self.eval(right).and_then(|right| Ok(values::binary(op, left, right)?))
+        self.eval(right).and_then(|right| apply(op, left, right))
     }
 
     pub(super) fn unary(&mut self, op: UnaryOp, operand: &Node) -> Flow {
-        Ok(values::unary(op, self.eval(operand)?)?)
+        let operand = self.eval(operand)?;
+        let is_numpys = numpy::is_array(&operand);
+        Ok(numpy::follow(values::unary(op, operand)?, is_numpys))
     }
 
     #[inline]
@@ -81,6 +83,12 @@ impl Machine<'_> {
         }
         Ok(Dynamic::None)
     }
+}
+
+#[inline]
+fn apply(op: BinaryOp, left: Dynamic, right: Dynamic) -> Flow {
+    let is_numpys = numpy::is_array(&left) || numpy::is_array(&right);
+    Ok(numpy::follow(values::binary(op, left, right)?, is_numpys))
 }
 
 /// Whether the left operand of `&&`, `||` or `??` is the result.

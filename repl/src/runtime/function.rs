@@ -18,7 +18,9 @@ impl Machine<'_> {
     /// Makes a function. The variables it captures become cells that it shares with this call.
     pub(super) fn function(&mut self, code: &Arc<Function>, captures: &[Variable]) -> Flow {
         let captured = captures.iter().map(|variable| self.share(*variable)).collect();
-        Ok(values::function(ScriptFunction { code: Arc::clone(code), unit: Arc::clone(self.unit), captured }))
+        let function = ScriptFunction { code: Arc::clone(code), unit: Arc::clone(self.unit), captured };
+        let function = Handle::Function(Arc::new(function));
+        Ok(if captures.is_empty() { function } else { values::suspect(function) }.into())
     }
 
     fn functions(&mut self, nodes: &[Node]) -> Flow<Vec<Arc<dyn Callable>>> {
@@ -157,6 +159,10 @@ impl Callable for ScriptFunction {
 
     fn uses_this(&self) -> bool {
         self.code.uses_this
+    }
+
+    fn trace(&self, tracer: &mut mindtorch::internal::Tracer) {
+        self.captured.iter().for_each(|variable| variable.trace(tracer));
     }
 }
 

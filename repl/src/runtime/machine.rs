@@ -152,6 +152,7 @@ impl<'m> Machine<'m> {
             Op::Call(callee, arguments) => self.call(callee, arguments, node.at),
             Op::CallNamed(call) => self.call_named(call, node.at),
             Op::Method(call) => self.method(call, node.at),
+            Op::Glance { call, only_first } => self.glance(call, *only_first, node.at),
             Op::Assign(target, value) => self.assign(target, value),
             Op::Update(path, op, operand) => self.update(path, *op, operand, node.at),
             Op::Block(statements, slots) => self.block(statements, slots),

@@ -2,12 +2,23 @@
 
 use super::machine::Machine;
 use crate::console::give_attention;
-use crate::values::{self, Divergence, Result};
+use crate::values::{self, Args, Divergence, Result};
 
 impl Machine<'_> {
+    /// For a call of a method on what would be a NumPy array in Python.
+    #[cold]
+    pub(super) fn warn_of_numpy(&self, method: &str, args: &Args, at: usize) -> Result<()> {
+        let Some(difference) = values::numpy::difference(method, args) else { return Ok(()) };
+        let location = self.unit.location(at);
+        self.host().warn_once(&location, &location, || {
+            format!("`numpy()` gives a tensor here, whose `{method}` is PyTorch's; NumPy's {difference}, or leave out `numpy()`")
+        })
+    }
+
     /// `at` is the offset of the operation.
     #[cold]
     pub(super) fn attend(&self, at: usize) -> Result<()> {
+        values::locate_dict_change(|| self.unit.location(at));
         let missed = values::take_outdated_read();
         give_attention()?;
         match missed {
@@ -20,7 +31,7 @@ impl Machine<'_> {
 fn missed_change(Divergence { location, name, kind, .. }: &Divergence) -> String {
     let sharing = if *kind == "list" { "`shared_list([...])`" } else { "`dict(...)`" };
     format!(
-        "`{name}` is a copy, so its change at {location} is missing from the {kind} that is read here, where Python \
+        "{name} is a copy, so its change at {location} is missing from the {kind} that is read here, where Python \
          would show it; to share the {kind}, make it with {sharing}; if a copy is meant, write `.copy()` where the two \
          part"
     )

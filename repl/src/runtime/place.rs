@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::machine::{Flow, Machine};
 use crate::fault::{fail, fault};
 use crate::syntax::{Path, Root, Step, Variable};
-use crate::values::{self, Cell, Change, Dynamic, Handle, Held, Key, Position, Purpose, Result};
+use crate::values::{self, Cell, Change, Dynamic, Handle, Held, Key, Position, Purpose, Result, numpy};
 
 pub(super) struct Place<'p> {
     path: &'p Path,
@@ -60,7 +60,7 @@ impl<'p> Place<'p> {
         self.open()?;
         let owner = self.value()?;
         if let Some(handle) = values::handle(owner) {
-            let part = values::get(handle, &key)?;
+            let part = numpy::follow(values::get(handle, &key)?, numpy::is_array(owner));
             self.move_to(Holder::Object(owner.clone(), key), part);
         } else if let Some(position) = values::position_of(owner, &key)? {
             self.positions.push(position);
@@ -122,7 +122,7 @@ impl Machine<'_> {
         value.note_read();
         for (step, at) in &path.steps {
             let key = self.key(step)?;
-            value = self.located(values::read(&value, &key), *at)?;
+            value = numpy::follow(self.located(values::read(&value, &key), *at)?, numpy::is_array(&value));
             value.note_read();
         }
         Ok(value)
@@ -195,7 +195,7 @@ impl Machine<'_> {
         edit: impl FnOnce(&mut Dynamic, Change) -> Result,
     ) -> Result {
         let (unit, path, mut base) = (self.unit, place.path, place.base.take());
-        let change = || (unit.location(at), spelled(path));
+        let change = || (unit.location(at), format!("`{}`", spelled(path)));
         let edit = |base: &mut Dynamic| edit(values::descend_mut(base, &place.positions, &change)?, &change);
         match &place.holder {
             Holder::Variable(variable) => {
@@ -259,7 +259,7 @@ impl Held for Receiver<'_, '_, '_> {
             self.place.holder = Holder::Cell(cell);
         }
         let result = self.machine.change(self.place, self.at, |value, change| {
-            value.part_from_others(usize::MAX, change);
+            value.part_from_others(usize::MAX, change)?;
             edit(value)
         })?;
         // A method may change its receiver in several steps.

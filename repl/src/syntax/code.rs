@@ -67,6 +67,11 @@ pub(crate) enum Op {
     Call(Box<Node>, Arguments),
     CallNamed(Box<NamedCall>),
     Method(Box<MethodCall>),
+    /// `keys()` that is only searched or counted, or `keys()`, `values()` or `items()` whose first item alone is taken.
+    Glance {
+        call: Box<MethodCall>,
+        only_first: bool,
+    },
     /// The result of a call that is given to this global, `next`. The library gives arrays where Python has
     /// generators, and `next(model.parameters())` can safely take the first item of one that nothing else holds.
     Generated(usize, Box<Node>),

@@ -54,7 +54,7 @@ pub(crate) fn has_attribute(owner: &Dynamic, name: &str) -> Result<bool> {
 
 /// A stored value or property, or else a method bound to its receiver.
 fn attribute(owner: &Handle, name: &str) -> Result<Option<Dynamic>> {
-    let bound = || Some(Handle::Bound(Arc::new((owner.clone(), name.into()))).into());
+    let bound = || Some(super::suspect(Handle::Bound(Arc::new((owner.clone(), name.into())))).into());
     let own = class::stored(owner, name).or_else(|| class::find_method(owner, name).and_then(|_| bound()));
     if let Some(value) = own.map_or_else(|| property(owner, name), |own| Ok(Some(own)))? {
         return Ok(Some(value));

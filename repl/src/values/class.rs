@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use mindtorch::internal::{Copier, Overloads, Shallow, inherited_call};
+use mindtorch::internal::{Copier, Overloads, Shallow, Tracer, inherited_call};
 use mindtorch::{Object, Value};
 use parking_lot::Mutex;
 
@@ -116,7 +116,7 @@ impl Class {
         self.attributes.set(
             name,
             match value {
-                Dynamic::List(items) if !items.is_tuple() => super::shared_list(items.into_elements()),
+                Dynamic::List(items) if !items.is_tuple() => super::shared_list(items.into_elements()?),
                 Dynamic::Map(_) => super::dict(super::entries(value)?)?,
                 other => other,
             },
@@ -126,9 +126,10 @@ impl Class {
 
     pub(super) fn instantiate(self: &Arc<Self>, args: Args) -> Result {
         let instance = match self.library_base() {
-            None | Some("Dataset") => {
-                Handle::Instance(Arc::new(Instance { class: Arc::clone(self), attributes: Attributes::default() }))
-            }
+            None | Some("Dataset") => super::suspect(Handle::Instance(Arc::new(Instance {
+                class: Arc::clone(self),
+                attributes: Attributes::default(),
+            }))),
             Some("Function") => fail!("a custom function has no instances; call `{}.apply(...)`", self.name),
             Some(_) => modules::new_module(Arc::clone(self)),
         };
@@ -200,6 +201,19 @@ impl Instance {
         self.attributes.remove(name)
     }
 
+    pub(super) fn trace(&self, tracer: &mut Tracer) {
+        self.attributes
+            .try_lock()
+            .iter()
+            .flat_map(|attributes| attributes.values())
+            .for_each(|value| value.trace(tracer));
+    }
+
+    pub(super) fn release(&self) {
+        let attributes = std::mem::take(&mut *self.attributes.lock());
+        drop(attributes);
+    }
+
     /// `this` is the instance as the library holds it.
     pub(super) fn deep_copy(&self, this: &Object, copier: &mut Copier) -> mindtorch::Result<Value> {
         let address = std::ptr::from_ref(self).addr();
@@ -207,7 +221,7 @@ impl Instance {
             return Ok(copy);
         }
         let copy = Arc::new(Self { class: Arc::clone(&self.class), attributes: Attributes::default() });
-        let result = Handle::Instance(Arc::clone(&copy)).into_value();
+        let result = super::suspect(Handle::Instance(Arc::clone(&copy))).into_value();
         copier.remember(address, this.clone().into(), result.clone());
         let attributes = self.attributes.lock().clone();
         for (name, value) in attributes {

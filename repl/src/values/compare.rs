@@ -63,7 +63,9 @@ pub(super) fn same_handle(a: &Handle, b: &Handle) -> bool {
         (Library(a), Library(b)) => match (a, b) {
             (Value::Tensor(a), Value::Tensor(b)) => a.is_same(b),
             (Value::Dict(a), Value::Dict(b)) => a.is_same(b),
-            (Value::Object(a), Value::Object(b)) => a.is_same(b),
+            (Value::Object(a), Value::Object(b)) => {
+                a.is_same(b) || a.spelling().is_some_and(|a| Some(a) == b.spelling())
+            }
             (Value::DType(a), Value::DType(b)) => a == b,
             (Value::Device(a), Value::Device(b)) => a == b,
             (Value::MemoryFormat(a), Value::MemoryFormat(b)) => a == b,

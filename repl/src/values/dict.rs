@@ -3,6 +3,7 @@
 use mindtorch::internal::KeyIdentity;
 use mindtorch::{Dict, Value};
 
+use super::data::{note_dict_change, note_dict_read};
 use super::storage::{adopt, kept};
 use super::{Dynamic, Handle, Result, as_text, from_value, repr, to_value};
 use crate::fault::{fail, suggestion};
@@ -40,15 +41,18 @@ pub(crate) fn dict(entries: impl IntoIterator<Item = (Dynamic, Dynamic)>) -> Res
 }
 
 pub(crate) fn contains(dict: &Dict, key: &Dynamic) -> Result<bool> {
+    note_dict_read(dict);
     with_identity(key, |key| dict.with_entry(key, |_| ()).is_some())
 }
 
 pub(crate) fn find(dict: &Dict, key: &Dynamic) -> Result<Option<Dynamic>> {
+    note_dict_read(dict);
     with_identity(key, |key| dict.with_entry(key, adopt))
 }
 
 /// `dict.name`
 pub(super) fn field(dict: &Dict, name: &str) -> Option<Dynamic> {
+    note_dict_read(dict);
     dict.with_entry(&KeyIdentity::Str(name), adopt)
 }
 
@@ -64,14 +68,22 @@ pub(crate) fn item(dict: &Dict, key: &Dynamic) -> Result {
 }
 
 pub(crate) fn put(dict: &Dict, key: Dynamic, value: Dynamic) -> Result<()> {
+    note_dict_change(dict);
     Ok(dict.keep(to_key(key)?, kept(value))?)
 }
 
 pub(crate) fn take(dict: &Dict, key: &Dynamic) -> Result<Option<Dynamic>> {
+    note_dict_change(dict);
     with_identity(key, |key| dict.take_kept(key).map(from_value))
 }
 
+pub(super) fn keys(dict: &Dict) -> impl Iterator<Item = Dynamic> + Send + use<> {
+    note_dict_read(dict);
+    dict.keys().map(from_key)
+}
+
 pub(crate) fn entries(dict: &Dict) -> Vec<(Dynamic, Dynamic)> {
+    note_dict_read(dict);
     let entry = |key: mindtorch::Key| dict.with_entry(&key.identity(), adopt).map(|value| (from_key(key), value));
     dict.keys().filter_map(entry).collect()
 }

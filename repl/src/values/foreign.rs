@@ -3,13 +3,13 @@
 use std::fmt;
 use std::sync::Arc;
 
-use mindtorch::internal::Copier;
+use mindtorch::internal::{Copier, Tracer};
 use mindtorch::{Arguments, Dict, Object, ObjectType, Value};
 use rustc_hash::FxHashMap;
 
 use super::calls::call_special;
 use super::compare::one_level;
-use super::{Args, Cell, Dynamic, Handle, List, Map, Result, handle};
+use super::{Args, Cell, Dynamic, Handle, List, Map, Result, handle, make_room, suspect};
 use crate::fault::{fail, fault};
 use crate::python::MAX_LENGTH;
 use crate::stdlib::Tuple;
@@ -49,6 +49,10 @@ impl ObjectType for Foreign {
         Ok(call_special(owner, name, from_arguments(arguments.into()))?.map(to_argument).transpose()?)
     }
 
+    fn trace(&self, tracer: &mut Tracer) {
+        self.0.trace(tracer);
+    }
+
     fn plain(&self) -> Option<Value> {
         if let Some(Handle::Native(native)) = handle(&self.0) {
             return native.plain();
@@ -63,13 +67,13 @@ impl ObjectType for Foreign {
             Some(Handle::Bound(bound)) => {
                 let receiver = from_value(copier.copy(&bound.0.clone().into_value())?);
                 let receiver = receiver.into_handle().unwrap_or_else(|_| bound.0.clone());
-                Ok(Handle::Bound(Arc::new((receiver, bound.1.clone()))).into_value())
+                Ok(suspect(Handle::Bound(Arc::new((receiver, bound.1.clone())))).into_value())
             }
             Some(Handle::Shared(list)) => {
                 let address = Arc::as_ptr(&list.0).addr();
                 copier.known(address).map(Ok).unwrap_or_else(|| {
                     let copy = Cell::new(Dynamic::None);
-                    let result = Handle::Shared(copy.clone()).into_value();
+                    let result = suspect(Handle::Shared(copy.clone())).into_value();
                     copier.remember(address, this.clone().into(), result.clone());
                     copy.set(deep_copy(&list.get(), copier)?);
                     Ok(result)
@@ -218,9 +222,10 @@ pub(super) fn to_argument(value: Dynamic) -> Result<Value> {
         Ok(other) => other.into(),
         Err(plain) => plain,
     };
-    if !fits(&value) {
+    let Some(weight) = weight(&value) else {
         fail!("the library takes an array of at most {MAX_LENGTH} elements in all, nested at most {MAX_DEPTH} deep");
-    }
+    };
+    make_room(weight.saturating_mul(size_of::<Value>()))?;
     Ok(convert(&value, Sharing::Ends))
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use mindtorch::Value;
-use mindtorch::internal::{Overloads, Signature};
+use mindtorch::internal::{Overloads, Signature, Tracer};
 use parking_lot::Mutex;
 
 use super::class::{Class, Instance, Super};
@@ -74,6 +74,9 @@ pub(crate) trait Callable: Send + Sync {
     fn signature(&self) -> Option<&'static Signature> {
         None
     }
+
+    /// Reports the values that it has captured.
+    fn trace(&self, _tracer: &mut Tracer) {}
 }
 
 /// A container that is written in Rust and holds a script's values.
@@ -96,6 +99,9 @@ pub(crate) trait Native: std::any::Any + Send + Sync {
     fn plain(&self) -> Option<Value> {
         None
     }
+
+    /// Reports each value that it owns, without waiting for a lock. Cycles through those it omits are never freed.
+    fn trace(&self, _tracer: &mut Tracer) {}
 
     /// A container with what `copy` makes of each element.
     fn deep_copy(&self, _copy: &mut dyn FnMut(&Dynamic) -> Result) -> Result {
@@ -131,5 +137,5 @@ pub(crate) fn as_problem(value: &Dynamic) -> Option<Fault> {
 }
 
 pub(crate) fn shared_list(items: Array) -> Dynamic {
-    Handle::Shared(Cell::new(items.into())).into()
+    super::suspect(Handle::Shared(Cell::new(items.into()))).into()
 }

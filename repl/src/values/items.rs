@@ -95,7 +95,10 @@ pub(super) fn try_length(value: &Dynamic) -> Result<Option<usize>> {
         }
         Handle::Library(Value::Size(shape)) => shape.len(),
         Handle::Library(Value::Named(named)) => named.fields.len(),
-        Handle::Library(Value::Dict(dict)) => dict.len(),
+        Handle::Library(Value::Dict(dict)) => {
+            super::data::note_dict_read(dict);
+            dict.len()
+        }
         Handle::Range(span) => span.len(),
         Handle::Shared(list) => return try_length(&list.get()),
         owner => {

@@ -11,9 +11,7 @@ use super::attributes::describe;
 use super::calls::{call_special, has_special};
 use super::convert::{is_tensor, sequence_items};
 use super::operators::reserve;
-use super::{
-    Args, Array, Cell, Dynamic, Handle, Key, List, Map, Result, Text, class, dict, from_key, handle, items, type_name,
-};
+use super::{Args, Array, Cell, Dynamic, Handle, Key, List, Map, Result, Text, class, dict, handle, items, type_name};
 use crate::fault::{Fault, fail, fault};
 
 pub(crate) type Items = Box<dyn Iterator<Item = Result> + Send>;
@@ -95,7 +93,7 @@ fn iterate_handle(owner: Handle) -> Result<Items> {
     match &owner {
         Handle::Range(span) => return Ok(ready(span.values().map(Dynamic::from))),
         Handle::Iterator(_) => return Ok(stepping(owner)),
-        Handle::Library(Value::Dict(dict)) => return Ok(ready(dict.keys().map(from_key))),
+        Handle::Library(Value::Dict(dict)) => return Ok(ready(dict::keys(dict))),
         Handle::Shared(list) => return Ok(live_elements(list.clone())),
         _ => {}
     }
@@ -154,7 +152,7 @@ pub(crate) fn next(iterator: &Dynamic) -> Result<Option<Dynamic>> {
 
 pub(crate) fn collect(iterable: Dynamic) -> Result<Array> {
     let items = match iterable {
-        Dynamic::List(list) => return Ok(list.into_elements()),
+        Dynamic::List(list) => return list.into_elements(),
         other => iterate(other)?,
     };
     let mut array = Array::new();

@@ -17,8 +17,10 @@ mod handle;
 mod items;
 mod iteration;
 mod library;
+mod memory;
 mod methods;
 mod modules;
+pub(crate) mod numpy;
 mod operators;
 mod plain;
 pub(crate) mod rows;
@@ -32,7 +34,9 @@ pub(crate) use calls::{call, call_handle, call_method, enter, exit, is_callable,
 pub(crate) use class::{Class, superclass_view};
 pub(crate) use compare::{identical, is_mapping, same_element, sorted, truth};
 pub(crate) use convert::{as_number, as_text, ellipsis, parse_like, slice, to_index, to_number, to_text};
-pub(crate) use data::{Array, Cell, Change, Divergence, Dynamic, List, Map, Text, take_outdated_read};
+pub(crate) use data::{
+    Array, Cell, Change, Divergence, Dynamic, List, Map, Text, locate_dict_change, take_outdated_read,
+};
 pub(crate) use deletion::delete;
 pub(crate) use dict::{dict, from_key};
 pub(crate) use foreign::{foreign, from_value, to_value};
@@ -41,9 +45,10 @@ pub(crate) use items::length;
 pub(crate) use iteration::{Items, collect, entries, is_pair, iterate, iterator, next};
 pub use library::extend_library;
 pub(crate) use library::{BUILTINS, builtin_names, lookup, namespace, root_namespaces, row_method};
-pub(crate) use methods::is_function_name;
+pub(crate) use memory::{Heap, check_memory, collect_cycles, make_room, suspect};
 pub(crate) use methods::{DICT_METHODS, TEXT_ROWS, is_replaceable_method};
 pub(crate) use methods::{Held, Purpose, call_as_function, call_plain_method, call_standard, stored_function};
+pub(crate) use methods::{glance, is_function_name};
 pub(crate) use methods::{has_function_form, own_copy};
 pub(crate) use operators::reserve;
 pub(crate) use operators::{

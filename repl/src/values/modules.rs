@@ -61,7 +61,7 @@ pub(super) fn as_module(value: &Handle) -> Option<Module> {
 }
 
 pub(super) fn new_module(class: Arc<Class>) -> Handle {
-    to_handle(&Module::with_layer(ScriptLayer(class)))
+    super::suspect(to_handle(&Module::with_layer(ScriptLayer(class))))
 }
 
 /// `nn.Module()`, which only holds things.

@@ -223,13 +223,13 @@ fn on_containers(op: BinaryOp, mut left: Dynamic, right: Dynamic) -> Result {
 fn joined(left: Dynamic, right: Dynamic) -> Result {
     match (left, right) {
         (Dynamic::List(left), Dynamic::List(right)) => {
-            let (is_tuple, mut items) = (left.is_tuple(), left.into_elements());
+            let (is_tuple, mut items) = (left.is_tuple(), left.into_elements()?);
             reserve(&mut items, right.len())?;
-            items.extend(right.into_elements());
+            items.extend(right.into_elements()?);
             Ok(List::new(items, is_tuple).into())
         }
         (Dynamic::Map(left), Dynamic::Map(right)) => {
-            Ok(Map::new(left.into_elements().into_iter().chain(right.into_elements()).collect(), false).into())
+            Ok(Map::new(left.into_elements()?.into_iter().chain(right.into_elements()?).collect(), false).into())
         }
         (left, right) => Err(unsupported("+", &left, &right)),
     }
@@ -240,6 +240,7 @@ pub(crate) fn append_text(target: &mut Dynamic, more: &str) -> Result<()> {
     let Dynamic::Text(text) = target else { fail!("this {} is no longer text", type_name(target)) };
     let length = text.len().checked_add(more.len());
     check_length(length)?;
+    super::make_room(text.cost_of_pushing(more))?;
     if text.try_push(more) { Ok(()) } else { fail!("there is no memory for a text of {} bytes", length.unwrap_or(0)) }
 }
 
@@ -255,6 +256,7 @@ fn repeat(sequence: &Dynamic, count: &Dynamic) -> Result {
     let count = usize::try_from(to_index(count, "a count")?.max(0)).unwrap_or(usize::MAX);
     if let Some(text) = as_text(sequence) {
         check_length(text.len().checked_mul(count))?;
+        super::make_room(text.len() * count)?;
         return Ok(text.repeat(count).into());
     }
     let items = sequence.as_list().cloned().unwrap_or_default();
@@ -270,6 +272,7 @@ fn repeat(sequence: &Dynamic, count: &Dynamic) -> Result {
 #[inline]
 pub(crate) fn reserve(items: &mut Array, more: usize) -> Result<()> {
     check_length(items.len().checked_add(more))?;
+    super::make_room(more * size_of::<Dynamic>())?;
     items.try_reserve(more).map_err(|_| fault!("there is no memory for an array of {} elements", items.len() + more))
 }
 

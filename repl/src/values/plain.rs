@@ -37,6 +37,7 @@ fn select(index: &Dynamic, length: usize) -> Result<Selection> {
 
 /// What `element` gives for each index of a span.
 fn pick<T, C: FromIterator<T>>(span: Span, length: usize, element: impl Fn(usize) -> T) -> Result<C> {
+    super::make_room(span.len().min(length).saturating_mul(size_of::<T>()))?;
     span.values().map(|index| Ok(element(position(index, length)?))).collect()
 }
 
@@ -81,7 +82,7 @@ pub(crate) fn descend<'v>(value: &'v Dynamic, positions: &[Position]) -> Result<
 #[inline]
 pub(crate) fn descend_mut<'v>(value: &'v mut Dynamic, way: &[Position], change: Change) -> Result<&'v mut Dynamic> {
     way.iter().try_fold(value, |value, position| {
-        value.part_from_others(if let Position::Index(index) = position { *index } else { usize::MAX }, change);
+        value.part_from_others(if let Position::Index(index) = position { *index } else { usize::MAX }, change)?;
         match (value, position) {
             (Dynamic::List(items), Position::Index(index)) => items.to_mut().get_mut(*index).ok_or_else(gone),
             (Dynamic::Map(map), Position::Name(name)) => map.to_mut().get_mut(name).ok_or_else(gone),
@@ -188,7 +189,7 @@ pub(crate) fn plan_removal(owner: &Dynamic, key: &Key) -> Result<Assignment> {
 
 impl Assignment {
     pub fn apply(self, owner: &mut Dynamic, change: Change) -> Result<()> {
-        owner.part_from_others(if let Self::Element(position, _) = self { position } else { usize::MAX }, change);
+        owner.part_from_others(if let Self::Element(position, _) = self { position } else { usize::MAX }, change)?;
         match (owner, self) {
             (Dynamic::Map(map), Self::Entry(name, value)) => _ = map.to_mut().insert(name, value),
             (Dynamic::List(items), Self::Element(at, value)) => *items.to_mut().get_mut(at).ok_or_else(gone)? = value,

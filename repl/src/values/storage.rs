@@ -5,6 +5,7 @@ use mindtorch::nn::Module;
 
 use super::compare::one_level;
 use super::foreign::foreign;
+use super::memory::suspect_stored;
 use super::modules::{as_module, keeps_maps};
 use super::{Dynamic, Handle, Key, List, Result, class, dict, from_value, handle, items, to_value};
 
@@ -23,7 +24,10 @@ fn summary(items: &List) -> u8 {
     let of_item = |item: &Dynamic| match item {
         Dynamic::Map(_) => HOLDS_MAPS,
         Dynamic::List(inner) => one_level(|| Ok(summary(inner) & HOLDS_MAPS)).unwrap_or(0),
-        _ => HOLDS_MODULES * u8::from(is_module(item)),
+        _ => {
+            suspect_stored(item);
+            HOLDS_MODULES * u8::from(is_module(item))
+        }
     };
     items.summary(|| items.iter().fold(SUMMARIZED, |found, item| found | of_item(item)))
 }
@@ -31,7 +35,7 @@ fn summary(items: &List) -> u8 {
 /// The value with a dict for each map in it, which is what a map becomes in the library's hands.
 fn without_maps(value: Dynamic) -> Dynamic {
     match &value {
-        Dynamic::Map(_) => from_value(to_value(value)),
+        Dynamic::Map(_) => from_value(kept(value)),
         Dynamic::List(items) if summary(items) & HOLDS_MAPS != 0 && super::foreign::weight(&value).is_some() => {
             List::new(items.iter().cloned().map(without_maps).collect(), items.is_tuple()).into()
         }
@@ -42,7 +46,15 @@ fn without_maps(value: Dynamic) -> Dynamic {
 /// The form in which the library keeps a value that only a script may ever read.
 #[inline]
 pub(super) fn kept(value: Dynamic) -> Value {
+    suspect_stored(&value);
     match &value {
+        Dynamic::Map(map) => {
+            let converted = to_value(value.clone());
+            if let Value::Dict(dict) = &converted {
+                map.tie_to(dict);
+            }
+            converted
+        }
         Dynamic::List(_) => foreign(without_maps(value)),
         Dynamic::Text(text) if text.len() > SHORT_TEXT => foreign(value),
         _ => to_value(value),
@@ -96,6 +108,7 @@ pub(crate) fn put_back(owner: &Handle, key: &Key, value: Dynamic) -> Result<()> 
 
 /// A new element of the list or map that the owner has under this key, as the owner keeps it.
 pub(crate) fn admit(owner: &Handle, key: &Key, element: Dynamic) -> Dynamic {
+    suspect_stored(&element);
     match (as_module(owner), key) {
         (Some(module), Key::Attribute(name)) => {
             if is_module(&element) {

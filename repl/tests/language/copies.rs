@@ -17,6 +17,8 @@ fn reading_what_missed_a_change_draws_one_warning_with_both_places() {
         ("let a = #{n: 1}; let b = a;", "b.n += 1;", "a.n;"),
         ("let a = []; let group = dict(params=a);", "a.append(1);", "len(group[\"params\"]);"),
         ("let a = []; let group = dict(params=a);", "a.append(1);", "print(group);"),
+        ("let m = #{n: 1}; let d = dict(m=m);", "m.n = 2;", "d.m.n;"),
+        ("let m = #{n: 1}; let d = dict(ms=[m]);", "d.ms[0].n = 2;", "m.n;"),
         ("let d = dict(k=[]); let a = d[\"k\"];", "a.append(1);", "d.k;"),
         ("class C { fn __init__(self, l) { self.l = l; } } let a = []; let c = C(a);", "c.l.append(1);", "a;"),
         ("let m = nn.ReLU(); m.l = [1]; let a = m.l;", "a.pop();", "m.l;"),
@@ -58,6 +60,7 @@ fn what_python_would_do_alike_draws_none() {
         ("let d = dict(a=[1]); for k in d { d[k].append(2); } d", "{'a': [1, 2]}"),
         ("let a = [0, 1]; a.append(a.pop() + 5); [a[a.pop(0)], a]", "[6, [6]]"),
         ("let d = dict(a=[0, 1]); d.a.append(d.a.pop() + 5); d", "{'a': [0, 6]}"),
+        ("let m = #{n: 1}; let d = dict(m=m); d.m.n = 2; d.m.n += 1; d.m.n", "3"),
         ("fn grow() { this.push(1); } let a = []; a.grow(); a.grow(); a", "[1, 1]"),
         ("let s = \"a\"; let t = s; t += \"b\"; t = t + \"c\"; [s, t]", "['a', 'abc']"),
     ]);
@@ -120,6 +123,27 @@ fn tuples_stay_tuples() {
         let class = "class Same(nn.Module) { fn forward(self, x) { x } fn __getitem__(self, x) { x } }";
         prints(&[(&format!("{class} let at = {at}; torch.arange(9).view(3, 3)[at]"), "tensor(1)")]);
     }
+}
+
+#[test]
+fn a_method_that_numpy_means_otherwise_draws_a_warning() {
+    let with_a = |code: &str| warnings(&format!("let t = torch.rand(2, 2); let a = t.numpy(); {code};"));
+    for code in [
+        "t.numpy().std()",
+        "for _ in 0..2 { a.var(0); }",
+        "(-a[0] * 2).reshape(-1).std()",
+        "[a][0].T.max(1)",
+        "a.sort()",
+        "a.transpose(0, 1)",
+        "a.repeat(2, 1)",
+        "a.nonzero()",
+    ] {
+        assert!(matches!(&with_a(code)[..], [only] if only.contains("NumPy's")), "{code}");
+    }
+    assert_eq!(
+        with_a("t.std(); (t * 2).var(); a.std(correction=0); a.max(); a.mean(); torch.tensor(a.tolist()).std()"),
+        [""; 0]
+    );
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod collections;
 mod completion;
 mod comprehensions;
 mod copies;
+mod cycles;
 mod errors;
 mod formatting;
 mod functions;

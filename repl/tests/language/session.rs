@@ -118,3 +118,26 @@ fn wrong_options_are_errors() {
     }
     assert_eq!(with_options("--a 2", r#"let name = "a"; arg(name, 1)"#).unwrap(), "2");
 }
+
+#[test]
+fn backward_can_be_interrupted() {
+    /// Printing is the user's cue to press Ctrl-C.
+    struct Impatient(Arc<std::sync::atomic::AtomicBool>);
+
+    impl mindtorch_repl::Console for Impatient {
+        fn print(&self, _: &str) -> std::io::Result<()> {
+            self.0.store(true, Ordering::Relaxed);
+            Ok(())
+        }
+
+        fn warn(&self, _: &str) {}
+    }
+
+    let mut settings = Settings::default();
+    settings.console = Arc::new(Impatient(Arc::clone(&settings.interrupt)));
+    let mut interpreter = mindtorch_repl::Interpreter::new(settings);
+    // The hook is no script function, so only the pass itself can notice.
+    let script = "let x = torch.ones(1, requires_grad=True); let y = x * 2 * 3; y.register_hook(print); y.backward();";
+    assert_eq!(interpreter.run_script("test", script).unwrap_err().kind(), ErrorKind::Interrupted);
+    interpreter.run_script("test", "assert(x.grad == None && torch.is_grad_enabled());").unwrap();
+}

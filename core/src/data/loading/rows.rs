@@ -41,6 +41,11 @@ impl ObjectType for DataLoader {
     fn type_name(&self) -> &'static str {
         "DataLoader"
     }
+
+    fn trace(&self, tracer: &mut crate::base::Tracer) {
+        self.options.collate_fn.iter().for_each(|function| function.trace(tracer));
+        tracer.holds(&self.dataset, |dataset, tracer| dataset.original().iter().for_each(|given| given.trace(tracer)));
+    }
 }
 
 impl ObjectType for Mutex<Batches> {

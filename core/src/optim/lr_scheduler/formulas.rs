@@ -168,9 +168,11 @@ family! {
     ["torch.optim.lr_scheduler"] fn LambdaLR(optimizer: Optimizer, lr_lambda: OneOrMany<Callable>, last_epoch: i64 = -1)
         => {
             let functions = per_group(&optimizer, "lr_lambda", lr_lambda.0)?;
+            let held = functions.iter().map(|function| function.0.weak_link()).collect();
             by_function(&optimizer, last_epoch, move |now| {
                 ensure!(now.position < functions.len(), Argument, "group {} has no function", now.position);
                 setting("the result of lr_lambda", Some(functions[now.position].0.call(&[now.epoch.into()])?))
             })
+            .map(|schedule| schedule.holding(held))
         };
 }

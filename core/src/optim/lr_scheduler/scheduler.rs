@@ -1,9 +1,9 @@
 //! What all schedules share: the count of epochs, the step and the state.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::plateau;
-use crate::base::{Result, bail, ensure, error, named};
+use crate::base::{Result, Tracer, WeakLink, bail, ensure, error, named};
 use crate::optim::Optimizer;
 use crate::optim::group::Settings;
 use crate::signature::{FromValue, family};
@@ -19,6 +19,8 @@ struct Schedule {
     /// Its arguments and progress, under PyTorch's keys.
     state: Settings,
     rule: Rule,
+    /// The script's functions that its formula owns.
+    holds: OnceLock<Vec<WeakLink>>,
 }
 
 type Formula = dyn Fn(&Moment<'_>) -> Result<f64> + Send + Sync;
@@ -62,7 +64,19 @@ pub(super) fn per_group<T: Clone>(optimizer: &Optimizer, name: &str, values: Vec
 
 impl LRScheduler {
     fn new(name: &'static str, optimizer: &Optimizer, state: Dict, rule: Rule) -> Self {
-        Self(Arc::new(Schedule { name, optimizer: optimizer.clone(), state: Settings(state), rule }))
+        Self(Arc::new(Schedule {
+            name,
+            optimizer: optimizer.clone(),
+            state: Settings(state),
+            rule,
+            holds: OnceLock::new(),
+        }))
+    }
+
+    /// Says which of a script's functions the formula owns.
+    pub(super) fn holding(self, functions: Vec<WeakLink>) -> Self {
+        self.0.holds.get_or_init(|| functions);
+        self
     }
 
     /// A schedule whose first step follows `last_epoch`, which is -1 unless training resumes.
@@ -214,6 +228,13 @@ impl ObjectType for Schedule {
 
     fn class_name(&self) -> &str {
         self.name
+    }
+
+    fn trace(&self, tracer: &mut Tracer) {
+        self.holds.get().into_iter().flatten().for_each(|function| function.trace(tracer));
+        if let Rule::Sequence(stages) = &self.rule {
+            stages.iter().for_each(|stage| Value::from(stage.clone()).trace(tracer));
+        }
     }
 }
 

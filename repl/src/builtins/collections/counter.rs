@@ -77,6 +77,10 @@ impl Counter {
 }
 
 impl Native for Counter {
+    fn trace(&self, tracer: &mut mindtorch::internal::Tracer) {
+        self.0.trace(tracer);
+    }
+
     fn type_name(&self) -> &'static str {
         "Counter"
     }

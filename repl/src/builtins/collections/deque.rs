@@ -90,6 +90,17 @@ impl Deque {
 }
 
 impl Native for Deque {
+    fn trace(&self, tracer: &mut mindtorch::internal::Tracer) {
+        tracer.holds_changeable(
+            &self.items,
+            |items, tracer| items.try_lock().iter().flat_map(|items| items.iter()).for_each(|item| item.trace(tracer)),
+            |items| {
+                let taken = std::mem::take(&mut *items.lock());
+                drop(taken);
+            },
+        );
+    }
+
     methods_from_rows!();
 
     fn type_name(&self) -> &'static str {

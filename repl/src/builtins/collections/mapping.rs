@@ -66,6 +66,11 @@ impl Mapping {
 }
 
 impl Native for Mapping {
+    fn trace(&self, tracer: &mut mindtorch::internal::Tracer) {
+        mindtorch::Value::Dict(self.entries.clone()).trace(tracer);
+        self.factory.iter().for_each(|factory| factory.trace(tracer));
+    }
+
     fn type_name(&self) -> &'static str {
         if self.factory.is_some() { "defaultdict" } else { "OrderedDict" }
     }

@@ -143,6 +143,10 @@ fn compared(other: Dynamic, holds: impl FnOnce(&Set) -> Result<bool>) -> Result<
 }
 
 impl Native for Set {
+    fn trace(&self, tracer: &mut mindtorch::internal::Tracer) {
+        mindtorch::Value::Dict(self.0.clone()).trace(tracer);
+    }
+
     methods_from_rows!();
 
     fn type_name(&self) -> &'static str {

@@ -10,7 +10,9 @@ impl Lowerer<'_> {
     pub(super) fn expression(&mut self, expr: &Expr) -> Result<Node> {
         self.check_comment(expr)?;
         let checks = self.presence_checks.len();
-        self.operation(expr).map(|op| self.after_checks(checks, op.at(expr.at)))
+        let mut op = self.operation(expr)?;
+        self.find_glance(&mut op);
+        Ok(self.after_checks(checks, op.at(expr.at)))
     }
 
     fn operation(&mut self, expr: &Expr) -> Result<Op> {

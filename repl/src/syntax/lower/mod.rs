@@ -5,6 +5,7 @@ mod collections;
 mod control;
 mod definitions;
 mod expressions;
+mod glances;
 mod names;
 mod scopes;
 mod statements;

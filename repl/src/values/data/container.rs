@@ -9,15 +9,42 @@ use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use mindtorch::internal::Shallow;
+use mindtorch::internal::{Shallow, spend_memory};
+use mindtorch::{Dict, Object};
 
+use super::twin::{self, Origin, Twins};
 use super::{Dynamic, Text};
 use crate::console::request_attention;
 use crate::syntax::Location;
+use crate::values::{Result, make_room};
 
 pub(crate) type Array = Vec<Dynamic>;
 pub(crate) type List = Container<Array>;
 pub(crate) type Map = Container<BTreeMap<Text, Dynamic>>;
+
+pub(crate) trait Elements: Clone + Default + 'static {
+    /// `list` or `map`
+    const KIND: &'static str;
+
+    /// About how much memory they take.
+    fn bytes(&self) -> usize;
+}
+
+impl Elements for Array {
+    const KIND: &'static str = "list";
+
+    fn bytes(&self) -> usize {
+        128 + size_of_val(self.as_slice())
+    }
+}
+
+impl Elements for BTreeMap<Text, Dynamic> {
+    const KIND: &'static str = "map";
+
+    fn bytes(&self) -> usize {
+        384 + self.len() * 48
+    }
+}
 
 #[derive(Clone, Default)]
 pub(crate) struct Container<T: Default + 'static>(pub(in crate::values) Arc<Body<T>>);
@@ -33,6 +60,15 @@ pub(in crate::values) struct Body<T: Default + 'static> {
     outdated_by: OnceLock<Arc<Divergence>>,
     /// The change that made this copy.
     made_by: Option<Arc<Divergence>>,
+    twins: OnceLock<Arc<Twins>>,
+}
+
+impl<T: Default> Deref for Body<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.elements
+    }
 }
 
 impl<T: Default + Clone> Clone for Body<T> {
@@ -55,6 +91,12 @@ pub(crate) struct Divergence {
     was_read: AtomicBool,
 }
 
+impl Divergence {
+    pub(super) fn new((location, name): (Location, String), kind: &'static str, reach: usize) -> Arc<Self> {
+        Arc::new(Self { location, name, kind, reach: reach.into(), was_read: false.into() })
+    }
+}
+
 thread_local! {
     static OUTDATED_READ: RefCell<Option<Arc<Divergence>>> = const { RefCell::new(None) };
 }
@@ -65,15 +107,16 @@ pub(crate) fn take_outdated_read() -> Option<Arc<Divergence>> {
 }
 
 #[cold]
-fn note_outdated_read(divergence: &Arc<Divergence>) {
+pub(super) fn note_outdated_read(divergence: &Arc<Divergence>) {
     if !divergence.was_read.swap(true, Relaxed) {
         OUTDATED_READ.set(Some(Arc::clone(divergence)));
         request_attention();
     }
 }
 
-impl<T: Default + Clone> Container<T> {
+impl<T: Elements> Container<T> {
     pub fn new(elements: T, is_tuple: bool) -> Self {
+        spend_memory(elements.bytes());
         Self(Arc::new(Body { elements: Shallow(elements), is_tuple, ..Body::default() }))
     }
 
@@ -93,27 +136,36 @@ impl<T: Default + Clone> Container<T> {
         &mut body.elements
     }
 
-    pub fn into_elements(self) -> T {
+    /// The elements, which are copied if another holder has them too.
+    pub fn into_elements(self) -> Result<T> {
         self.note_read();
-        std::mem::take(&mut Arc::unwrap_or_clone(self.0).elements)
+        if Arc::strong_count(&self.0) > 1 {
+            make_room(self.bytes())?;
+        }
+        Ok(std::mem::take(&mut Arc::unwrap_or_clone(self.0).elements))
     }
 
     /// Prepares for a script's change to the elements up to the position `reach`.
     #[inline]
-    pub(super) fn part_from_others(&mut self, reach: usize, kind: &'static str, change: Change) {
+    pub(super) fn part_from_others(&mut self, reach: usize, change: Change) -> Result<()> {
+        if let Some(twins) = self.0.twins.get() {
+            twins.get_or_init(|| (Divergence::new(change(), T::KIND, usize::MAX), None));
+        }
         if Arc::strong_count(&self.0) > 1 {
-            self.diverge(reach, kind, change);
-        } else if let Some(divergence) = self.0.made_by.as_ref().filter(|known| known.reach.load(Relaxed) < reach) {
+            return self.diverge(Divergence::new(change(), T::KIND, reach));
+        }
+        if let Some(divergence) = self.0.made_by.as_ref().filter(|known| known.reach.load(Relaxed) < reach) {
             divergence.reach.store(reach, Relaxed);
         }
+        Ok(())
     }
 
     #[cold]
-    fn diverge(&mut self, reach: usize, kind: &'static str, change: Change) {
-        let (location, name) = change();
-        let divergence = Arc::new(Divergence { location, name, kind, reach: reach.into(), was_read: false.into() });
+    fn diverge(&mut self, divergence: Arc<Divergence>) -> Result<()> {
+        make_room(self.bytes())?;
         self.0.outdated_by.get_or_init(|| Arc::clone(&divergence));
         self.0 = Arc::new(Body { made_by: Some(divergence), ..Body::clone(&self.0) });
+        Ok(())
     }
 
     /// A script reads the elements.
@@ -136,6 +188,18 @@ impl<T: Default + Clone> Container<T> {
             self.0.summary.store(summarize(), Relaxed);
         }
         self.0.summary.load(Relaxed)
+    }
+}
+
+impl Map {
+    /// Notes that the dict has been made of this map.
+    pub fn tie_to(&self, dict: &Dict) {
+        dict.origin().get_or_init(|| Object::new(Origin(Arc::clone(self.0.twins.get_or_init(Arc::default)))));
+    }
+
+    #[inline]
+    pub(super) fn note_read_as_twin(&self) {
+        self.0.twins.get().into_iter().for_each(|twins| twin::note_read(twins, None));
     }
 }
 

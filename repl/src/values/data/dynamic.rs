@@ -94,7 +94,7 @@ impl Dynamic {
 
     /// The elements of a list, or else the value alone.
     pub fn into_one_or_many(self) -> Array {
-        if let Self::List(items) = self { items.into_elements() } else { vec![self] }
+        if let Self::List(items) = self { items.to_vec() } else { vec![self] }
     }
 
     #[inline]
@@ -107,18 +107,21 @@ impl Dynamic {
     pub fn note_read(&self) {
         match self {
             Self::List(items) => items.note_read(),
-            Self::Map(entries) => entries.note_read(),
+            Self::Map(entries) => {
+                entries.note_read();
+                entries.note_read_as_twin();
+            }
             _ => {}
         }
     }
 
     /// Prepares a list or map for a script's change to its elements, up to the position `reach`.
     #[inline]
-    pub fn part_from_others(&mut self, reach: usize, change: Change) {
+    pub fn part_from_others(&mut self, reach: usize, change: Change) -> crate::values::Result<()> {
         match self {
-            Self::List(items) => items.part_from_others(reach, "list", change),
-            Self::Map(entries) => entries.part_from_others(reach, "map", change),
-            _ => {}
+            Self::List(items) => items.part_from_others(reach, change),
+            Self::Map(entries) => entries.part_from_others(reach, change),
+            _ => Ok(()),
         }
     }
 }

@@ -6,6 +6,8 @@ use std::fmt;
 use std::ops::{Deref, Range};
 use std::sync::{Arc, OnceLock};
 
+use mindtorch::internal::spend_memory;
+
 /// How many characters lie between two remembered offsets.
 const STRIDE: usize = 32;
 
@@ -66,6 +68,11 @@ impl Text {
         true
     }
 
+    /// How many bytes appending `more` has to write.
+    pub fn cost_of_pushing(&self, more: &str) -> usize {
+        more.len() + if Arc::strong_count(&self.0) > 1 { self.len() } else { 0 }
+    }
+
     pub fn is_same(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
@@ -73,6 +80,7 @@ impl Text {
 
 impl From<String> for Text {
     fn from(string: String) -> Self {
+        spend_memory(96 + string.len());
         Self(Arc::new(Body { count: string.chars().count(), string, offsets: OnceLock::new() }))
     }
 }

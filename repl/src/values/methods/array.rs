@@ -49,7 +49,7 @@ pub(super) fn call(list: &mut dyn Held, name: &str, args: &mut Args) -> Result<O
         }
         "sort" => {
             let ([], [key, reverse]) = args.take().bind(name, [], ["key", "reverse"])?;
-            let sorted = sorted(list.list()?.to_vec(), key, reverse)?;
+            let sorted = sorted(list.list()?.into_elements()?, key, reverse)?;
             replace(list, Purpose::Change, sorted)?
         }
         "index" => (locate(&list.list()?, name, args.take())? as i64).into(),
@@ -58,7 +58,7 @@ pub(super) fn call(list: &mut dyn Held, name: &str, args: &mut Args) -> Result<O
             let wanted = args.take().only(name)?;
             list.list()?.iter().map(|item| same_element(item, &wanted).map(i64::from)).sum::<Result<i64>>()?.into()
         }
-        "copy" => args.take().none(name).and(list.list())?.to_vec().into(),
+        "copy" => args.take().none(name).and(list.list())?.into_elements()?.into(),
         _ => return rhais(list, name, args),
     }))
 }

@@ -83,7 +83,7 @@ pub(super) fn call(list: &mut dyn Held, name: &str, args: &mut Args) -> Result<O
     };
     let Some(callback) = function.filter(is_callback).map(Callback) else { return Ok(None) };
     // The callback may read the list, so it works on a copy.
-    let mut items = list.list()?.to_vec();
+    let mut items = list.list()?.into_elements()?;
     let result = run(&callback, &mut items, name, args)?;
     match name {
         "sort" | "sort_by" => _ = replace(list, Purpose::Change, items)?,

@@ -6,7 +6,8 @@ use mindtorch::Dict;
 
 use super::{Held, Purpose, own_copy};
 use crate::fault::fail;
-use crate::values::{Args, Dynamic, Handle, Result, Text, as_text, dict, entries, from_key, repr, to_text};
+use crate::values::data::note_dict_change;
+use crate::values::{Args, Dynamic, Handle, Result, Text, as_text, dict, entries, repr, to_text};
 
 pub(crate) const NAMES: &[&str] = &["keys", "values", "items", "get", "pop", "setdefault", "update", "clear", "copy"];
 
@@ -34,6 +35,7 @@ impl Mapping for &Dict {
     }
 
     fn empty(&mut self) -> Result<()> {
+        note_dict_change(self);
         self.clear();
         Ok(())
     }
@@ -89,7 +91,7 @@ impl Mapping for &mut dyn Held {
 
 pub(in crate::values) fn call(mut dict: &Dict, name: &str, args: &mut Args) -> Result<Option<Dynamic>> {
     match name {
-        "keys" => args.take().none(name).map(|()| Some(dict.keys().map(from_key).collect())),
+        "keys" => args.take().none(name).map(|()| Some(dict::keys(dict).collect())),
         _ => call_on(&mut dict, name, args),
     }
 }
@@ -106,16 +108,20 @@ pub(super) fn call_on_map(mut map: &mut dyn Held, name: &str, args: &mut Args) -
     }
 }
 
+/// What `keys`, `values` or `items` gives for one entry.
+pub(super) fn part(method: &str, (key, value): (Dynamic, Dynamic)) -> Dynamic {
+    match method {
+        "keys" => key,
+        "values" => value,
+        _ => Dynamic::tuple(vec![key, value]),
+    }
+}
+
 fn call_on(mapping: &mut impl Mapping, name: &str, args: &mut Args) -> Result<Option<Dynamic>> {
     Ok(Some(match name {
         "keys" | "values" | "items" => {
             args.take().none(name)?;
-            let part = |(key, value)| match name {
-                "keys" => key,
-                "values" => value,
-                _ => Dynamic::tuple(vec![key, value]),
-            };
-            mapping.pairs()?.into_iter().map(part).collect()
+            mapping.pairs()?.into_iter().map(|entry| part(name, entry)).collect()
         }
         "get" | "pop" | "setdefault" => {
             let has_default = args.positional.len() + args.keywords.len() > 1;

@@ -60,6 +60,20 @@ pub(crate) fn call_plain_method(receiver: &mut dyn Held, name: &str, args: &mut 
     }
 }
 
+/// What serves as well as `mapping.name()` for a reader that only looks for a key, counts, or takes the first item.
+pub(crate) fn glance(mapping: &Dynamic, name: &str, only_first: bool) -> Result<Option<Dynamic>> {
+    let is_mapping = matches!(handle(mapping), Some(Handle::Library(Value::Dict(_)))) || mapping.is_map();
+    if !is_mapping || stored_function(mapping, name).is_some() {
+        return Ok(None);
+    }
+    if !only_first {
+        return Ok(Some(mapping.clone()));
+    }
+    let Some(key) = super::iterate(mapping.clone())?.next().transpose()? else { return Ok(Some(Vec::new().into())) };
+    let value = super::read(mapping, &super::Key::Index(key.clone()))?;
+    Ok(Some(vec![dict::part(name, (key, value))].into()))
+}
+
 /// Whether `name(receiver, ...)` is another way to write `receiver.name(...)`, as in Rhai.
 pub(crate) fn has_function_form(receiver: &Dynamic, name: &str) -> bool {
     let is_among = |names: &[&str]| names.contains(&name);
@@ -141,6 +155,11 @@ impl Callable for Curried {
         args.positional.insert_many(0, self.given.positional.iter().cloned());
         self.given.keywords.iter().try_for_each(|(name, value)| args.add_keyword(name.clone(), value.clone()))?;
         super::call_handle(&self.callee, args)
+    }
+
+    fn trace(&self, tracer: &mut mindtorch::internal::Tracer) {
+        self.callee.trace(tracer);
+        self.given.values().for_each(|value| value.trace(tracer));
     }
 
     fn accepts(&self, count: usize) -> bool {

@@ -44,20 +44,19 @@ impl<'a> Container<'a> {
 
     /// A shared entry comes as often as it is registered.
     fn entries(self) -> Vec<(String, Value)> {
-        self.module.collect(|name, attribute| match (attribute, self.parameters) {
-            (Attribute::Child(child), false) => Some((name.to_owned(), child.into())),
-            (Attribute::Parameter(tensor), true) => Some((name.to_owned(), tensor.clone().into())),
+        self.module.collect(|name, attribute| Some((name.to_owned(), self.as_entry(attribute)?)))
+    }
+
+    fn as_entry(self, attribute: &Attribute) -> Option<Value> {
+        match (attribute, self.parameters) {
+            (Attribute::Child(child), false) => Some(child.into()),
+            (Attribute::Parameter(tensor), true) => Some(tensor.clone().into()),
             _ => None,
-        })
+        }
     }
 
     fn len(self) -> usize {
-        let is_entry = |attribute: &Attribute| match attribute {
-            Attribute::Child(_) => !self.parameters,
-            Attribute::Parameter(_) => self.parameters,
-            _ => false,
-        };
-        self.module.collect(|_, attribute| is_entry(attribute).then_some(())).len()
+        self.module.attributes().count(self.parameters)
     }
 
     pub(super) fn keys(self) -> Vec<String> {
@@ -109,7 +108,7 @@ impl<'a> Container<'a> {
     }
 
     fn find(self, key: &str) -> Option<Value> {
-        self.entries().into_iter().find(|(name, _)| name == key).map(|(_, value)| value)
+        self.as_entry(self.module.attributes().get(key)?)
     }
 
     /// The name and the value of the entry that an int or a key stands for.
@@ -120,9 +119,16 @@ impl<'a> Container<'a> {
             let missing = || error!(Index, "there is no key {key:?}; the keys are {:?}", self.keys());
             return Ok((key.clone(), value.ok_or_else(missing)?));
         }
-        let mut entries = self.entries();
-        let position = wrap_index(setting("the position", Some(subscript.clone()))?, entries.len())?;
-        Ok(entries.swap_remove(position))
+        let index = setting("the position", Some(subscript.clone()))?;
+        let attributes = self.module.attributes();
+        let count = attributes.count(self.parameters);
+        let position = wrap_index(index, count)?;
+        // Where every attribute is an entry, there is nothing to search.
+        let known = if count == attributes.len() { position } else { 0 };
+        let mut entries =
+            attributes[known..].iter().filter_map(|(name, attribute)| Some((name, self.as_entry(attribute)?)));
+        let (name, value) = entries.nth(position - known).ok_or_else(|| error!(Index, "there is no entry {index}"))?;
+        Ok((name.clone(), value))
     }
 
     pub(super) fn get<T: FromValue>(self, subscript: impl Into<Value>) -> Result<T> {
@@ -273,7 +279,7 @@ family! {
 
     /// The number of entries of a container.
     /// >>> len(nn.Sequential(nn.ReLU()))
-    [Module] fn __len__(container: Module) => Container::of(&container)?.entries().len();
+    [Module] fn __len__(container: Module) => Container::of(&container)?.len();
     /// The entries of a container, or its keys if it has keys.
     /// >>> for layer in nn.Sequential(nn.ReLU()) { print(layer); }
     [Module] fn __iter__(container: Module)
