@@ -52,6 +52,9 @@ pub(crate) fn repr(value: &Dynamic) -> Result<String> {
         Dynamic::Float(value) => float_repr(*value),
         Dynamic::Char(character) => text_repr(&character.to_string()),
         Dynamic::Text(text) => text_repr(text),
+        Dynamic::List(items) if items.is_tuple() => {
+            format!("({}{})", joined(items.iter().map(repr))?, if items.len() == 1 { "," } else { "" })
+        }
         Dynamic::List(items) => format!("[{}]", joined(items.iter().map(repr))?),
         Dynamic::Map(map) => {
             let entries = map.iter().map(|(key, value)| Ok(format!("{}: {}", text_repr(key), repr(value)?)));

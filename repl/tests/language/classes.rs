@@ -84,7 +84,7 @@ fn special_methods() {
              [V() + 1, 2 * V(), V() == 1, 1 != V(), -V()]",
             "['add', 'rmul', True, False, 'neg']",
         ),
-        ("class Log { fn __setitem__(self, k, v) { print(k, v); } } let l = Log(); l[1, 2] = 3;", "[1, 2] 3"),
+        ("class Log { fn __setitem__(self, k, v) { print(k, v); } } let l = Log(); l[1, 2] = 3;", "(1, 2) 3"),
         (
             "class Guard { fn __enter__(self) { 7 } fn __exit__(self, kind, problem, trace) { print(problem); } \
              } with Guard() as g { print(g); } try { with Guard() { 1 / 0; } } catch {}",

@@ -23,12 +23,12 @@ fn arrays_index_and_slice_as_lists_do() {
 #[test]
 fn array_methods_are_pythons() {
     prints(&[
-        ("let a = []; a.append((1, 2)); a.extend([3, 4]); a += [5]; a", "[[1, 2], 3, 4, 5]"),
+        ("let a = []; a.append((1, 2)); a.extend([3, 4]); a += [5]; a", "[(1, 2), 3, 4, 5]"),
         ("let a = [5, 0, 7]; a.remove(0); a", "[5, 7]"),
         ("let a = [1, 2, 3]; [a.pop(), a.pop(0), a]", "[3, 1, [2]]"),
         ("let a = [1, 2]; a.insert(-1, 9); a.insert(99, 8); [a, a.index(9), a.count(1)]", "[[1, 9, 2, 8], 1, 1]"),
         ("let a = [2, 1.5, 3]; a.sort(reverse=True); a", "[3, 2, 1.5]"),
-        (r#"sorted([("b", 1), ("a", 1), ("c", 0)], key=|pair| pair[1])"#, "[['c', 0], ['b', 1], ['a', 1]]"),
+        (r#"sorted([("b", 1), ("a", 1), ("c", 0)], key=|pair| pair[1])"#, "[('c', 0), ('b', 1), ('a', 1)]"),
     ]);
 }
 
@@ -61,7 +61,7 @@ fn dicts_have_pythons_methods() {
             "[['b', 1], 1, 2, True, 0]",
         ),
         ("for k, v in dict(b=1, a=2).items() { print(k, v); }", "b 1\na 2"),
-        (r#"let m = #{a: 1}; [m.get("b", 2), m.items(), list(m)]"#, "[2, [['a', 1]], ['a']]"),
+        (r#"let m = #{a: 1}; [m.get("b", 2), m.items(), list(m)]"#, "[2, [('a', 1)], ['a']]"),
     ]);
 }
 
@@ -83,7 +83,7 @@ fn text_has_pythons_methods() {
 #[test]
 fn tuples_unpack() {
     prints(&[
-        ("let (a, (b, c)) = (1, (2, 3)); let d, e = [4, 5]; [a, b, c, d, e, (a,)]", "[1, 2, 3, 4, 5, [1]]"),
+        ("let (a, (b, c)) = (1, (2, 3)); let d, e = [4, 5]; [a, b, c, d, e, (a,)]", "[1, 2, 3, 4, 5, (1,)]"),
         ("let (a, b) = (0, 1); for _ in 0..5 { (a, b) = (b, a + b); } a, b = b, a; [a, b]", "[8, 5]"),
         ("let a = [1, 2]; let m = #{}; (a[0], a[1], m.k, _) = (a[1], a[0], 3, 4); [a, m]", "[[2, 1], {'k': 3}]"),
         (r#"for i, (x, y) in enumerate(zip([1, 2], "ab"), start=1) { print(i, x, y); }"#, "1 1 a\n2 2 b"),
@@ -95,7 +95,7 @@ fn tuples_unpack() {
 fn iterators_are_lazy() {
     prints(&[
         (r#"let it = iter([1, 2]); [next(it), next(it), next(it, "end")]"#, "[1, 2, 'end']"),
-        (r#"list(zip(range(1 << 60), "ab"))"#, "[[0, 'a'], [1, 'b']]"),
+        (r#"list(zip(range(1 << 60), "ab"))"#, "[(0, 'a'), (1, 'b')]"),
         (
             "[list(range(5, 0, -2)), len(range(0, 10, 3)), range(10)[-1], reversed(range(3))]",
             "[[5, 3, 1], 4, 9, [2, 1, 0]]",

@@ -11,7 +11,7 @@ fn arguments_bind_as_in_python() {
         ),
         (
             "fn f(a, *rest, k=0, **more) { [a, rest, k, more] } f(1, 2, 3, z=4, k=5, y=6)",
-            "[1, [2, 3], 5, {'z': 4, 'y': 6}]",
+            "[1, (2, 3), 5, {'z': 4, 'y': 6}]",
         ),
         ("fn f(a, b, c) { a + b * c } f(*[1, 2], **dict(c=3))", "7"),
         ("fn f(m) { m } f(#{a: 1})", "{'a': 1}"),
