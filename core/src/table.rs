@@ -34,8 +34,10 @@ pub struct Overloads(SmallVec<[&'static Signature; 2]>);
 impl Table {
     /// Core's rows, followed by those of other crates.
     pub fn with(extra: &[&'static Family]) -> Self {
-        let mut table = Self::default();
-        for row in families().chain(extra.iter().copied()).flat_map(|family| family.rows) {
+        let rows = || families().chain(extra.iter().copied()).flat_map(|family| family.rows);
+        // Growing would hash every name again, which was a third of a script's start.
+        let mut table = Self(HashMap::with_capacity(rows().map(|row| row.owners.len() * row.names.len()).sum()));
+        for row in rows() {
             for (owner, name) in row.owners.iter().flat_map(|owner| row.names.iter().map(move |name| (owner, name))) {
                 table.0.entry((owner, name, row.kind)).or_default().0.push(row);
             }
