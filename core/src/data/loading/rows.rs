@@ -217,10 +217,17 @@ family! {
     /// >>> list(torch.utils.data.SequentialSampler(torch.ones(3)))
     ["torch.utils.data"] fn SequentialSampler(data_source: Arc<dyn Dataset>)
         => sampler_value("SequentialSampler", Arc::new(SequentialSampler::new(data_source.len()?)));
-    /// Every sample, in a new order each epoch.
+    /// Every sample, or `num_samples` of them, in a new order each epoch.
     /// >>> list(torch.utils.data.RandomSampler(torch.ones(3)))
-    ["torch.utils.data"] fn RandomSampler(data_source: Arc<dyn Dataset>; generator: Option<Arc<Generator>> = None)
-        => sampler_value("RandomSampler", Arc::new(RandomSampler::new(data_source.len()?, own_generator(generator))));
+    ["torch.utils.data"] fn RandomSampler(
+        data_source: Arc<dyn Dataset>, replacement: bool = false, num_samples: Option<usize> = None,
+        generator: Option<Arc<Generator>> = None,
+    ) => {
+        ensure!(num_samples != Some(0), Argument, "`num_samples` must be positive");
+        let count = data_source.len()?;
+        let sampler = RandomSampler::new(count, own_generator(generator)).replacement(replacement);
+        sampler_value("RandomSampler", Arc::new(sampler.num_samples(num_samples.unwrap_or(count))))
+    };
     /// The samples at `indices`, in a new order each epoch.
     /// >>> list(torch.utils.data.SubsetRandomSampler([2, 3, 5]))
     ["torch.utils.data"] fn SubsetRandomSampler(indices: Positions, generator: Generator = None) => {

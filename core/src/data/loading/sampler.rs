@@ -1,6 +1,6 @@
 //! The orders in which samples are drawn.
 
-use crate::base::{Generator, Result, default_generator};
+use crate::base::{Generator, Result, default_generator, ensure};
 use crate::tensor::Tensor;
 
 /// The numbers of one epoch's samples.
@@ -56,34 +56,64 @@ impl Sampler for SequentialSampler {
     }
 }
 
-/// Every sample, in a new order each epoch: the one that PyTorch draws from the same seed.
+/// By default every sample, in a new order each epoch: the one that PyTorch draws from the same seed.
 #[derive(Clone, Debug)]
 pub struct RandomSampler {
     count: usize,
     generator: Option<Generator>,
+    replacement: bool,
+    num_samples: usize,
 }
+
+/// How many samples PyTorch draws at a time with replacement, which shows in a generator's later state.
+const DRAWN_TOGETHER: usize = 32;
 
 impl RandomSampler {
     /// For a data set of `count` samples. Without a generator, each epoch takes a seed from the default one.
     pub fn new(count: usize, generator: Option<Generator>) -> Self {
-        Self { count, generator }
+        Self { count, generator, replacement: false, num_samples: count }
+    }
+
+    /// Whether each sample is drawn from all of them, so that some come twice and others never.
+    #[must_use]
+    pub fn replacement(self, replacement: bool) -> Self {
+        Self { replacement, ..self }
+    }
+
+    /// How many samples an epoch has. They are drawn as they are needed.
+    #[must_use]
+    pub fn num_samples(self, num_samples: usize) -> Self {
+        Self { num_samples, ..self }
     }
 }
 
 impl Sampler for RandomSampler {
     fn len(&self) -> Result<usize> {
-        Ok(self.count)
+        Ok(self.num_samples)
     }
 
     fn indices(&self) -> Result<Indices> {
-        let Some(generator) = self.generator.clone() else {
-            let seed = default_generator().lock().next_u64();
-            return permutation(&Generator::new().manual_seed(seed), self.count).map(listed);
+        let Self { count, replacement, num_samples, .. } = *self;
+        ensure!(
+            count > 0 || num_samples == 0,
+            Argument,
+            "{num_samples} samples cannot be drawn from an empty data set"
+        );
+        let seeded = || Generator::new().manual_seed(default_generator().lock().next_u64());
+        let (is_shared, generator) = (self.generator.is_some(), self.generator.clone().unwrap_or_else(seeded));
+        let round = if replacement { DRAWN_TOGETHER } else { count.max(1) };
+        let draw = move |number: usize| match (round.min(num_samples - number * round), replacement) {
+            // PyTorch draws one more order when the last runs out, which decides those of a generator's later epochs.
+            (0, _) if replacement || !is_shared => Ok(Vec::new()),
+            (wanted, true) => to_indices(&generator.randint(0, count as i64, wanted, ())?),
+            (wanted, false) => Ok(permutation(&generator, count)?[..wanted].to_vec()),
         };
-        let (count, order) = (self.count, permutation(&generator, self.count)?);
-        // PyTorch draws a second order when the first runs out, which decides those of the later epochs.
-        let unused = std::iter::once_with(move || permutation(&generator, count).err().map(Err)).flatten();
-        Ok(Box::new(listed(order).chain(unused)))
+        let first = listed(draw(0)?);
+        let later = (1..=num_samples / round).flat_map(move |number| match draw(number) {
+            Ok(indices) => listed(indices),
+            Err(problem) => Box::new(std::iter::once(Err(problem))),
+        });
+        Ok(Box::new(first.chain(later)))
     }
 }
 
