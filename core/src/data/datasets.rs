@@ -12,7 +12,7 @@ use super::idx::{Idx, to_tensors};
 #[cfg(feature = "image")]
 pub use super::images::ImageFolder;
 #[cfg(feature = "csv")]
-pub use super::table::{CsvOptions, Table, csv, csv_with};
+pub use super::table::{CsvOptions, Quoting, Table, csv, csv_with};
 use crate::base::{Result, bail, ensure, named, warn};
 use crate::io::files::{self, EntryKind};
 #[cfg(feature = "image")]

@@ -1,91 +1,20 @@
-//! Finds the table in a text: its separator, its header and its rows.
+//! Finds the table in a text: its header and its rows.
 
-use std::collections::BTreeMap;
+use csv::StringRecord;
 
-use csv::{Position, ReaderBuilder, StringRecord};
-
-use super::CsvOptions;
-use super::numbers::is_number;
+use super::options::CsvOptions;
+use super::split::{Dialect, Quoting, commonest, filled_width, line_of};
+use super::{header, separator};
 use crate::base::{Result, bail, ensure};
 
-/// From the likeliest to be meant, where several fit: commas are common inside cells.
-const SEPARATORS: [u8; 4] = *b"\t;|,";
-/// The rows that the separator is told from.
-const SAMPLE: usize = 200;
+const LITERAL: &str = "give quoting=\"none\" if quotes are ordinary characters in it";
 
 pub(super) struct Layout {
-    pub(super) separator: u8,
+    pub(super) separator: char,
     pub(super) columns: Vec<String>,
     pub(super) rows: Vec<StringRecord>,
-    /// The header's line, if there is text above it.
-    pub(super) header_below_title: Option<u64>,
-}
-
-pub(super) fn line_of(row: &StringRecord) -> u64 {
-    row.position().map_or(0, Position::line)
-}
-
-/// The cells up to the last that is not empty.
-fn filled_width(row: &StringRecord) -> usize {
-    row.len() - row.iter().rev().take_while(|cell| cell.is_empty()).count()
-}
-
-/// Drops the spaces before opening quotes, which would make those ordinary characters. Also finds an unclosed one.
-fn tightened(text: &str, separator: u8) -> (Vec<u8>, Option<usize>) {
-    let (mut tight, mut open_since, mut cell_start, mut line) = (Vec::with_capacity(text.len()), None, 0, 1);
-    let mut has_just_closed = false;
-    for byte in text.bytes() {
-        let was_open = open_since.is_some();
-        match byte {
-            b'"' if was_open => open_since = None,
-            b'"' if has_just_closed => open_since = Some(line),
-            b'"' if tight[cell_start..].iter().all(|&before| before == b' ') => {
-                tight.truncate(cell_start);
-                open_since = Some(line);
-            }
-            _ if !was_open && (byte == separator || byte == b'\n') => cell_start = tight.len() + 1,
-            _ => {}
-        }
-        has_just_closed = was_open && open_since.is_none();
-        line += usize::from(byte == b'\n');
-        tight.push(byte);
-    }
-    (tight, open_since)
-}
-
-/// The rows that are not blank, with their cells trimmed.
-fn records(text: &[u8], separator: u8) -> impl Iterator<Item = StringRecord> {
-    let reader = ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text);
-    // Valid text in memory, with rows of any length, cannot fail.
-    let rows = reader.into_records().flatten().map(|mut row| {
-        // A position counts from the end of the row before, which is too early after empty lines.
-        let mut position = row.position().cloned().unwrap_or_else(Position::new);
-        let skipped = text[position.byte() as usize..].iter().take_while(|&&byte| byte == b'\n').count();
-        position.set_line(position.line() + skipped as u64);
-        row.trim();
-        row.set_position(Some(position));
-        row
-    });
-    rows.filter(|row| filled_width(row) > 0)
-}
-
-/// The commonest width and how many rows have it. The widest wins a tie.
-fn commonest(widths: impl Iterator<Item = usize>) -> (usize, usize) {
-    let mut counts = BTreeMap::new();
-    widths.for_each(|width| *counts.entry(width).or_insert(0) += 1);
-    counts.into_iter().max_by_key(|&(width, count)| (count, width)).unwrap_or_default()
-}
-
-fn sniff(text: &str) -> u8 {
-    let end = text.match_indices('\n').nth(SAMPLE).map_or(text.len(), |(end, _)| end);
-    let rows_that_agree = |&separator: &u8| {
-        let widths: Vec<_> = records(&tightened(&text[..end], separator).0, separator).map(|row| row.len()).collect();
-        let agreeing = commonest(widths.iter().copied().filter(|&width| width > 1)).1;
-        // One stray mark in a file of one column makes no table.
-        if agreeing > 1 || widths.len() <= 2 { agreeing } else { 0 }
-    };
-    let best = SEPARATORS.into_iter().rev().max_by_key(rows_that_agree);
-    best.filter(|best| rows_that_agree(best) > 0).unwrap_or(b',')
+    /// What was a guess, for warnings.
+    pub(super) doubts: Vec<String>,
 }
 
 /// Excel's first line that names the separator, such as `sep=;`.
@@ -97,59 +26,90 @@ fn declared(text: &str) -> Option<(char, &str)> {
 pub(super) fn read(text: &str, options: &CsvOptions) -> Result<Layout> {
     let (named, text) = declared(text).map_or((None, text), |(separator, rest)| (Some(separator), rest));
     let separator = match options.separator.or(named) {
-        Some(given) if given.is_ascii() && !matches!(given, '"' | '\n') => given as u8,
-        Some(given) => bail!(Argument, "{given:?} cannot be a separator"),
-        None => sniff(text),
+        Some(given @ ('"' | '\n')) => bail!(Argument, "{given:?} cannot be a separator"),
+        Some(given) => given,
+        None => separator::sniff(text, options)?,
     };
-    let (text, unclosed) = tightened(text, separator);
-    if let Some(line) = unclosed {
-        bail!(Io, "has a quote in row {line} that is never closed");
-    }
-    let mut rows: Vec<StringRecord> = records(&text, separator).collect();
+    let mut doubts = Vec::new();
+    let mut rows = rows_of(text, separator, options.quoting, &mut doubts)?;
     ensure!(!rows.is_empty(), Io, "has no rows");
 
-    let (columns, header_below_title) = if options.header == Some(false) {
-        ((0..rows.iter().map(filled_width).max().unwrap_or(0)).map(|column| column.to_string()).collect(), None)
+    let columns: Vec<String> = if options.header == Some(false) {
+        (0..rows.iter().map(filled_width).max().unwrap_or(0)).map(|column| column.to_string()).collect()
     } else {
-        let at = if options.header.is_some() { 0 } else { header_position(&rows)? };
+        let at = if options.header.is_some() { 0 } else { header::position(&rows, &mut doubts)? };
         let header = rows.drain(..=at).next_back().unwrap_or_default();
         if let Some(again) = rows.iter().find(|row| row.iter().eq(&header)) {
-            bail!(Io, "repeats its header in row {}, as files that were joined do; delete that row", line_of(again));
+            let line = line_of(again);
+            bail!(Io, "repeats its header in row {line}, as joined files do; delete that row, or give header=False");
         }
-        let names: Vec<String> = header.iter().take(filled_width(&header)).map(String::from).collect();
-        (names, (at > 0).then(|| line_of(&header)))
+        header.iter().take(filled_width(&header)).map(String::from).collect()
     };
     if let Some(row) = rows.iter().find(|row| row.len() < columns.len() || filled_width(row) > columns.len()) {
-        let cause = match row.len() < columns.len() {
+        let holds = |marks: &[char]| row.iter().any(|cell| cell.contains(marks));
+        let cause: &str = match row.len() < columns.len() {
+            true if holds(&[separator]) => &format!("quotes enclose a separator, so {LITERAL}"),
+            true if holds(&['，', '；']) => "it may have a full-width mark in place of the separator",
             true => "it may be a note below the table, or the file may be cut short",
+            false if columns.len() == 1 => "give the separator, or put a cell that holds one in quotes",
             false => "a cell may hold the separator without being in quotes",
         };
-        let (line, separator) = (line_of(row), char::from(separator));
-        bail!(
-            Io,
-            "has {} columns, but row {line} has {} cell(s) between {separator:?}; {cause}",
-            columns.len(),
-            row.len()
-        );
+        let (expected, found, line) = (columns.len(), row.len(), line_of(row));
+        bail!(Io, "has {expected} columns, but row {line} has {found} cell(s) between {separator:?}; {cause}");
     }
-    Ok(Layout { separator, columns, rows, header_below_title })
+    Ok(Layout { separator, columns, rows, doubts })
 }
 
-/// The first row that is as wide as the table and, unlike a title, is mostly filled.
-fn header_position(rows: &[StringRecord]) -> Result<usize> {
-    let width = commonest(rows.iter().take(SAMPLE).map(filled_width)).0;
-    let is_full = |row: &StringRecord| 2 * row.iter().filter(|cell| !cell.is_empty()).count() >= width;
-    let at = rows.iter().position(|row| filled_width(row) >= width && is_full(row)).unwrap_or(0);
-    let names = || rows[at].iter().filter(|cell| !cell.is_empty());
-    // Whole numbers, such as years, can name columns beside words.
-    let is_data =
-        names().all(is_number) || names().any(|cell| is_number(cell) && (at > 0 || cell.contains(['.', ','])));
-    ensure!(
-        !is_data,
-        Io,
-        "has numbers in row {}, where the names of {width} column(s) should be; give header=False if it has no header, \
-         header=True if its first row is one, or the separator",
-        line_of(&rows[at])
-    );
-    Ok(at)
+/// Whether all rows but for a title are equally wide.
+fn is_even(rows: &[StringRecord]) -> bool {
+    let width = commonest(rows.iter().map(StringRecord::len)).0;
+    rows.iter().skip_while(|row| row.len() < width).all(|row| row.len() == width)
+}
+
+fn rows_of(
+    text: &str,
+    separator: char,
+    quoting: Option<Quoting>,
+    doubts: &mut Vec<String>,
+) -> Result<Vec<StringRecord>> {
+    let mut dialect = Dialect::new(separator, quoting.unwrap_or(Quoting::Minimal));
+    let (mut rows, mut quotes) = dialect.split(text);
+    // Two spaces enclose an empty cell only in a table that has one space between all others.
+    if separator == ' ' && !(is_even(&rows) && rows.first().is_some_and(|row| row.iter().all(|cell| !cell.is_empty())))
+    {
+        dialect.merges_runs = true;
+        (rows, quotes) = dialect.split(text);
+    }
+    // In a table of one column, quotes around rows need hold no separator.
+    let is_list = rows.first().is_some_and(|row| row.len() == 1);
+    let broken = rows.iter().find(|row| is_list && row[0].contains('\n')).map(|row| line_of(row) as usize);
+    let (malformed, spanning) = (quotes.unclosed.or(quotes.stray), quotes.spanning.or(broken));
+    let is_doubtful = quoting.is_none() && malformed.or(spanning).is_some();
+    let literal = is_doubtful.then(|| Dialect { quoting: Quoting::None, ..dialect }.split(text).0);
+    // A CSV file must quote, but many tab-separated files never do.
+    match (literal.filter(|literal| is_even(literal)), malformed, spanning) {
+        (Some(literal), Some(line), _) if separator == '\t' => {
+            doubts.push(format!(
+                "the quote in row {line} encloses no cell, so all quotes are read as with quoting=\"none\""
+            ));
+            return Ok(literal);
+        }
+        (Some(_), _, Some(line)) if separator == '\t' || quotes.stray.is_some() => {
+            bail!(
+                Io,
+                "has a quote in row {line} that makes one cell of several rows; {LITERAL}, or else quoting=\"minimal\""
+            )
+        }
+        (Some(_), _, Some(line)) => {
+            doubts.push(format!("quotes make one cell of several lines from row {line}; {LITERAL}"))
+        }
+        (_, Some(line), _) if is_doubtful => {
+            doubts.push(format!("a cell in row {line} goes on after its quotes; {LITERAL}"))
+        }
+        _ => {}
+    }
+    if let Some(line) = quotes.unclosed {
+        bail!(Io, "has a quote in row {line} that is never closed; {LITERAL}");
+    }
+    Ok(rows)
 }

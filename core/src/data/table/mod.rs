@@ -1,32 +1,25 @@
 //! Tables from CSV files, as spreadsheets and people save them.
 
+mod header;
 mod layout;
 mod numbers;
+mod options;
 pub(super) mod rows;
+mod separator;
+mod split;
 
 use std::path::{Path, PathBuf};
 
-use crate::base::{DType, Error, Result, bail, ensure, error, named, options, warn};
+use crate::base::{DType, Error, Result, bail, ensure, error, named, warn};
 use crate::io::files::{self, refuse_impostor};
 use crate::io::text::{decode, with_plain_breaks};
 use crate::tensor::Tensor;
 use csv::StringRecord;
 use numbers::{Mark, is_missing};
+pub use options::CsvOptions;
+pub use split::Quoting;
+use split::line_of;
 use unicode_normalization::UnicodeNormalization;
-
-options! {
-    /// What [`csv_with`] otherwise tells from the file.
-    pub struct CsvOptions {
-        /// The character between cells.
-        separator: Option<char> = None,
-        /// The decimal mark: a point or a comma.
-        decimal: Option<char> = None,
-        /// As for [`read_text`](super::datasets::read_text).
-        encoding: Option<String> = None,
-        /// Whether the first row names the columns. Without a header they are named `0`, `1` and so on.
-        header: Option<bool> = None,
-    }
-}
 
 /// Named columns of text, which become tensors on request.
 #[derive(Debug)]
@@ -65,10 +58,8 @@ pub fn csv_with(path: impl AsRef<Path>, options: &CsvOptions) -> Result<Table> {
             let text = with_plain_breaks(decode(path, &source.whole(u64::MAX)?, options.encoding.as_deref())?);
             // An accent may be stored with its letter or after it.
             let found = layout::read(&if text.is_ascii() { text } else { text.nfc().collect() }, options)?;
-            if let Some(line) = found.header_below_title {
-                warn(&format!("{path:?}: row {line} is read as the header, and what is above it as a title"));
-            }
-            let is_comma_separated = found.separator == b',';
+            found.doubts.iter().for_each(|doubt| warn(&format!("{path:?}: {doubt}")));
+            let is_comma_separated = found.separator == ',';
             Ok(Table { path: path.into(), columns: found.columns, rows: found.rows, decimal, is_comma_separated })
         })
     })
@@ -162,7 +153,7 @@ impl Table {
     }
 
     fn at(&self, row: usize, column: usize, problem: &str) -> Error {
-        let (line, cell) = (layout::line_of(&self.rows[row]), self.rows[row].get(column).unwrap_or_default());
+        let (line, cell) = (line_of(&self.rows[row]), self.rows[row].get(column).unwrap_or_default());
         error!(Io, "{:?}, row {line}, column {:?}: {cell:?} {problem}", self.path, self.columns[column])
     }
 
@@ -174,11 +165,15 @@ impl Table {
     /// The decimal mark that a column's cells require, or else that the file's other columns do.
     fn mark_of(&self, column: usize) -> Result<Mark> {
         const REMEDY: &str = "give decimal=\".\" or decimal=\",\"";
+        let is_pair = |cell: &str| cell.contains('，') && cell.bytes().any(|byte| byte.is_ascii_digit());
+        let pair = self.cells(column).position(|cell| is_pair(cell) && numbers::is_number(cell));
+        if let (None, Some(row)) = (self.decimal, pair) {
+            return Err(self.at(row, column, &format!("may be two numbers; give separator=\"，\", or else {REMEDY}")));
+        }
         match (self.decimal, self.evidence(column)) {
             (Some(given), _) => return Ok(given),
             (_, [Some(point), Some(comma)]) => {
-                let problem =
-                    format!("has a decimal comma, but row {} has a point", layout::line_of(&self.rows[point]));
+                let problem = format!("has a decimal comma, but row {} has a point", line_of(&self.rows[point]));
                 return Err(self.at(comma, column, &problem));
             }
             (_, [Some(_), None]) => return Ok(Mark::Point),
@@ -202,9 +197,13 @@ impl Table {
 
     fn reals(&self, column: usize) -> Result<Tensor> {
         let mark = self.mark_of(column)?;
+        let problem = match self.columns.len() {
+            1 => "is not a number; labels() reads a column of classes, and if this is several cells give the separator",
+            _ => "is not a number; labels() reads a column of classes",
+        };
         let number = |(row, cell): (usize, &str)| match mark.real(cell) {
             _ if is_missing(cell) => Ok(f64::NAN),
-            number => number.ok_or_else(|| self.at(row, column, "is not a number; labels() reads a column of classes")),
+            number => number.ok_or_else(|| self.at(row, column, problem)),
         };
         let numbers = self.cells(column).enumerate().map(number).collect::<Result<Vec<_>>>()?;
         if let Some(first) = self.cells(column).position(is_missing) {

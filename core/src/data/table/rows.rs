@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{CsvOptions, Table, csv_with};
+use super::{CsvOptions, Quoting, Table, csv_with};
 use crate::base::{DType, Result, bail};
 use crate::signature::{OneOrMany, family};
-use crate::value::{Object, ObjectType};
+use crate::value::{Object, ObjectType, Value};
 
 impl ObjectType for Table {
     fn type_name(&self) -> &'static str {
@@ -23,15 +23,31 @@ fn character(name: &str, text: Option<String>) -> Result<Option<char>> {
     Ok(Some(character))
 }
 
+/// By name, or by the number that Python's `csv` has for it.
+fn quoting_of(given: &Value) -> Result<Option<Quoting>> {
+    match given {
+        Value::None => Ok(None),
+        Value::Int(0 | 1) => Ok(Some(Quoting::Minimal)),
+        Value::Int(3) => Ok(Some(Quoting::None)),
+        Value::Str(name) if name == "minimal" => Ok(Some(Quoting::Minimal)),
+        Value::Str(name) if name == "none" => Ok(Some(Quoting::None)),
+        _ => {
+            bail!(Argument, "`quoting` is \"minimal\" or \"none\", or csv.QUOTE_MINIMAL or csv.QUOTE_NONE, not {given}")
+        }
+    }
+}
+
 family! {
     /// Reads a CSV file. Its encoding, separator, decimal mark and header are told from its content, unless given.
+    /// With `quoting="none"`, a quote is a character like any other.
     /// >>> write_text("plants.csv", "height;kind\n1,5;fern\n20;birch"); datasets.csv("plants.csv")
     [datasets] fn csv(
         path: String; separator: Option<String> = None, decimal: Option<String> = None,
-        encoding: Option<String> = None, header: Option<bool> = None,
+        encoding: Option<String> = None, header: Option<bool> = None, quoting: Value = None,
     ) => {
         let (separator, decimal) = (character("separator", separator)?, character("decimal", decimal)?);
-        Object::new(csv_with(path, &CsvOptions { separator, decimal, encoding, header })?)
+        let quoting = quoting_of(&quoting)?;
+        Object::new(csv_with(path, &CsvOptions { separator, decimal, encoding, header, quoting })?)
     };
     /// The columns' names.
     /// >>> write_text("t.csv", "a,b\n1,2"); datasets.csv("t.csv").columns
