@@ -3,6 +3,9 @@
 use std::io::Write;
 use std::path::Path;
 
+use image::ImageEncoder;
+use image::codecs::png::{CompressionType, FilterType, PngEncoder};
+
 use super::decode::MOST_PIXELS;
 use crate::base::{DType, Result, bail, ensure, named};
 use crate::io::files::{self, write_failed};
@@ -57,11 +60,10 @@ impl Pixels {
     }
 
     fn write_png(&self, sink: &mut dyn Write) -> Result<()> {
-        use png::ColorType::{Grayscale, GrayscaleAlpha, Rgb, Rgba};
-        let mut encoder = png::Encoder::new(sink, self.width as u32, self.height as u32);
-        encoder.set_color([Grayscale, GrayscaleAlpha, Rgb, Rgba][self.channels - 1]);
-        let mut writer = encoder.write_header().map_err(write_failed)?;
-        writer.write_image_data(&self.bytes).and_then(|()| writer.finish()).map_err(write_failed)
+        use image::ExtendedColorType::{L8, La8, Rgb8, Rgba8};
+        let encoder = PngEncoder::new_with_quality(sink, CompressionType::Default, FilterType::Adaptive);
+        let colours = [L8, La8, Rgb8, Rgba8][self.channels - 1];
+        encoder.write_image(&self.bytes, self.width as u32, self.height as u32, colours).map_err(write_failed)
     }
 
     fn write_jpeg(&self, sink: &mut dyn Write) -> Result<()> {
