@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use mindtorch::datasets::{self, ImageMode};
 use mindtorch::internal::{MemoryFiles, set_file_system};
-use mindtorch::{DType, Device, Dict, Result, Tensor, arange};
+use mindtorch::{DType, Device, Dict, LoadOptions, Result, Tensor, arange};
 use mindtorch_repl::internal::{check_syntax, complete, signatures};
 use mindtorch_repl::{Console, Interpreter, Settings};
 
@@ -19,7 +19,7 @@ pub const PARSERS: [Parser; 8] = [
     Parser { name: "syntax", samples: || SCRIPTS.map(Vec::from).into(), accepts: script },
     Parser {
         name: "pickle",
-        samples: || vec![PICKLE.concat()],
+        samples: || vec![PICKLE.concat(), OBJECTS.concat()],
         accepts: |bytes| checkpoint(&[LEGACY, bytes].concat()),
     },
     Parser {
@@ -57,6 +57,14 @@ const PICKLE: [&[u8]; 4] = [
     b"\x80\x02]X\x01\0\0\x000a.\x02\0\0\0\0\0\0\0\0\0\x80?\0\0\0@",
 ];
 
+/// In protocol 0: an object that contains itself, a large integer, bytes, and an array of strings.
+const OBJECTS: [&[u8]; 4] = [
+    b"(cm\nC\n(tRp0\n(dVa\\u000a\ng0\nsbL99999999999999999999L\nS'\\xff'\n",
+    b"cnumpy.core.multiarray\n_reconstruct\n(tR(I1\n(I2\nI1\nt",
+    b"cnumpy\ndtype\n(VS2\ntR(I3\nV|\ntbI01\nC\x04abc\0tb",
+    b"l.].",
+];
+
 /// Gives this thread a file system that holds only `files`.
 fn mount(files: &[(&str, &[u8])]) -> Arc<MemoryFiles> {
     let system = Arc::new(MemoryFiles::default());
@@ -78,12 +86,20 @@ fn archives() -> Vec<Vec<u8>> {
 }
 
 fn images() -> Vec<Vec<u8>> {
-    saved(&["a.png", "a.jpg"], |grid, path| datasets::write_image(&grid.to(DType::UInt8)?, path))
+    let others: [&[u8]; 4] = [
+        include_bytes!("../library/foreign/ramp.bmp"),
+        include_bytes!("../library/foreign/ramp.ppm"),
+        include_bytes!("../library/foreign/ramp.tif"),
+        include_bytes!("../library/foreign/ramp.webp"),
+    ];
+    let ours = saved(&["a.png", "a.jpg"], |grid, path| datasets::write_image(&grid.to(DType::UInt8)?, path));
+    ours.into_iter().chain(others.map(Vec::from)).collect()
 }
 
 fn checkpoint(bytes: &[u8]) -> bool {
     mount(&[("file", bytes)]);
-    mindtorch::load("file").map(|value| value.to_string()).is_ok()
+    let loaded = mindtorch::load_with("file", &LoadOptions::default().weights_only(false));
+    loaded.map(|value| (value.to_string(), mindtorch::save(value, "again.pt"))).is_ok()
 }
 
 fn image(bytes: &[u8]) -> bool {

@@ -108,3 +108,37 @@ fn a_file_cut_anywhere_is_refused() {
         }
     }
 }
+
+#[test]
+fn torchvisions_root_folder_is_found() -> Result<()> {
+    let files = crate::files::in_memory();
+    let put = |folder: &str, label: u8| {
+        files.insert(format!("{folder}/raw/{IMAGES}"), images());
+        files.insert(format!("{folder}/raw/{LABELS}"), idx(&[2], &[label, 0]));
+    };
+    let first_label = |root| -> Result<i64> { Ok(datasets::mnist(root, true)?.1.to_vec::<i64>()?[0]) };
+    put("data/FashionMNIST", 1);
+    assert_eq!(first_label("data")?, 1);
+    put("data/KMNIST", 2);
+    assert_refused(datasets::mnist("data", true), &["several data sets", "KMNIST"]);
+    put("data/MNIST", 3);
+    assert_eq!((first_label("data")?, first_label("data/KMNIST")?), (3, 2));
+    Ok(())
+}
+
+/// The figures are PyTorch's: the end of one epoch and the start of the next.
+#[test]
+fn a_random_sampler_draws_any_number_of_samples() -> Result<()> {
+    use mindtorch::data::{RandomSampler, Sampler};
+    for (replacement, count, end, start) in
+        [(true, 35, [2, 3, 2], [3, 3, 1]), (false, 12, [0, 4, 1], [1, 4, 3]), (false, 3, [0, 4, 2], [3, 2, 4])]
+    {
+        let generator = mindtorch::Generator::new().manual_seed(1);
+        let sampler = RandomSampler::new(5, Some(generator)).replacement(replacement).num_samples(count);
+        let epoch = || sampler.indices()?.collect::<Result<Vec<_>>>();
+        assert_eq!((&epoch()?[count - 3..], &epoch()?[..3]), (&end[..], &start[..]));
+    }
+    let endless = RandomSampler::new(5, None).replacement(true).num_samples(usize::MAX);
+    assert_eq!(endless.indices()?.take(100).count(), 100);
+    Ok(())
+}

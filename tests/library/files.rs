@@ -1,18 +1,43 @@
-//! Checkpoints, text and images. `tests/parity/round_trip.py` exchanges the same formats with PyTorch and NumPy.
+//! Checkpoints in every format. `tests/parity/round_trip.py` exchanges the same formats with PyTorch and NumPy.
 
 use std::path::Path;
 use std::sync::Arc;
 
-use mindtorch::data::Dataset;
-use mindtorch::datasets::{ImageFolder, ImageMode, read_image, read_text, write_image};
 use mindtorch::internal::{MemoryFiles, set_file_system};
 use mindtorch::{DType, Device, Dict, Result, SaveOptions, Tensor, Value, arange, load, save, save_with};
+use mindtorch_repl::{Console, Interpreter, Settings};
+use parking_lot::Mutex;
 
 /// Gives this test's thread files of its own.
 pub fn in_memory() -> Arc<MemoryFiles> {
     let files = Arc::new(MemoryFiles::default());
     set_file_system(files.clone());
     files
+}
+
+/// A file that Python's libraries wrote.
+pub fn foreign(name: &str) -> Vec<u8> {
+    std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("library/foreign").join(name)).unwrap()
+}
+
+#[derive(Default)]
+struct Warnings(Mutex<String>);
+
+impl Console for Warnings {
+    fn print(&self, _: &str) -> std::io::Result<()> {
+        Ok(())
+    }
+
+    fn warn(&self, text: &str) {
+        self.0.lock().push_str(text);
+    }
+}
+
+pub fn warnings_of(script: &str) -> String {
+    let (warnings, mut settings) = (Arc::new(Warnings::default()), Settings::default());
+    settings.console = warnings.clone();
+    Interpreter::new(settings).run_script("test", script).unwrap();
+    warnings.0.lock().clone()
 }
 
 fn grid(dtype: DType) -> Result<Tensor> {
@@ -24,7 +49,7 @@ fn weights() -> Result<Dict> {
 }
 
 #[track_caller]
-fn assert_refused<T: std::fmt::Debug>(outcome: Result<T>, cause: &str) {
+pub fn assert_refused<T: std::fmt::Debug>(outcome: Result<T>, cause: &str) {
     let message = outcome.unwrap_err().to_string();
     assert!(message.contains(cause), "no {cause:?} in: {message}");
 }
@@ -108,60 +133,5 @@ fn a_state_dict_can_give_a_meta_module_its_memory() -> Result<()> {
     let input = grid(DType::Float32)?.narrow(1, 0, 2)?;
     assert_eq!(empty.forward(&input)?.to_vec::<f32>()?, source.forward(&input)?.to_vec::<f32>()?);
     assert!(empty.parameters().iter().all(Tensor::requires_grad));
-    Ok(())
-}
-
-#[test]
-fn text_is_read_in_the_encoding_that_it_has() -> Result<()> {
-    let files = in_memory();
-    for (content, text) in [
-        (&b"\xef\xbb\xbfa\r\nb\r"[..], "a\nb\n"),
-        (b"\xff\xfe\xe9\x00t\x00", "ét"),
-        (b"\x00a\x00b\x00c", "abc"),
-        (b"Gr\xf6\xdfe, M\xfcller", "Größe, Müller"),
-        (b"\xc4\xd0,\xc5\xae", "男,女"),
-    ] {
-        files.insert("t", content);
-        assert_eq!(read_text("t", None)?, text);
-    }
-    files.insert("t", &b"A\xd0\xcd"[..]);
-    assert_eq!(read_text("t", None)?, "A型");
-    assert_eq!(read_text("t", Some("gbk"))?, "A型");
-    Ok(())
-}
-
-#[test]
-fn images_come_back_as_they_were_written() -> Result<()> {
-    let files = in_memory();
-    let image = arange(0, 192, 1, ())?.view([3, 8, 8])?.to(DType::UInt8)?;
-    write_image(&image, "a.png")?;
-    assert_eq!(
-        read_image("a.png", ImageMode::Unchanged)?.mul(255)?.round()?.to(DType::UInt8)?.to_vec::<u8>()?,
-        image.to_vec::<u8>()?
-    );
-    assert_eq!(read_image("a.png", ImageMode::Gray)?.shape(), [1, 8, 8]);
-    write_image(&image.div(255)?, "a.JPG")?;
-    let error = read_image("a.JPG", ImageMode::Rgb)?.mul(255)?.sub(&image)?.abs()?.max()?.item::<f32>()?;
-    assert!(error < 5.0, "{error}");
-    for path in ["a.png", "a.JPG"] {
-        let whole = files.get(path).unwrap();
-        files.insert("cut", &whole[..whole.len() - 30]);
-        assert_refused(read_image("cut", ImageMode::Rgb), "damaged");
-    }
-    assert_refused(write_image(&image.permute([1, 2, 0])?, "b.png"), "channels");
-    Ok(())
-}
-
-#[test]
-fn class_folders_become_a_data_set() -> Result<()> {
-    let files = in_memory();
-    for path in ["pets/dog/1.png", "pets/cat/young/2.png", "pets/cat/3.jpg", "pets/.cache/4.png"] {
-        write_image(&grid(DType::UInt8)?, path)?;
-    }
-    files.insert("pets/cat/notes.txt", &b"not an image"[..]);
-    let folder = ImageFolder::new(Path::new("pets"), None)?;
-    let [images, labels] = folder.batch(&[0, 1, 2])?.into_tensors()?;
-    assert_eq!((folder.classes(), folder.len()?), (&["cat".to_owned(), "dog".into()][..], 3));
-    assert_eq!((images.shape().to_vec(), labels.to_vec::<i64>()?), (vec![3, 3, 3, 4], vec![0, 0, 1]));
     Ok(())
 }

@@ -2,12 +2,14 @@
 
 mod arrangement;
 mod autograd;
+mod checkpoints;
 mod convolution;
 mod datasets;
 mod distributed;
 mod examples;
 mod files;
 mod hostile;
+mod images;
 mod math;
 mod mixed_precision;
 mod ndarray_conversion;
@@ -17,6 +19,7 @@ mod parsers;
 mod printing;
 mod random;
 mod tables;
+mod text;
 mod threads;
 mod training;
 mod views_in_place;

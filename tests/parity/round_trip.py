@@ -1,6 +1,8 @@
 """Exchange every file format with the real PyTorch, safetensors, NumPy and Pillow, in both directions."""
 
 import argparse
+import datetime
+import itertools
 import json
 import subprocess
 import tempfile
@@ -12,7 +14,7 @@ from pathlib import Path
 import numpy
 import safetensors.torch
 import torch
-from PIL import Image
+from PIL import Image, ImageOps
 
 OURS = [torch.bool, torch.uint8, torch.int32, torch.int64, torch.float16, torch.bfloat16, torch.float32, torch.float64]
 
@@ -59,14 +61,36 @@ class Exchange:
         base = torch.randn(4, 5)
         nested = OrderedDict(z=self.flat, views=[base, base.T, base[1:, ::2], base[0].expand(2, 5)])
         plain = {3: (1, -(2**40), 2.5, None, True), "text": "梯度", "weight": torch.nn.Parameter(torch.ones(2))}
-        for is_zip in (True, False):
-            torch.save([nested, plain], self.folder / "in.pth", _use_new_zipfile_serialization=is_zip)
+        plain["others"] = [b"\0\xff", b"", bytearray(b"a"), 2**64 - 1, -(2**200), 1.5 - 2j]
+        for is_zip, protocol in itertools.product((True, False), range(6)):
+            path = self.folder / "in.pth"
+            torch.save([nested, plain], path, pickle_protocol=protocol, _use_new_zipfile_serialization=is_zip)
             back = torch.load(self.convert("in.pth", "out.pt"), weights_only=True)
             expect_same(back, [nested, plain], "checkpoint")
             expect(len({view.untyped_storage().data_ptr() for view in back[0]["views"]}) == 1, "shared storage")
         torch.save(torch.nn.Linear(1, 1), self.folder / "module.pt")
         refusal = self.run('torch.load("module.pt")', succeeds=False)
         expect("torch.nn.modules.linear.Linear" in refusal and "state_dict" in refusal, refusal)
+
+    def placeholders(self) -> None:
+        """What we have no type for comes back to PyTorch as it was."""
+        kinds = [torch.randn(3, dtype=torch.complex128), torch.eye(3, dtype=torch.int8).to_sparse()]
+        kinds += [torch.eye(3).to_sparse_csr(), torch.nn.Parameter(torch.ones(2).to(torch.float8_e5m2))]
+        others = [torch.complex64, torch.strided, torch.per_tensor_affine, torch.FloatTensor]
+        model = torch.nn.Sequential(torch.nn.Linear(2, 3), torch.nn.BatchNorm1d(3))
+        objects = [datetime.date(2020, 1, 2), range(3), numpy.array(["2020-01-02"], "M8[D]"), argparse.Action.__call__]
+        for is_zip, protocol in itertools.product((True, False), (2, 5)):
+            path = self.folder / "in.pt"
+            torch.save([kinds, others], path, pickle_protocol=protocol, _use_new_zipfile_serialization=is_zip)
+            back = torch.load(self.convert("in.pt", "out.pt"), weights_only=True)
+            expect(repr(back) == repr([kinds, others]), back)
+            saved = [model, model.state_dict(), objects]
+            torch.save(saved, path, pickle_protocol=protocol, _use_new_zipfile_serialization=is_zip)
+            self.run('torch.save(torch.load("in.pt", weights_only=False), "out.pt")')
+            same, state, rest = torch.load(self.folder / "out.pt", weights_only=False)
+            expect(repr([same, rest]) == repr([model, objects]), (same, rest))
+            expect_same(same.state_dict(), model.state_dict(), "a whole model")
+            expect(same[0].weight.data_ptr() == state["0.weight"].data_ptr(), "it shares its weights")
 
     def other_devices(self) -> None:
         torch.save(self.flat, self.folder / "cpu.pt")
@@ -124,6 +148,12 @@ class Exchange:
         values = numpy.arange(24).reshape(2, 3, 4) - 3
         kinds = ["?", "u1", "i1", ">i2", "<i4", ">i8", "<f2", ">f4", "<f8"]
         arrays = {f"{n}{order}": values.astype(kind, order=order) for n, kind in enumerate(kinds) for order in "CF"}
+        words = numpy.array([["a", "梯度"], ["", "ccc"]], order="F")
+        arrays |= {"words": words, "bytes": numpy.array([b"a", b"\xff\xfe"]), "word": numpy.array("one")}
+        unfit = {"complex": values * 1j, "dates": values.astype("M8[D]"), "records": values.astype("i4,f8")}
+        numpy.savez(self.folder / "in.npz", allow_pickle=False, **unfit)
+        with numpy.load(self.convert("in.npz", "out.npz")) as back:
+            expect(all(numpy.array_equal(back[name], unfit[name]) for name in unfit), "placeholders in npz")
         writers: list[Callable[..., None]] = [numpy.savez, numpy.savez_compressed]
         for write in writers:
             write(self.folder / "in.npz", **arrays)
@@ -138,12 +168,26 @@ class Exchange:
         ramp = numpy.indices((40, 50)).sum(axis=0)
         picture = Image.fromarray(numpy.stack([ramp * 2, 200 - ramp, ramp], axis=2).astype("u1"))
         forms = [("png", mode) for mode in ("RGB", "RGBA", "L", "LA", "P", "1")] + [("jpg", "RGB"), ("jpg", "L")]
+        forms += [("bmp", mode) for mode in ("RGB", "L", "P", "1")] + [("webp", "RGB"), ("webp", "RGBA"), ("gif", "P")]
+        forms += [("tif", mode) for mode in ("RGB", "RGBA", "L", "1", "CMYK")] + [("ppm", "RGB"), ("pgm", "L")]
         for ending, mode in forms:
-            picture.convert(mode).save(self.folder / f"in.{ending}", progressive=mode == "L")
-            self.run(f'write_image(read_image("in.{ending}", mode="rgb"), "out.{ending}")')
-            got, want = (Image.open(self.folder / f"{name}.{ending}").convert("RGB") for name in ("out", "in"))
+            picture.convert(mode).save(self.folder / f"in.{ending}", progressive=mode == "L", lossless=True)
+            names = ("out.jpg" if ending == "jpg" else "out.png", f"in.{ending}")
+            self.run(f'write_image(read_image("in.{ending}", mode="rgb"), "{names[0]}")')
+            got, want = (Image.open(self.folder / name).convert("RGB") for name in names)
             error = numpy.abs(numpy.asarray(got, int) - numpy.asarray(want, int)).max()
-            expect(error <= (0 if ending == "png" else 6), (ending, mode, error))
+            expect(error <= (6 if ending == "jpg" else 0), (ending, mode, error))
+        for ending, orientation in itertools.product(("jpg", "png", "webp"), range(1, 9)):
+            exif = Image.Exif()
+            exif[0x0112] = orientation
+            picture.save(self.folder / f"in.{ending}", exif=exif, lossless=True)
+            self.run(f'write_image(read_image("in.{ending}", apply_exif_orientation=True), "out.png")')
+            got, want = (
+                Image.open(self.folder / "out.png"),
+                ImageOps.exif_transpose(Image.open(self.folder / f"in.{ending}")),
+            )
+            error = numpy.abs(numpy.asarray(got, int) - numpy.asarray(want, int)).max()
+            expect(error <= (6 if ending == "jpg" else 0), (ending, orientation, error))
 
     def large_file(self) -> None:
         """Beyond 4 GiB a zip archive needs 64-bit sizes and offsets."""
@@ -168,7 +212,8 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         it = Exchange(options.repl.resolve(), Path(folder))
-        checks = [it.checkpoints, it.other_devices, it.training_state, it.safe_tensors, it.arrays, it.images]
+        checks = [it.checkpoints, it.placeholders, it.other_devices, it.training_state]
+        checks += [it.safe_tensors, it.arrays, it.images]
         for check in checks + [it.large_file] * options.large:
             check()
             print(check.__name__, "ok")

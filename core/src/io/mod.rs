@@ -14,6 +14,13 @@ pub mod public {
     #[cfg(feature = "checkpoints")]
     pub use super::checkpoint::{LoadOptions, SaveOptions, load, load_with, save, save_with};
     pub use super::print::{PrintOptions, printoptions, set_printoptions};
+
+    /// What [`load`] gives, as an [`Object`](crate::Object), for the values that [`Value`](crate::Value) does not list.
+    #[cfg(feature = "checkpoints")]
+    pub mod serialization {
+        pub use crate::io::checkpoint::objects::{BigInt, Bytes, Complex};
+        pub use crate::io::checkpoint::pickle::Placeholder;
+    }
 }
 
 /// What `mindtorch::internal` exports: the way for a host to replace the file system.

@@ -54,7 +54,7 @@ static FORMATS: &[Format] = &[
         })),
     },
     Format {
-        read: |file| file.head.starts_with(numpy::MAGIC).then(|| numpy::read(file.source, file.device)),
+        read: |file| file.head.starts_with(numpy::MAGIC).then(|| numpy::read(file.source, file.options)),
         write: Some(("npy", |value, path, _| files::write(path, |sink| numpy::write(sink, value)))),
     },
     Format {
@@ -71,7 +71,7 @@ static FORMATS: &[Format] = &[
     Format {
         read: |file| {
             let archive = file.archive.as_ref().filter(|archive| numpy::is_archive(archive))?;
-            Some(numpy::read_archive(archive, file.device).map(Value::from))
+            Some(numpy::read_archive(archive, file.options).map(Value::from))
         },
         write: Some(("npz", |value, path, _| files::write(path, |sink| numpy::write_archive(sink, &named(value)?)))),
     },

@@ -1,9 +1,12 @@
 //! `torch.load` and `torch.save`.
 
 mod archive;
+mod arrays;
 mod elements;
 mod formats;
 mod numpy;
+pub(super) mod objects;
+pub(super) mod pickle;
 pub(super) mod rows;
 mod safetensors;
 mod shards;
@@ -17,13 +20,16 @@ use crate::storage::resolve_device;
 use crate::value::Value;
 
 options! {
-    /// Where [`load_with`] puts the tensors.
+    /// What [`load_with`] accepts, and where it puts the tensors.
     pub struct LoadOptions {
         /// The device of every tensor. By default, one that was saved from an NPU returns to that card if this
         /// machine has it, and all others go to the CPU.
         map_location: Option<Device> = None,
         /// Devices for the tensors that were saved from particular ones, such as `cuda:0`. They come first.
         device_map: Vec<(String, Device)> = Vec::new(),
+        /// Whether to refuse a checkpoint with Python objects in it, as PyTorch does. Otherwise those become plain
+        /// values or [placeholders](crate::serialization::Placeholder). No code runs either way.
+        weights_only: bool = true,
     }
 }
 
@@ -45,7 +51,7 @@ impl LoadOptions {
 
 /// Reads a PyTorch checkpoint, a safetensors file, an index of shards, or NumPy's `.npy` or `.npz`.
 ///
-/// The content tells the format. No code is run: a file that holds anything but tensors and plain data is refused.
+/// The content tells the format. No code is run: a checkpoint that holds Python objects is refused.
 /// Integers that no dtype matches are widened.
 ///
 /// ```
@@ -61,7 +67,7 @@ pub fn load(path: impl AsRef<Path>) -> Result<Value> {
     load_with(path, &LoadOptions::default())
 }
 
-/// As [`load`], onto the devices that `options` give.
+/// As [`load`], onto the devices that `options` give, and with Python objects if they allow it.
 pub fn load_with(path: impl AsRef<Path>, options: &LoadOptions) -> Result<Value> {
     named("load", || formats::read(path.as_ref(), options, false))
 }
@@ -70,9 +76,9 @@ pub fn load_with(path: impl AsRef<Path>, options: &LoadOptions) -> Result<Value>
 ///
 /// | Extension | Takes |
 /// |---|---|
-/// | `.safetensors`, `.npz` | a dict of tensors |
+/// | `.safetensors` | a dict of tensors |
 /// | `.safetensors.index.json` | a dict of tensors, which go into shards beside the index |
-/// | `.npy` | a tensor |
+/// | `.npy`, `.npz` | a tensor or lists of strings, and a dict of those |
 /// | `.pt`, `.pth`, `.bin` or any other: PyTorch's format | tensors, numbers and strings in any lists and dicts |
 pub fn save(value: impl Into<Value>, path: impl AsRef<Path>) -> Result<()> {
     save_with(value, path, &SaveOptions::default())

@@ -1,9 +1,14 @@
 //! Checkpoints in scripts.
 
+use std::sync::Arc;
+
+use super::objects::{Bytes, Complex};
+use super::pickle::Placeholder;
 use super::{LoadOptions, SaveOptions, load_with, save_with};
 use crate::base::{Device, Result, ensure};
+use crate::io::text::decode_text;
 use crate::signature::{FromValue, family, setting};
-use crate::value::Value;
+use crate::value::{ObjectType, Value};
 
 impl FromValue for LoadOptions {
     fn expected() -> String {
@@ -28,19 +33,40 @@ impl FromValue for LoadOptions {
 family! {
     /// Reads a PyTorch checkpoint, a safetensors file, an index of shards, .npy or .npz, telling them by content.
     /// Tensors go to `map_location`, or else to the NPU that they were saved from if it is here, or else to the CPU.
-    /// No code is run, whatever `weights_only` says.
+    /// With `weights_only=False`, Python's objects become plain values or placeholders. No code is run either way.
     /// >>> torch.save(nn.Linear(2, 1).state_dict(), "linear.pt");
     /// >>> torch.load("linear.pt", map_location="cpu")
-    [torch] fn load(f: String, map_location: LoadOptions = None; weights_only: Option<bool> = None) => {
-        let _ = weights_only;
-        load_with(f, &map_location)
-    };
+    [torch] fn load(f: String, map_location: LoadOptions = None; weights_only: Option<bool> = None)
+        => load_with(f, &map_location.weights_only(weights_only.unwrap_or(true)));
     /// Writes tensors and plain data, and replaces a previous file only once the new one is whole. The extension picks
     /// the format: .safetensors, .safetensors.index.json for shards of `max_shard_size` bytes, .npy, .npz, or else
     /// PyTorch's.
     /// >>> torch.save(nn.Linear(2, 1).state_dict(), "linear.safetensors")
     [torch] fn save(obj: Value, f: String; max_shard_size: Option<f64> = None)
         => shard_size(max_shard_size).and_then(|options| save_with(obj, f, &options));
+
+    /// How many bytes there are.
+    /// >>> try { len(torch.load("tokenizer.pt")["model"]); } catch (problem) { print(problem); }
+    [bytes] fn __len__(bytes: Arc<Bytes>) => bytes.content.len();
+    /// The bytes as integers.
+    /// >>> try { list(torch.load("tokenizer.pt")["model"]); } catch (problem) { print(problem); }
+    [bytes] fn __iter__(bytes: Arc<Bytes>) => bytes.content.iter().map(|&byte| i64::from(byte)).collect::<Vec<_>>();
+    /// The text that bytes from a checkpoint encode.
+    /// >>> try { torch.load("run.pt")["note"].decode(); } catch (problem) { print(problem); }
+    [bytes] fn decode(bytes: Arc<Bytes>, encoding: String = "utf-8")
+        => decode_text("bytes".as_ref(), &bytes.content, Some(&encoding));
+    /// Two hexadecimal digits for each byte.
+    /// >>> try { torch.load("run.pt")["digest"].hex(); } catch (problem) { print(problem); }
+    [bytes] fn hex(bytes: Arc<Bytes>) => bytes.content.iter().map(|byte| format!("{byte:02x}")).collect::<String>();
+    /// The real part of a complex number from a checkpoint.
+    /// >>> try { torch.load("filter.pt")["pole"].real; } catch (problem) { print(problem); }
+    [complex] get real(number: Arc<Complex>) => number.real;
+    /// The imaginary part.
+    /// >>> try { torch.load("filter.pt")["pole"].imag; } catch (problem) { print(problem); }
+    [complex] get imag(number: Arc<Complex>) => number.imag;
+    /// The Python class of what a checkpoint held in this place.
+    /// >>> try { torch.load("training_args.bin", weights_only=False).class_name; } catch (problem) { print(problem); }
+    [Placeholder] get class_name(placeholder: Arc<Placeholder>) => placeholder.class_name();
 }
 
 /// A float, so that `2e9` can be written.

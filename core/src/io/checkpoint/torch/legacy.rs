@@ -3,25 +3,25 @@
 use std::collections::HashMap;
 use std::io::BufReader;
 
-use super::build::{StorageRecord, build};
-use super::parse::{Node, Pickle, malformed};
 use crate::base::{Result, ensure};
 use crate::io::checkpoint::LoadOptions;
+use crate::io::checkpoint::pickle::{Node, Pickle, StorageRecord, build, malformed};
 use crate::io::files::{Source, damaged, read_at_most};
 use crate::value::Value;
 
-/// The first pickle, which is a fixed number.
-const MAGIC: &[u8] = b"\x80\x02\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19.";
+/// The first pickle is a fixed number.
+const MAGIC: u128 = 0x1950_a86a_20f9_469c_fc6c;
 
-pub(in crate::io::checkpoint) fn is_start(head: &[u8]) -> bool {
-    head.starts_with(MAGIC)
+pub(in crate::io::checkpoint) fn is_start(mut head: &[u8]) -> bool {
+    Pickle::parse(&mut head)
+        .is_ok_and(|first| matches!(&first.nodes[..], [Node::BigInt(number)] if **number == MAGIC.into()))
 }
 
 pub(in crate::io::checkpoint) fn read(source: &Source, options: &LoadOptions) -> Result<Value> {
-    let mut position = MAGIC.len() as u64;
+    let mut position = 0;
     let mut input = BufReader::new(source.at(position));
     let mut next = || Pickle::parse(&mut input).inspect(|pickle| position += pickle.size);
-    let (_version, _system, content, keys) = (next()?, next()?, next()?, next()?);
+    let (_magic, _version, _system, content, keys) = (next()?, next()?, next()?, next()?, next()?);
 
     let mut records = HashMap::new();
     for node in &content.nodes {
@@ -36,7 +36,7 @@ pub(in crate::io::checkpoint) fn read(source: &Source, options: &LoadOptions) ->
         let record = records.get(keys.text(key)?).ok_or_else(malformed)?;
         let (start, bytes) = (position + 8, record.stored.bytes_for(&record.shape())?);
         ensure!(start.saturating_add(bytes) <= source.size(), Io, "is cut short: it ends inside a tensor");
-        if read_at_most(&mut source.at(position), 8)? != (record.count as u64).to_le_bytes() {
+        if read_at_most(&mut source.at(position), 8)? != (record.declared_count as u64).to_le_bytes() {
             return Err(damaged!("a storage is not as long as its pickle says"));
         }
         places.insert(record.key, (start, bytes));

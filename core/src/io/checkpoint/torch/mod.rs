@@ -1,28 +1,16 @@
 //! PyTorch's own format: a zip archive that holds a pickle, and beside it the storages that the pickle refers to.
 
-mod build;
-mod globals;
 pub(super) mod legacy;
-mod opcodes;
-mod parse;
-mod pickler;
 
 use std::io::{BufReader, Write};
 
 use super::LoadOptions;
 use super::archive::{Archive, ArchiveWriter};
 use super::elements::write_elements;
+use super::pickle::{self, Pickle, StorageRecord, build, malformed};
 use crate::base::{Result, ensure};
 use crate::io::files::{damaged, read_at_most, write_failed};
 use crate::value::Value;
-use build::{StorageRecord, build};
-use parse::Pickle;
-
-/// How deeply lists and dicts may nest.
-const MAX_DEPTH: usize = 100;
-/// How many values there may be, not counting the elements of tensors.
-const MAX_VALUES: usize = 1 << 24;
-const MAX_PICKLE_BYTES: u64 = 1 << 28;
 
 /// The folder that holds everything, if the archive is PyTorch's.
 pub(super) fn folder_in<'a>(archive: &'a Archive<'_>) -> Option<&'a str> {
@@ -43,9 +31,10 @@ pub(super) fn read(archive: &Archive<'_>, folder: &str, options: &LoadOptions) -
         let mut content = BufReader::new(content);
         let pickle = Pickle::parse(&mut content)?;
         // Stopping early would also skip the checksum.
-        read_at_most(&mut content, 1)?.is_empty().then_some(pickle).ok_or_else(parse::malformed)
+        read_at_most(&mut content, 1)?.is_empty().then_some(pickle).ok_or_else(malformed)
     })?;
     let fetch = |record: StorageRecord<'_>, device| {
+        ensure!(!big_endian || !record.is_raw, Io, "is big-endian, and holds a kind of tensor that mindtorch lacks");
         archive.read(&format!("{folder}/data/{}", record.key), |content, size| {
             // A storage may end in a part of an element, if it was made for another dtype.
             if size / record.stored.itemsize as u64 != record.count as u64 {
@@ -58,7 +47,7 @@ pub(super) fn read(archive: &Archive<'_>, folder: &str, options: &LoadOptions) -
 }
 
 pub(super) fn write(sink: &mut dyn Write, value: &Value) -> Result<()> {
-    let (pickle, storages) = pickler::pickle(value)?;
+    let (pickle, storages) = pickle::pickle(value)?;
     let mut archive = ArchiveWriter::new(sink);
     for (name, content) in [("data.pkl", &pickle[..]), ("byteorder", b"little"), ("version", b"3\n")] {
         archive.add(&format!("archive/{name}"), &|sink| sink.write_all(content).map_err(write_failed))?;

@@ -1,34 +1,30 @@
 //! Writes a value as a pickle of protocol 2, in the instructions that `torch.load(weights_only=True)` accepts.
 
-use std::collections::HashMap;
-use std::sync::Arc;
-
-use indexmap::IndexMap;
-
+use super::graph::MAX_DEPTH;
 use super::opcodes::*;
-use super::{MAX_DEPTH, MAX_PICKLE_BYTES, MAX_VALUES};
-use crate::base::{DType, DeviceType, Layout, Result, Shape, bail, ensure, error};
+use super::output::{Identity, Pickler};
+use super::placeholder::{Original, Placeholder};
+use crate::base::{DeviceType, Error, Result, bail, ensure, error};
 use crate::io::checkpoint::elements::Stored;
+use crate::io::checkpoint::objects::{BigInt, Bytes, Complex};
 use crate::tensor::{Tensor, TensorData};
-use crate::value::Value;
-
-#[derive(Default)]
-struct Pickler {
-    bytes: Vec<u8>,
-    /// How many values the reader will count, so that nothing is written that it would refuse.
-    values: usize,
-    /// By address and dtype. A storage's position is its key in the file.
-    storages: IndexMap<(usize, DType), Tensor>,
-    /// The memo slot of each tensor written so far. Holding the tensor keeps its id from being reused.
-    tensors: HashMap<usize, (u32, Tensor)>,
-}
+use crate::value::{Object, Value};
 
 /// The pickle, and each storage that it refers to as a tensor of one dimension.
-pub(super) fn pickle(value: &Value) -> Result<(Vec<u8>, Vec<Tensor>)> {
-    let mut pickler = Pickler { bytes: vec![PROTO, 2], ..Pickler::default() };
+pub(in crate::io::checkpoint) fn pickle(value: &Value) -> Result<(Vec<u8>, Vec<Tensor>)> {
+    let mut pickler = Pickler::default();
+    pickler.bytes.extend([PROTO, 2]);
     pickler.value(value, 0, false)?;
     pickler.bytes.push(STOP);
     Ok((pickler.bytes, pickler.storages.into_values().collect()))
+}
+
+fn unfit(type_name: &str) -> Error {
+    error!(
+        Argument,
+        "this {type_name} cannot be saved, only tensors, numbers, strings, lists and dicts; of a model, an optimizer or \
+         a schedule save its state_dict(), and of a generator its get_state()"
+    )
 }
 
 fn is_tally(value: &Value) -> bool {
@@ -42,7 +38,7 @@ impl Pickler {
             Value::None => self.node(NONE, &[]),
             Value::Bool(value) => self.bool(*value),
             Value::Int(value) => self.int(*value),
-            Value::Float(value) => self.node(BINFLOAT, &value.to_be_bytes()),
+            Value::Float(value) => self.float(*value),
             Value::Str(text) => self.text(text),
             // Python's lists cannot be keys.
             Value::List(items) if is_key => {
@@ -76,21 +72,34 @@ impl Pickler {
                 self.call("torch", "device", |pickler| pickler.value(&device.to_string().into(), 0, false))?;
             }
             Value::Tensor(tensor) => self.tensor(tensor)?,
-            other => bail!(
-                Argument,
-                "this {} cannot be saved, only tensors, numbers, strings, lists and dicts; of a model, an optimizer \
-                 or a schedule save its state_dict(), and of a generator its get_state()",
-                other.type_name()
-            ),
+            Value::Object(object) => self.object(object)?,
+            other => return Err(unfit(other.type_name())),
         }
-        let fits = self.values < MAX_VALUES && (self.bytes.len() as u64) < MAX_PICKLE_BYTES - 1024;
-        ensure!(fits, Argument, "more than {MAX_VALUES} values or {MAX_PICKLE_BYTES} bytes lie outside tensors");
-        Ok(())
+        self.check_size()
+    }
+
+    fn object(&mut self, object: &Object) -> Result<()> {
+        if let Some(Bytes { content, is_array }) = object.downcast_ref() {
+            self.byte_string(content, *is_array)
+        } else if let Some(BigInt(value)) = object.downcast_ref() {
+            self.big_int(value);
+            Ok(())
+        } else if let Some(&Complex { real, imag }) = object.downcast_ref() {
+            self.call("__builtin__", "complex", |pickler| {
+                [real, imag].into_iter().for_each(|part| pickler.float(part));
+                Ok(())
+            })
+        } else {
+            match object.downcast_ref::<Placeholder>().map(|placeholder| &placeholder.original) {
+                Some(Original::Pickled(pickle, id)) => self.copy(pickle, *id, 0),
+                Some(Original::Array(_)) => bail!(Argument, "{object} came from NumPy, and fits only in .npz or .npy"),
+                None => Err(unfit(object.type_name())),
+            }
+        }
     }
 
     fn tensor(&mut self, tensor: &Tensor) -> Result<()> {
-        if let Some(&(slot, _)) = self.tensors.get(&tensor.id()) {
-            self.node(LONG_BINGET, &slot.to_le_bytes());
+        if self.recall(Identity::Tensor(tensor.id())) {
             return Ok(());
         }
         let (data, requires_grad) = (tensor.snapshot(), tensor.requires_grad());
@@ -103,9 +112,8 @@ impl Pickler {
         } else {
             self.view(&data, requires_grad)?;
         }
-        let slot = self.tensors.len() as u32;
-        self.tensors.insert(tensor.id(), (slot, tensor.clone()));
-        self.node(LONG_BINPUT, &slot.to_le_bytes());
+        self.held.push(tensor.clone());
+        self.remember(Identity::Tensor(tensor.id()));
         Ok(())
     }
 
@@ -128,14 +136,11 @@ impl Pickler {
 
     fn storage(&mut self, data: &TensorData) -> Result<()> {
         let class = Stored::of(data.dtype)?.storage.ok_or_else(|| error!(DType, "{} cannot be saved", data.dtype))?;
-        let count = data.storage.bytes() / data.dtype.itemsize();
-        let entry = self.storages.entry((Arc::as_ptr(&data.storage).addr(), data.dtype));
-        let key = entry.index();
-        entry.or_insert_with(|| Tensor::new(data.with_layout(Layout::contiguous(Shape::from([count]))), None));
+        let (key, count) = (self.key_of(data), data.storage.bytes() / data.dtype.itemsize());
         self.tuple(|pickler| {
             pickler.text("storage");
             pickler.global("torch", class);
-            pickler.text(&key.to_string());
+            pickler.text(&key);
             // Whatever the device, so that every PyTorch can load the file.
             pickler.text("cpu");
             pickler.count(count)
@@ -146,55 +151,5 @@ impl Pickler {
 
     fn no_hooks(&mut self) -> Result<()> {
         self.call("collections", "OrderedDict", |_| Ok(()))
-    }
-
-    fn call(&mut self, module: &str, name: &str, arguments: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        self.global(module, name);
-        self.tuple(arguments)?;
-        self.node(REDUCE, &[]);
-        Ok(())
-    }
-
-    fn tuple(&mut self, items: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        self.bytes.push(MARK);
-        items(self)?;
-        self.node(TUPLE, &[]);
-        Ok(())
-    }
-
-    fn counts(&mut self, counts: &[usize]) -> Result<()> {
-        self.tuple(|pickler| counts.iter().try_for_each(|&count| pickler.count(count)))
-    }
-
-    fn count(&mut self, count: usize) -> Result<()> {
-        self.int(count.try_into().map_err(|_| error!(Shape, "a size or stride of {count} is too large to save"))?);
-        Ok(())
-    }
-
-    fn global(&mut self, module: &str, name: &str) {
-        self.node(GLOBAL, format!("{module}\n{name}\n").as_bytes());
-    }
-
-    fn bool(&mut self, value: bool) {
-        self.node(if value { NEWTRUE } else { NEWFALSE }, &[]);
-    }
-
-    fn int(&mut self, value: i64) {
-        match i32::try_from(value) {
-            Ok(small @ 0..=255) => self.node(BININT1, &[small as u8]),
-            Ok(medium) => self.node(BININT, &medium.to_le_bytes()),
-            Err(_) => self.node(LONG1, &[&[8][..], &value.to_le_bytes()].concat()),
-        }
-    }
-
-    fn text(&mut self, text: &str) {
-        self.node(BINUNICODE, &(text.len() as u32).to_le_bytes());
-        self.bytes.extend(text.as_bytes());
-    }
-
-    fn node(&mut self, opcode: u8, operand: &[u8]) {
-        self.values += 1;
-        self.bytes.push(opcode);
-        self.bytes.extend(operand);
     }
 }
