@@ -98,10 +98,10 @@ fn the_older_format_has_a_modules_class_beside_its_source() -> Result<()> {
 }
 
 #[test]
-fn python_2_strings_are_text_or_bytes_and_odd_keys_are_their_text() -> Result<()> {
+fn python_2_strings_are_text_or_bytes_and_bytes_can_be_keys() -> Result<()> {
     in_memory().insert("t.pt", around(b"(S'a\\n'\nS'\\xff'\nC\x01kI1\nd."));
     let loaded = load("t.pt")?.into_dict()?;
-    assert_eq!(format!("{loaded:?}"), r#"{'a\n': b'\xff', "b'k'": 1}"#);
+    assert_eq!(format!("{loaded:?}"), r#"{'a\n': b'\xff', b'k': 1}"#);
     let Some(Value::Object(bytes)) = loaded.get("a\n") else { panic!("no object") };
     assert_eq!(bytes.downcast_ref::<Bytes>().unwrap().as_ref(), [0xff]);
     Ok(())
