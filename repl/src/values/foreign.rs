@@ -24,6 +24,7 @@ impl ObjectType for Foreign {
     fn type_name(&self) -> &'static str {
         match handle(&self.0) {
             Some(handle) if super::is_function(handle) => "function",
+            None if self.0.is_array() => "list",
             _ => "script value",
         }
     }

@@ -38,6 +38,21 @@ fn deep_nesting_is_refused() {
 }
 
 #[test]
+fn two_hundred_calls_fit_a_small_stack() {
+    // Frames without optimisation are several times as large.
+    let size = if cfg!(debug_assertions) { 3 << 20 } else { 1 << 20 };
+    let deepest = move || {
+        let mut settings = mindtorch_repl::Settings::default();
+        settings.stack_size = size;
+        let script =
+            "let depth = [0]; fn f(n) { depth[0] = n; if n >= 0 { 1 + f(n + 1) } } try { f(0); } catch {} depth[0]";
+        Session::with(settings).enter(script).unwrap().parse::<usize>().unwrap()
+    };
+    let depth = std::thread::Builder::new().stack_size(size).spawn(deepest).unwrap().join().unwrap();
+    assert!(depth >= 200, "{depth}");
+}
+
+#[test]
 fn values_that_contain_themselves_are_refused() {
     refuses(&[
         ("let (a, b) = (dict(), dict()); a[0] = a; b[0] = b; a == b", "contains itself"),

@@ -41,11 +41,12 @@ pub(super) fn call(list: &mut dyn Held, name: &str, args: &mut Args) -> Result<O
         }
         "remove" => {
             let found = locate(&list.list()?, name, args.take())?;
-            list.edit_list(Purpose::Change, |items| Ok(drop(items.remove(position(found as i64, items.len())?))))?
+            list.edit_list(Purpose::Change, |items| Ok(items.remove(position(found as i64, items.len())?)))?;
+            Dynamic::None
         }
         "clear" | "reverse" => {
             args.take().none(name)?;
-            list.edit_list(Purpose::Change, |items| Ok(if name == "clear" { items.clear() } else { items.reverse() }))?
+            change(list, Purpose::Change, |items| if name == "clear" { items.clear() } else { items.reverse() })?
         }
         "sort" => {
             let ([], [key, reverse]) = args.take().bind(name, [], ["key", "reverse"])?;
@@ -73,22 +74,34 @@ fn rhais(list: &mut dyn Held, name: &str, args: &Args) -> Result<Option<Dynamic>
         }
         ("set", [Dynamic::Int(index), item]) => {
             let item = list.admit(item.clone());
-            list.edit_list(Purpose::Change, |items| Ok(_ = position(*index, items.len()).map(|at| items[at] = item)))?
+            change(list, Purpose::Change, |items| {
+                if let Ok(at) = position(*index, items.len()) {
+                    items[at] = item;
+                }
+            })?
         }
         ("shift", []) => {
             list.edit_list(Purpose::Result, |items| Ok(items.drain(..items.len().min(1)).next().unwrap_or_default()))?
         }
         ("truncate", [Dynamic::Int(length)]) => {
             let length = usize::try_from(*length.max(&0)).unwrap_or(usize::MAX);
-            list.edit_list(Purpose::Change, |items| Ok(items.truncate(length)))?
+            change(list, Purpose::Change, |items| items.truncate(length))?
         }
         _ => return Ok(None),
     }))
 }
 
+/// An edit that cannot fail, and has no result.
+fn change(list: &mut dyn Held, purpose: Purpose, edit: impl FnOnce(&mut Array)) -> Result {
+    list.edit_list(purpose, |items| {
+        edit(items);
+        Ok(())
+    })
+}
+
 /// Gives the list other elements.
 pub(super) fn replace(list: &mut dyn Held, purpose: Purpose, elements: Array) -> Result {
-    list.edit_list(purpose, |items| Ok(drop(std::mem::replace(items, elements))))
+    change(list, purpose, |items| *items = elements)
 }
 
 fn locate(items: &[Dynamic], method: &str, args: Args) -> Result<usize> {

@@ -61,7 +61,7 @@ pub(super) fn call_on(receiver: &mut dyn Held, name: &str, args: &mut Args) -> R
         }
     } else {
         let after = receiver.admit(after);
-        receiver.edit(purpose, |value| Ok(drop(std::mem::replace(value, after)).into()))?;
+        receiver.edit(purpose, |value| Ok(std::mem::replace(value, after)))?;
     }
     Ok(Some(result))
 }
