@@ -7,10 +7,10 @@ use mindtorch::DType;
 use mindtorch::internal::{Backend, DeviceBuffer, register_communicator, register_npu_backend, warn_once};
 
 use crate::error::Error;
-use crate::kernels;
 use crate::launch::staged;
 use crate::runtime::{Block, pool};
 use crate::settings::Engine;
+use crate::{aclnn, devices, kernels};
 
 static CHECK_AGAINST_CPU: AtomicBool = AtomicBool::new(false);
 
@@ -42,11 +42,7 @@ pub fn set_check_against_cpu(enabled: bool) {
 /// The dtype whose rounding an op's result shows on a card: older chips multiply float32 matrices in float16.
 pub fn precision(op: &str, card: u16, dtype: DType) -> DType {
     let is_coarse = || pool::opened(card.into()).is_some_and(|card| !card.chip.float32_cube);
-    if dtype == DType::Float32 && kernels::MATRIX_UNIT_OPS.contains(&op) && is_coarse() {
-        DType::Float16
-    } else {
-        dtype
-    }
+    if dtype == DType::Float32 && is_coarse() && kernels::uses_matrix_unit(op) { DType::Float16 } else { dtype }
 }
 
 struct Ascend;
@@ -70,7 +66,7 @@ impl Backend for Ascend {
     }
 
     fn synchronize(&self, card: u16) -> mindtorch::Result<()> {
-        crate::synchronize(usize::from(card))
+        devices::synchronize(usize::from(card))
     }
 
     fn describe(&self, card: u16) -> String {
@@ -82,7 +78,7 @@ impl Backend for Ascend {
         let Some(card) = pool::opened(card.into()) else { return false };
         if card.settings.disables(op) {
             warn_once(format!("{op} runs on the CPU, because MINDTORCH_NPU_DISABLE names it"));
-        } else if card.engine == Engine::SingleOp {
+        } else if aclnn::engine(&card) == Engine::SingleOp {
             staged::warn();
         } else if card.settings.cpu_fallback {
             warn_once(format!("{op} runs on the CPU, because the card ({}) has no kernel for it", card.name));

@@ -28,11 +28,6 @@ impl Chip {
             _ => newer("unknown"),
         }
     }
-
-    /// The `cubeMathType` of matrix products: keep the dtype where the chip can, else let float32 drop to float16.
-    pub fn cube_math_type(self) -> i8 {
-        if self.float32_cube { 0 } else { 1 }
-    }
 }
 
 #[cfg(test)]
@@ -41,18 +36,18 @@ mod tests {
 
     #[test]
     fn names_map_to_families() {
-        for (name, family, cube_math_type, bfloat16) in [
-            ("Ascend910B", "910A", 1, false),
-            ("Ascend910ProB", "910A", 1, false),
-            ("Ascend910B2C", "910B", 0, true),
-            ("Ascend910_9391", "A3", 0, true),
-            ("Ascend310P3", "310P", 1, false),
-            ("Ascend310B4", "310B", 1, false),
-            ("Ascend950PR_9599", "950", 0, true),
-            ("Ascend990", "unknown", 0, true),
+        for (name, family, float32_cube, bfloat16) in [
+            ("Ascend910B", "910A", false, false),
+            ("Ascend910ProB", "910A", false, false),
+            ("Ascend910B2C", "910B", true, true),
+            ("Ascend910_9391", "A3", true, true),
+            ("Ascend310P3", "310P", false, false),
+            ("Ascend310B4", "310B", false, false),
+            ("Ascend950PR_9599", "950", true, true),
+            ("Ascend990", "unknown", true, true),
         ] {
             let chip = Chip::named(name);
-            assert_eq!((chip.family, chip.cube_math_type(), chip.bfloat16), (family, cube_math_type, bfloat16));
+            assert_eq!((chip.family, chip.float32_cube, chip.bfloat16), (family, float32_cube, bfloat16));
         }
     }
 }

@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use mindtorch::Result;
 
+use crate::aclnn;
 use crate::cann::loader::Toolkit;
 use crate::launch::Launcher;
 use crate::runtime::{Card, pool};
+use crate::settings::Engine;
 use crate::single_op::models;
 
 fn card(index: impl Into<Option<usize>>) -> Result<Arc<Card>> {
@@ -98,5 +100,12 @@ pub fn is_in_use() -> bool {
 /// The toolkit, chip and engine of a card, for a bug report.
 pub fn describe_setup(index: usize) -> Result<String> {
     let card = card(index)?;
-    Ok(format!("card: {card}, {}\ntoolkit: {}", card.abilities(), Toolkit::get()?.installation))
+    Ok(format!("card: {card}, {}\ntoolkit: {}", abilities(&card), Toolkit::get()?.installation))
+}
+
+pub(crate) fn abilities(card: &Card) -> String {
+    let engine = if aclnn::engine(card) == Engine::Aclnn { "ACLNN operators" } else { "single-op engine" };
+    let bfloat16 = if card.chip.bfloat16 { "" } else { ", no bfloat16" };
+    let products = if card.chip.float32_cube { "" } else { ", float32 matrix products computed in float16" };
+    format!("family {}, {engine}{bfloat16}{products}", card.chip.family)
 }

@@ -12,21 +12,38 @@
 //! # Ok::<(), mindtorch::Error>(())
 //! ```
 
-mod aclnn;
-mod agreement;
-mod backend;
-mod cann;
-mod chip;
+// Each module uses only those above it.
 mod codes;
-mod devices;
-mod doctor;
+
 mod error;
-mod hccl;
-mod kernels;
-mod launch;
-mod runtime;
+
 mod settings;
+
+mod chip;
+
+mod cann;
+
+mod runtime;
+
+mod launch;
+
+mod aclnn;
+
+mod copies;
+
 mod single_op;
+
+mod kernels;
+
+mod devices;
+
+mod hccl;
+
+mod backend;
+
+mod doctor;
+
+mod agreement;
 
 pub use backend::{init, set_check_against_cpu, shutdown};
 pub use devices::{

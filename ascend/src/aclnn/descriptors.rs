@@ -28,10 +28,11 @@ impl Descriptors {
         for (dim, (size, stride)) in view.layout.dims().enumerate() {
             (shape[dim], strides[dim]) = (size as i64, stride as i64);
         }
-        let (rank, offset, capacity) = (view.rank().max(1) as u64, view.layout.offset as i64, view.capacity as i64);
+        let (base, capacity) = view.allocation()?;
+        let (rank, offset, capacity) = (view.rank().max(1) as u64, view.layout.offset as i64, capacity as i64);
         let dtype = DataType::of(view.dtype);
         // SAFETY: both arrays hold `rank` entries and are copied. The address is the allocation's own, so it is
-        // aligned, and the storage shape is the allocation's size.
+        // aligned, the storage shape is the allocation's size, and the view lies inside it.
         let tensor = unsafe {
             sys::aclCreateTensor(
                 shape.as_ptr(),
@@ -42,7 +43,7 @@ impl Descriptors {
                 Format::of_rank(rank),
                 &capacity,
                 1,
-                view.base,
+                base,
             )
         }?;
         self.0.push(Descriptor::Tensor(tensor));

@@ -49,7 +49,7 @@ pub(crate) struct Function<F> {
 
 impl<F: Signature> Function<F> {
     /// # Safety
-    /// `F` is the type of the C function `name`. The `check_abi` example checks that for every binding.
+    /// `F` is the type of the C function `name`. A test checks that for every binding.
     pub const unsafe fn new(name: &'static str, group: Group) -> Self {
         Self { name, group, pointer: OnceLock::new() }
     }

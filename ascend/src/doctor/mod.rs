@@ -45,7 +45,7 @@ impl Finding {
 
 /// Reports each finding as it is made, in case a later check crashes. Returns the number of usable cards.
 pub fn examine(report: &mut dyn FnMut(Finding)) -> usize {
-    crate::init();
+    crate::backend::init();
     if Toolkit::get().is_ok_and(Toolkit::is_simulated) {
         report(Finding::good("driver", "not needed: the cards are simulated"));
     } else {

@@ -7,6 +7,7 @@ use crate::cann::discovery::{Installation, path_variable};
 use crate::cann::function::Binding;
 use crate::cann::loader::{Group, Toolkit};
 use crate::cann::sys;
+use crate::devices::abilities;
 use crate::error::Error;
 use crate::runtime::pool;
 use crate::settings::Engine;
@@ -113,14 +114,14 @@ fn examine_card(index: usize, report: &mut dyn FnMut(Finding)) -> bool {
         let (free, total) = card.memory()?;
         let gibibytes = |bytes| bytes as f64 / f64::from(1 << 30);
         let detail =
-            format!("{card}, {}, {:.1} of {:.1} GiB free", card.abilities(), gibibytes(free), gibibytes(total));
+            format!("{card}, {}, {:.1} of {:.1} GiB free", abilities(&card), gibibytes(free), gibibytes(total));
         Ok((card, detail))
     });
     let finding = match described {
         Err(error) => Finding::bad("chip", error, "check the card's health and its other users with `npu-smi info`"),
         Ok((card, detail)) => {
             report(Finding::good("chip", detail));
-            let fix = match card.engine {
+            let fix = match aclnn::engine(&card) {
                 Engine::Aclnn => "install the kernel package that matches this chip and toolkit, and source set_env.sh",
                 Engine::SingleOp => "install CANN's kernel package, or build op models as the message says",
             };

@@ -12,6 +12,7 @@ use mindtorch::{DType, Device, Tensor};
 
 use crate::cann::sys;
 use crate::cann::types::{Comm, HcclDataType, HcclReduceOp, RootInfo, Shared, Stream};
+use crate::devices::set_device;
 use crate::error::{Error, Result};
 use crate::runtime::{Card, pool};
 use rendezvous::Rendezvous;
@@ -28,7 +29,7 @@ pub(crate) fn connect(place: Option<Placement>, timeout: Duration) -> mindtorch:
     // Opened first, so that the others hear of it if this rank has no card.
     let mut rendezvous = Rendezvous::open(place, timeout)?;
     // A launcher that shows each process only its own card numbers that 0.
-    crate::set_device(if pool::count()? == 1 && place.world_size > 1 && is_confined() { 0 } else { place.local_rank })?;
+    set_device(if pool::count()? == 1 && place.world_size > 1 && is_confined() { 0 } else { place.local_rank })?;
     let card = pool::card(pool::current())?;
     card.bind()?;
     let mut root = RootInfo::default();
@@ -89,7 +90,10 @@ impl Communicator for Hccl {
             DType::BFloat16 | DType::Float32 => (DType::Float32, HcclDataType::FP32),
             DType::UInt8 | DType::Int32 => (DType::Int32, HcclDataType::INT32),
             DType::Int64 => (DType::Int64, HcclDataType::INT64),
-            _ => return Err(Error::Unsupported("HCCL does not reduce float64; convert it with float()").into()),
+            DType::Float64 => {
+                return Err(Error::Unsupported("HCCL does not reduce float64; convert it with float()").into());
+            }
+            _ => return Err(Error::Unsupported("HCCL does not reduce this dtype").into()),
         };
         let op = match op {
             ReduceOp::Sum => HcclReduceOp::SUM,

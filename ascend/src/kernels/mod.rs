@@ -1,45 +1,72 @@
-//! The NPU kernels, in files named as core's op families.
+//! The NPU kernels, at the paths of their families in `core/src/ops`.
 //!
 //! A kernel that returns a declining error (see `Error::is_decline`) makes core decompose its op.
 
-mod activation;
-mod arrange;
-mod attention;
-mod binary;
-mod compare;
-mod convolution;
-mod create;
-mod index;
-mod loss;
-mod matmul;
-mod norm;
-mod optim;
-mod order;
-mod pointwise;
-mod pooling;
-mod reduce;
 mod registry;
-mod unary;
 
-pub(crate) use matmul::MATRIX_UNIT_OPS;
-pub(crate) use registry::{check_disabled_names, take_last_decline};
-pub use registry::{kernel_names, observe_kernels};
+mod matrix_unit;
 
+mod pointwise;
+
+mod activations;
+mod arrange;
+mod creation;
+mod image;
+mod indexing;
+mod linalg;
+mod losses;
+mod norms;
+mod optim;
+mod reduction;
+mod sequence;
+
+use std::sync::{LazyLock, Once};
+
+pub(crate) use matrix_unit::uses_matrix_unit;
+pub use registry::observe_kernels;
+pub(crate) use registry::take_last_decline;
+
+use crate::error::{Error, Result};
+use crate::settings::Settings;
+
+/// Fills the ops' NPU slots. Later calls do nothing.
 pub(crate) fn register_all() {
-    activation::register();
-    arrange::register();
-    attention::register();
-    binary::register();
-    compare::register();
-    convolution::register();
-    create::register();
-    index::register();
-    loss::register();
-    matmul::register();
-    norm::register();
-    optim::register();
-    order::register();
-    pooling::register();
-    reduce::register();
-    unary::register();
+    static REGISTERED: Once = Once::new();
+    REGISTERED.call_once(|| {
+        activations::register();
+        arrange::register();
+        creation::register();
+        image::register();
+        indexing::register();
+        linalg::register();
+        losses::register();
+        norms::register();
+        optim::register();
+        pointwise::register();
+        reduction::register();
+        sequence::register();
+    });
+}
+
+/// The ops that have an NPU kernel, in alphabetical order.
+pub fn kernel_names() -> Vec<&'static str> {
+    register_all();
+    let mut names = registry::NAMES.lock().clone();
+    names.sort_unstable();
+    names
+}
+
+/// Refuses a misspelt `MINDTORCH_NPU_DISABLE`, which would leave a faulty kernel in use.
+pub(crate) fn check_disabled_names() -> Result<()> {
+    static CHECKED: LazyLock<Result<()>> = LazyLock::new(|| {
+        let known = kernel_names();
+        match Settings::get()?.disabled.iter().find(|name| !known.contains(&name.as_str())) {
+            Some(name) => Err(Error::Invalid(format!(
+                "MINDTORCH_NPU_DISABLE names {name:?}, which is not a kernel; the kernels are {}",
+                known.join(", ")
+            ))),
+            None => Ok(()),
+        }
+    });
+    CHECKED.clone()
 }

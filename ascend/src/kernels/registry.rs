@@ -1,7 +1,7 @@
 //! What stands between core's dispatcher and every kernel.
 
 use std::cell::Cell;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 
 use mindtorch::internal::{Call, Op, Outcome, TensorData, register};
 use mindtorch::{DType, DeviceType};
@@ -9,11 +9,10 @@ use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use crate::error::{Error, Result};
-use crate::launch::{Launcher, View};
+use crate::launch::{DTypes, Launcher, View};
 use crate::runtime::pool;
-use crate::settings::Settings;
 
-static NAMES: Mutex<Vec<&str>> = Mutex::new(Vec::new());
+pub(super) static NAMES: Mutex<Vec<&str>> = Mutex::new(Vec::new());
 static OBSERVER: OnceLock<Box<dyn Fn(&'static str) + Send + Sync>> = OnceLock::new();
 
 thread_local! {
@@ -21,15 +20,19 @@ thread_local! {
 }
 
 /// Registers a kernel with `N` preallocated outputs. In an in-place call they are the leading inputs.
+#[track_caller]
 pub(super) fn kernel<O: Op, const N: usize>(
     run: impl Fn(&O, &Launcher, &[View], [&View; N]) -> Result<()> + Send + Sync + 'static,
 ) {
     allocating_kernel(move |op, on, inputs, call| {
-        run(op, on, inputs, call.outputs::<N>().map(|output| view_of(&output)).each_ref())
+        let outputs = call.outputs::<N>().map(|output| view_of(&output));
+        outputs.iter().try_for_each(|output| DTypes::ALL.require(output.dtype))?;
+        run(op, on, inputs, outputs.each_ref())
     });
 }
 
 /// Registers a kernel that gets its outputs from the call.
+#[track_caller]
 pub(super) fn allocating_kernel<O: Op>(
     run: impl Fn(&O, &Launcher, &[View], &mut Call<'_>) -> Result<()> + Send + Sync + 'static,
 ) {
@@ -48,6 +51,8 @@ fn dispatch(name: &'static str, call: &mut Call<'_>, run: &Erased<'_>) -> mindto
         Err(Error::Unsupported("MINDTORCH_NPU_DISABLE names it"))
     } else if !on.card.chip.bfloat16 && inputs.iter().any(|input| input.dtype == DType::BFloat16) {
         Err(Error::Unsupported("this chip has no bfloat16"))
+    } else if !inputs.iter().all(|input| DTypes::ALL.contains(input.dtype)) {
+        Err(Error::Unsupported("the Ascend backend does not have this dtype"))
     } else {
         OBSERVER.get().inspect(|observer| observer(name));
         run(&on, &inputs, call)
@@ -66,7 +71,7 @@ fn dispatch(name: &'static str, call: &mut Call<'_>, run: &Erased<'_>) -> mindto
 pub(super) fn view_of(data: &TensorData) -> View {
     let (storage, dtype) = (data.storage(), data.dtype());
     let base = std::ptr::with_exposed_provenance_mut(storage.device_buffer().map_or(0, |buffer| buffer.address()));
-    View { base, capacity: storage.bytes() / dtype.itemsize(), dtype, layout: data.layout().clone() }
+    View::new(base, storage.bytes(), dtype, data.layout().clone())
 }
 
 /// Why a kernel last declined on this thread, for the error that follows if nothing else can run the op.
@@ -74,30 +79,7 @@ pub(crate) fn take_last_decline() -> Option<String> {
     LAST_DECLINE.take().map(|(op, reason)| format!("{op} declined: {reason}"))
 }
 
-/// The ops that have an NPU kernel, in alphabetical order.
-pub fn kernel_names() -> Vec<&'static str> {
-    crate::init();
-    let mut names = NAMES.lock().clone();
-    names.sort_unstable();
-    names
-}
-
 /// Has `observer` told each op's name just before its kernel starts. Only the first call has an effect.
 pub fn observe_kernels(observer: impl Fn(&'static str) + Send + Sync + 'static) {
     OBSERVER.get_or_init(|| Box::new(observer));
-}
-
-/// Refuses a misspelt `MINDTORCH_NPU_DISABLE`, which would leave a faulty kernel in use.
-pub(crate) fn check_disabled_names() -> Result<()> {
-    static CHECKED: LazyLock<Result<()>> = LazyLock::new(|| {
-        let known = kernel_names();
-        match Settings::get()?.disabled.iter().find(|name| !known.contains(&name.as_str())) {
-            Some(name) => Err(Error::Invalid(format!(
-                "MINDTORCH_NPU_DISABLE names {name:?}, which is not a kernel; the kernels are {}",
-                known.join(", ")
-            ))),
-            None => Ok(()),
-        }
-    });
-    CHECKED.clone()
 }

@@ -1,18 +1,14 @@
 //! The card and the scratch memory of one running kernel.
 
-use std::borrow::Cow;
 use std::cell::RefCell;
 use std::sync::Arc;
 
 use mindtorch::internal::Layout;
-use mindtorch::{DType, Scalar, Shape};
-use smallvec::SmallVec;
+use mindtorch::{DType, Shape};
 
-use super::{DTypes, MAX_RANK, Number, View, staged};
-use crate::aclnn::{aclnnInplaceCopy, aclnnInplaceFillScalar};
-use crate::error::{Error, OrInstead, Result};
+use super::View;
+use crate::error::Result;
 use crate::runtime::{Block, Card};
-use crate::settings::Engine;
 
 pub(crate) struct Launcher {
     pub card: Arc<Card>,
@@ -25,20 +21,12 @@ impl Launcher {
         Self { card, scratch: RefCell::default() }
     }
 
-    #[inline]
-    pub fn require_aclnn(&self) -> Result<()> {
-        if self.card.engine == Engine::Aclnn {
-            Ok(())
-        } else {
-            Err(Error::Unsupported("the single-op engine is in use"))
-        }
-    }
-
     /// An uninitialised, contiguous tensor that lives as long as the launcher.
     pub fn scratch(&self, shape: impl Into<Shape>, dtype: DType) -> Result<View> {
         let layout = Layout::contiguous(shape.into());
-        let block = self.card.allocate(layout.numel().saturating_mul(dtype.itemsize()))?;
-        let view = View { base: block.address(), capacity: layout.numel(), dtype, layout };
+        let bytes = layout.numel().saturating_mul(dtype.itemsize());
+        let block = self.card.allocate(bytes)?;
+        let view = View::new(block.address(), bytes, dtype, layout);
         self.scratch.borrow_mut().push(block);
         Ok(view)
     }
@@ -49,109 +37,5 @@ impl Launcher {
         let outcome = round();
         self.scratch.borrow_mut().truncate(held);
         outcome
-    }
-
-    pub fn full(&self, shape: impl Into<Shape>, value: impl Into<Scalar>, dtype: DType) -> Result<View> {
-        let view = self.scratch(shape, dtype)?;
-        self.fill(&view, value)?;
-        Ok(view)
-    }
-
-    pub fn fill(&self, out: &View, value: impl Into<Scalar>) -> Result<()> {
-        let value = Number::new(value, out.dtype);
-        self.unless_disabled("fill", || self.within_rank([], out, &|[], out| aclnnInplaceFillScalar(self, out, value)))
-            .or_instead(|| staged::fill(self, out, value))
-    }
-
-    /// Copies with broadcasting and casting, honouring the strides and offset of both.
-    pub fn copy(&self, out: &View, source: &View) -> Result<()> {
-        let copy = |[source]: [&View; 1], out: &View| aclnnInplaceCopy(self, out, source);
-        self.unless_disabled("copy", || self.within_rank([source], out, &copy))
-            .or_instead(|| staged::copy(self, out, source))
-    }
-
-    fn unless_disabled(&self, op: &str, run: impl FnOnce() -> Result<()>) -> Result<()> {
-        if self.card.settings.disables(op) { Err(Error::Unsupported("MINDTORCH_NPU_DISABLE names it")) } else { run() }
-    }
-
-    /// A contiguous copy in `dtype`.
-    pub fn duplicate(&self, view: &View, dtype: DType) -> Result<View> {
-        let copy = self.scratch(view.shape().clone(), dtype)?;
-        self.copy(&copy, view)?;
-        Ok(copy)
-    }
-
-    pub fn cast<'a>(&self, view: &'a View, dtype: DType) -> Result<Cow<'a, View>> {
-        Ok(if view.dtype == dtype { Cow::Borrowed(view) } else { Cow::Owned(self.duplicate(view, dtype)?) })
-    }
-
-    /// The elements under another shape, copied only if strides cannot express that.
-    pub fn reshaped(&self, view: &View, shape: impl Into<Shape>) -> Result<View> {
-        let shape = shape.into();
-        match view.layout.reshaped(shape.clone()) {
-            Some(layout) => Ok(view.with(layout)),
-            None => Ok(self.duplicate(view, view.dtype)?.as_shape(shape)),
-        }
-    }
-
-    /// Lets `write` produce `out` as a contiguous tensor of `dtype` that is none of `inputs`, which is all that every
-    /// operator documents.
-    pub fn writing(
-        &self,
-        out: &View,
-        dtype: DType,
-        inputs: &[&View],
-        write: impl FnOnce(&View) -> Result<()>,
-    ) -> Result<()> {
-        if out.dtype == dtype && out.is_contiguous() && inputs.iter().all(|input| input.base != out.base) {
-            return write(out);
-        }
-        let result = self.scratch(out.shape().clone(), dtype)?;
-        write(&result)?;
-        self.copy(out, &result)
-    }
-
-    /// As [`Self::writing`], for several outputs of a call that is not in place.
-    pub fn writing_all<const N: usize>(
-        &self,
-        outputs: [(&View, DType); N],
-        write: impl FnOnce([&View; N]) -> Result<()>,
-    ) -> Result<()> {
-        let target = |&(out, dtype): &(&View, DType)| match out.dtype == dtype && out.is_contiguous() {
-            true => Ok(out.clone()),
-            false => self.scratch(out.shape().clone(), dtype),
-        };
-        let targets = outputs.iter().map(target).collect::<Result<SmallVec<[View; N]>>>()?;
-        write(std::array::from_fn(|position| &targets[position]))?;
-        let mut staged = outputs.iter().zip(&targets).filter(|((out, _), target)| out.base != target.base);
-        staged.try_for_each(|((out, _), target)| self.copy(out, target))
-    }
-
-    /// Declines unless a layer's operator takes this input: with elements, and of the matrix unit's dtypes.
-    pub fn require_layer_input(&self, input: &View) -> Result<()> {
-        self.require_aclnn()?;
-        DTypes::NARROW_FLOATS.require(input.dtype)?;
-        if input.is_empty() { Err(Error::NotApplicable) } else { Ok(()) }
-    }
-
-    /// Runs an element-wise step on pieces that have elements, and few enough dimensions for CANN.
-    pub fn within_rank<const N: usize>(
-        &self,
-        inputs: [&View; N],
-        out: &View,
-        step: &impl Fn([&View; N], &View) -> Result<()>,
-    ) -> Result<()> {
-        if out.is_empty() {
-            return Ok(());
-        }
-        if out.rank() <= MAX_RANK {
-            return step(inputs, out);
-        }
-        let dim = (0..out.rank()).min_by_key(|&dim| out.shape()[dim]).unwrap_or(0);
-        let whole = inputs.iter().map(|input| input.expanded(out.shape())).collect::<Result<Vec<_>>>()?;
-        (0..out.shape()[dim]).try_for_each(|index| {
-            let pieces: [View; N] = std::array::from_fn(|input| whole[input].selected(dim, index));
-            self.scoped(|| self.within_rank(pieces.each_ref(), &out.selected(dim, index), step))
-        })
     }
 }

@@ -1,4 +1,4 @@
-//! What a kernel works with: views of card memory, numbers, and a launcher for scratch tensors and copies.
+//! What a kernel works with: views of card memory, numbers, and a launcher for scratch tensors.
 
 mod dtypes;
 mod launcher;

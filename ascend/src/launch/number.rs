@@ -24,7 +24,8 @@ impl Number {
             DType::Float16 => store(&f16::from_f32(value.to_f64() as f32).to_ne_bytes()),
             DType::BFloat16 => store(&bf16::from_f32(value.to_f64() as f32).to_ne_bytes()),
             DType::Float32 => store(&(value.to_f64() as f32).to_ne_bytes()),
-            _ => store(&value.to_f64().to_ne_bytes()),
+            DType::Float64 => store(&value.to_f64().to_ne_bytes()),
+            _ => unreachable!("no kernel runs on {dtype}, which is not among DTypes::ALL"),
         }
         Self { bytes, dtype }
     }

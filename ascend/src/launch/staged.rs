@@ -1,5 +1,7 @@
 //! Moving a view's elements through the host: transfers, and the copies and fills that have no kernel.
 
+use std::ffi::c_void;
+
 use mindtorch::internal::{Layout, warn_once};
 
 use super::{Launcher, Number, View};
@@ -18,29 +20,29 @@ pub(crate) fn warn() {
 pub(crate) fn upload(on: &Launcher, out: &View, bytes: &[u8]) -> Result<()> {
     let start = checked_start(out, bytes.len())?;
     // SAFETY: the range lies inside the view's allocation.
-    unsafe { on.card.queue()?.upload(out.address(start), bytes, false) }
+    unsafe { on.card.queue()?.upload(start, bytes, false) }
 }
 
 /// Reads the bytes of the view's span.
 pub(crate) fn download(on: &Launcher, bytes: &mut [u8], source: &View) -> Result<()> {
     let start = checked_start(source, bytes.len())?;
     // SAFETY: the range lies inside the view's allocation.
-    unsafe { on.card.queue()?.download(bytes, source.address(start)) }
+    unsafe { on.card.queue()?.download(bytes, start) }
 }
 
-fn checked_start(view: &View, size: usize) -> Result<usize> {
-    let span = view.layout.span();
-    if span.end > view.capacity || span.len() * view.dtype.itemsize() != size {
+fn checked_start(view: &View, size: usize) -> Result<*mut c_void> {
+    let ((base, _), span) = (view.allocation()?, view.layout.span());
+    if span.len() * view.dtype.itemsize() != size {
         return Err(Error::Invalid(format!("a transfer of {size} bytes does not fit {:?}", view.layout)));
     }
-    Ok(span.start)
+    Ok(base.wrapping_byte_add(span.start * view.dtype.itemsize()))
 }
 
-pub(super) fn fill(on: &Launcher, out: &View, value: Number) -> Result<()> {
+pub(crate) fn fill(on: &Launcher, out: &View, value: Number) -> Result<()> {
     write(on, out, value.bytes(), &Layout::contiguous([].into()))
 }
 
-pub(super) fn copy(on: &Launcher, out: &View, source: &View) -> Result<()> {
+pub(crate) fn copy(on: &Launcher, out: &View, source: &View) -> Result<()> {
     if out.dtype != source.dtype {
         return Err(Error::Unsupported("casting needs aclnnInplaceCopy"));
     }

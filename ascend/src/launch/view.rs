@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use mindtorch::internal::Layout;
 use mindtorch::{DType, Shape};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// The most dimensions that a CANN operator takes.
 pub(crate) const MAX_RANK: usize = 8;
@@ -14,14 +14,33 @@ pub(crate) const MAX_RANK: usize = 8;
 #[derive(Clone, Debug)]
 pub(crate) struct View {
     /// The start of the allocation, which is aligned; the layout's offset leads to the first element.
-    pub base: *mut c_void,
+    base: *mut c_void,
     /// The elements in the allocation.
-    pub capacity: usize,
+    capacity: usize,
     pub dtype: DType,
     pub layout: Layout,
 }
 
 impl View {
+    /// A view into the allocation of `bytes` that starts at `base`.
+    #[inline]
+    pub fn new(base: *mut c_void, bytes: usize, dtype: DType, layout: Layout) -> Self {
+        Self { base, capacity: bytes / dtype.itemsize(), dtype, layout }
+    }
+
+    /// The allocation's address and its number of elements, if the view lies inside it.
+    ///
+    /// It is the only way to the address, so CANN, which would not notice, never hears of a view that reaches outside.
+    #[inline]
+    pub fn allocation(&self) -> Result<(*mut c_void, usize)> {
+        if self.layout.span().end <= self.capacity { Ok((self.base, self.capacity)) } else { Err(self.outside()) }
+    }
+
+    #[cold]
+    fn outside(&self) -> Error {
+        Error::Invalid(format!("{:?} reaches outside an allocation of {} elements", self.layout, self.capacity))
+    }
+
     pub fn shape(&self) -> &Shape {
         &self.layout.shape
     }
@@ -47,9 +66,8 @@ impl View {
         self.base == other.base && self.layout == other.layout
     }
 
-    /// The address of the element `index` places from the start of the allocation.
-    pub fn address(&self, index: usize) -> *mut c_void {
-        self.base.wrapping_byte_add(index * self.dtype.itemsize())
+    pub fn shares_memory(&self, other: &Self) -> bool {
+        self.base == other.base
     }
 
     pub fn with(&self, layout: Layout) -> Self {
@@ -84,7 +102,23 @@ impl View {
 
     /// The same memory under another shape. The view must be contiguous.
     pub fn as_shape(&self, shape: impl Into<Shape>) -> Self {
-        debug_assert!(self.is_contiguous());
-        self.with(Layout { offset: self.layout.offset, ..Layout::contiguous(shape.into()) })
+        let layout = Layout { offset: self.layout.offset, ..Layout::contiguous(shape.into()) };
+        assert!(self.is_contiguous() && layout.numel() == self.numel(), "{:?} is not {layout:?}", self.layout);
+        self.with(layout)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_view_inside_its_allocation_has_an_address() {
+        let view = View::new(std::ptr::null_mut(), 24, DType::Float32, Layout::contiguous([2, 3].into()));
+        assert!(view.allocation().is_ok() && view.selected(0, 1).allocation().is_ok());
+        assert!(view.narrowed(0, 2, 0).allocation().is_ok());
+        for outside in [view.selected(0, 2), view.selected(1, 3), view.with(Layout::contiguous([7].into()))] {
+            assert!(outside.allocation().unwrap_err().to_string().contains("outside an allocation of 6"));
+        }
     }
 }

@@ -13,7 +13,7 @@ use crate::cann::sys;
 use crate::cann::types::{Context, CopyKind, MemoryKind, Shared, Stream, copy_text};
 use crate::chip::Chip;
 use crate::error::{Error, Result};
-use crate::settings::{Engine, Settings};
+use crate::settings::Settings;
 
 /// Above this size a blocking upload waits for the stream instead of pinning a second copy of the data.
 const LARGEST_STAGED_UPLOAD: usize = 16 << 20;
@@ -28,7 +28,6 @@ pub(crate) struct Card {
     /// The chip's name, which says so if it is simulated.
     pub name: String,
     pub chip: Chip,
-    pub engine: Engine,
     pub settings: &'static Settings,
     pub(super) cache: Mutex<Cache>,
     context: Shared<Context>,
@@ -52,7 +51,6 @@ impl Card {
             index,
             name: String::new(),
             chip: Chip::named(""),
-            engine: Engine::Aclnn,
             settings,
             cache: Mutex::default(),
             context: Shared(Context::NULL),
@@ -70,10 +68,6 @@ impl Card {
         if Toolkit::get()?.is_simulated() {
             self.name.push_str(", simulated");
         }
-        self.engine = self.settings.engine.unwrap_or_else(|| {
-            let has_aclnn = self.chip.aclnn && crate::aclnn::BINDINGS.iter().any(|binding| binding.is_present());
-            if has_aclnn { Engine::Aclnn } else { Engine::SingleOp }
-        });
         let (mut context, mut stream) = (Context::NULL, Stream::NULL);
         // SAFETY: the pointer is to a live handle. The new context becomes this thread's.
         unsafe { sys::aclrtCreateContext(&mut context, self.index as i32) }?;
@@ -118,13 +112,6 @@ impl Card {
             }
         }
         Ok((free, total))
-    }
-
-    pub fn abilities(&self) -> String {
-        let engine = if self.engine == Engine::Aclnn { "ACLNN operators" } else { "single-op engine" };
-        let bfloat16 = if self.chip.bfloat16 { "" } else { ", no bfloat16" };
-        let products = if self.chip.float32_cube { "" } else { ", float32 matrix products computed in float16" };
-        format!("family {}, {engine}{bfloat16}{products}", self.chip.family)
     }
 
     /// Adds the op and this card to an error that lacks them.

@@ -121,12 +121,12 @@ struct Operands {
 
 impl Operands {
     fn push(&mut self, view: &View) -> Result<*mut TensorDesc> {
-        let (dims, dtype) = (dims(view), DataType::of(view.dtype));
+        let (dims, dtype, (base, _)) = (dims(view), DataType::of(view.dtype), view.allocation()?);
         // SAFETY: the dimensions are copied.
         let description = unsafe { sys::aclCreateTensorDesc(dtype, dims.len() as i32, dims.as_ptr(), Format::ND) }?;
         self.descriptions.push(description);
         // SAFETY: the view is that many contiguous bytes at the start of its allocation.
-        self.buffers.push(unsafe { sys::aclCreateDataBuffer(view.base, view.numel() * view.dtype.itemsize()) }?);
+        self.buffers.push(unsafe { sys::aclCreateDataBuffer(base, view.numel() * view.dtype.itemsize()) }?);
         Ok(description)
     }
 

@@ -7,9 +7,9 @@ use crate::base::settings::is_910b;
 use crate::base::status::{Failure, Result, require};
 use crate::card::queue::{Kernel, kernel};
 use crate::card::tensor::Tensor;
-use crate::ops::elementwise::map;
-use crate::ops::matmul::{Precision, Product};
-use crate::ops::reduce;
+use crate::ops::linalg::matmul::{Precision, Product};
+use crate::ops::pointwise::elementwise::map;
+use crate::ops::reduction::reduce;
 
 /// `constant` is the value of an input that is on the host.
 pub fn plan(

@@ -217,17 +217,26 @@ impl Num {
     }
 }
 
-macro_rules! arithmetic {
-    ($($trait:ident $method:ident $wrapping:ident),*) => {
-        $(impl $trait for Num {
-            type Output = Self;
-            fn $method(self, other: Self) -> Self {
-                self.combine(other, i64::$wrapping, f64::$method)
-            }
-        })*
-    };
+impl Add for Num {
+    type Output = Self;
+    fn add(self, other: Self) -> Self {
+        self.combine(other, i64::wrapping_add, f64::add)
+    }
 }
-arithmetic!(Add add wrapping_add, Sub sub wrapping_sub, Mul mul wrapping_mul);
+
+impl Sub for Num {
+    type Output = Self;
+    fn sub(self, other: Self) -> Self {
+        self.combine(other, i64::wrapping_sub, f64::sub)
+    }
+}
+
+impl Mul for Num {
+    type Output = Self;
+    fn mul(self, other: Self) -> Self {
+        self.combine(other, i64::wrapping_mul, f64::mul)
+    }
+}
 
 impl PartialEq for Num {
     fn eq(&self, other: &Self) -> bool {

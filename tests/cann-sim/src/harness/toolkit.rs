@@ -15,17 +15,12 @@ use crate::base::settings::{Chip, Layout, Settings};
 const MARKER: &str = "cannSimVersion";
 
 fn exports() -> impl Iterator<Item = &'static Export> {
-    let tables = [
-        crate::runtime::EXPORTS,
-        &[crate::aclnn::descriptors::EXPORTS],
-        crate::ops::EXPORTS,
-        crate::aclop::EXPORTS,
-        &[crate::hccl::EXPORTS],
-    ];
-    tables.into_iter().flatten().copied().flatten()
+    let before = [crate::runtime::EXPORTS, &[crate::aclnn::descriptors::EXPORTS]];
+    let after = [crate::aclop::EXPORTS, &[crate::hccl::EXPORTS]];
+    before.into_iter().chain(crate::ops::EXPORTS.iter().copied()).chain(after).flatten().copied().flatten()
 }
 
-/// Every function of CANN that the simulator exports.
+/// Every function of CANN that the simulator exports, spelled from its Rust types, without `const`.
 pub fn prototypes() -> Vec<Prototype> {
     let describe = |export: &Export| Prototype {
         name: export.name,

@@ -1,0 +1,7 @@
+//! Ops that make values.
+
+mod create;
+
+pub(super) fn register() {
+    create::register();
+}

@@ -1,0 +1,7 @@
+//! Matrix products.
+
+mod matmul;
+
+pub(super) fn register() {
+    matmul::register();
+}

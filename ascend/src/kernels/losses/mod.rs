@@ -1,0 +1,7 @@
+//! Losses. The mean squared error decomposes into three launches, which keeps its sum in float32.
+
+mod class_loss;
+
+pub(super) fn register() {
+    class_loss::register();
+}

@@ -1,0 +1,7 @@
+//! Fused optimizer steps.
+
+mod adam;
+
+pub(super) fn register() {
+    adam::register();
+}

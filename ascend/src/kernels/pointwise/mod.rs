@@ -1,0 +1,20 @@
+//! Ops on each element by itself.
+
+pub(super) mod binary;
+mod compare;
+pub(super) mod elementwise;
+mod exponential;
+mod rounding;
+mod select;
+mod trigonometry;
+pub(super) mod unary;
+
+pub(super) fn register() {
+    binary::register();
+    compare::register();
+    exponential::register();
+    rounding::register();
+    select::register();
+    trigonometry::register();
+    unary::register();
+}

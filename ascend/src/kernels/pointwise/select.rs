@@ -1,0 +1,15 @@
+//! Choosing by a mask.
+
+use mindtorch::internal::ops;
+
+use super::elementwise::pointwise;
+use crate::aclnn::*;
+use crate::kernels::registry::kernel;
+use crate::launch::DTypes;
+
+pub(super) fn register() {
+    kernel(|_: &ops::Where, on, inputs, [out]| {
+        let operands = [&inputs[0], &inputs[1], &inputs[2]];
+        pointwise(on, DTypes::ALL, operands, out, |[mask, a, b], out| aclnnSWhere(on, mask, a, b, out))
+    });
+}

@@ -1,0 +1,7 @@
+//! Attention.
+
+mod attention;
+
+pub(super) fn register() {
+    attention::register();
+}

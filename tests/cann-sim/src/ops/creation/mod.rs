@@ -1,0 +1,7 @@
+//! Operators that make values.
+
+mod create;
+
+use crate::base::abi::Export;
+
+pub const EXPORTS: &[&[Export]] = &[create::EXPORTS];

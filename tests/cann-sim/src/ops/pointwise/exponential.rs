@@ -1,0 +1,29 @@
+//! Relatives of `exp` and `log`, and the error function.
+
+use super::unary::{FLOATS_INT64_BOOL, IEEE, real};
+use crate::ops::prelude::*;
+
+operators! {
+    // MATH math/log1p, math/expm1, math/log and math/pow
+    Math Log1p(x: In, out: Out) = real(x, ALL, out, f64::ln_1p);
+    Math InplaceLog1p(x: Out) = real(x, FLOATS, x, f64::ln_1p);
+    Math Log2(x: In, out: Out) = real(x, ALL, out, f64::log2);
+    Math InplaceLog2(x: Out) = real(x, FLOATS, x, f64::log2);
+    Math Log10(x: In, out: Out) = real(x, ALL, out.typed(CORE_FLOATS)?, f64::log10);
+    Math InplaceLog10(x: Out) = real(x, FLOATS, x, f64::log10);
+    Math Exp2(x: In, out: Out) = real(x, ALL, out, f64::exp2);
+    Math InplaceExp2(x: Out) = real(x, FLOATS, x, f64::exp2);
+    Math Expm1(x: In, out: Out) = real(x, FLOATS_INT64_BOOL.but(&[Float64]), out, f64::exp_m1);
+    Math InplaceExpm1(x: Out) = real(x, CORE_FLOATS, x, f64::exp_m1);
+    // MATH math/erf and math/erfc; they list bfloat16 only for chips after the 910B.
+    Math Erf(x: In, out: Out) = real(x, FLOATS_INT64_BOOL.but(&[Bfloat16]), out.typed(IEEE)?, |x| erf(x));
+    Math InplaceErf(x: Out) = real(x, IEEE, x, |x| erf(x));
+    Math Erfc(x: In, out: Out) = real(x, FLOATS_INT64_BOOL.but(&[Bfloat16]), out.typed(IEEE)?, |x| erfc(x));
+    Math InplaceErfc(x: Out) = real(x, IEEE, x, |x| erfc(x));
+}
+
+// From the C library, which Rust's standard library links.
+unsafe extern "C" {
+    pub safe fn erf(x: f64) -> f64;
+    safe fn erfc(x: f64) -> f64;
+}

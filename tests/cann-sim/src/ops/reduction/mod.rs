@@ -1,0 +1,11 @@
+//! Operators along dimensions.
+
+mod extreme;
+mod order;
+pub mod reduce;
+mod scan;
+mod truth;
+
+use crate::base::abi::Export;
+
+pub const EXPORTS: &[&[Export]] = &[extreme::EXPORTS, order::EXPORTS, reduce::EXPORTS, scan::EXPORTS, truth::EXPORTS];
