@@ -10,6 +10,9 @@ use mpi::collective::SystemOperation;
 use mpi::environment::Universe;
 use mpi::traits::{Communicator as _, CommunicatorCollectives, Equivalence, Root};
 
+/// The process group makes one call at a time, but from any thread.
+const THREADING: mpi::Threading = mpi::Threading::Serialized;
+
 /// Offers the `mpi` backend to [`mindtorch::distributed::init_process_group`]. Later calls do nothing.
 pub fn init_mpi() {
     static REGISTERED: Once = Once::new();
@@ -29,13 +32,19 @@ fn limit(timeout: Duration, what: &str) -> Result<Watchdog> {
 
 fn connect(launched: Option<Placement>, timeout: Duration) -> Result<Box<dyn Communicator>> {
     let _limit = limit(timeout, "init_process_group")?;
-    let started = mpi::initialize_with_threading(mpi::Threading::Serialized);
-    let (universe, _) = started.ok_or_else(|| error!(Backend, "MPI can be started only once in a process"))?;
+    let started = mpi::initialize_with_threading(THREADING);
+    let (universe, granted) = started.ok_or_else(|| error!(Backend, "MPI can be started only once in a process"))?;
+    let universe = std::mem::ManuallyDrop::new(universe);
+    ensure!(
+        granted >= THREADING,
+        Backend,
+        "this MPI grants only the threading level {granted:?}; use one that has MPI_THREAD_SERIALIZED"
+    );
     let (rank, world_size) = (universe.world().rank() as usize, universe.world().size() as usize);
     let expected = launched.map_or(world_size, |place| place.world_size);
     ensure!(expected == world_size, Backend, "MPI sees {world_size} of the {expected} ranks; start them with mpirun");
     let place = Placement { rank, world_size, local_rank: launched.map_or(0, |place| place.local_rank) };
-    Ok(Box::new(Mpi { universe: std::mem::ManuallyDrop::new(universe), place, timeout }))
+    Ok(Box::new(Mpi { universe, place, timeout }))
 }
 
 #[derive(Clone, Copy)]
@@ -88,8 +97,9 @@ impl Mpi {
     fn run(&self, collective: Collective, tensor: &Tensor) -> Result<Tensor> {
         match tensor.dtype() {
             DType::Float64 => self.carried_as::<f64>(collective, tensor),
-            dtype if dtype.is_floating_point() => self.carried_as::<f32>(collective, tensor),
-            _ => self.carried_as::<i64>(collective, tensor),
+            DType::Float16 | DType::BFloat16 | DType::Float32 => self.carried_as::<f32>(collective, tensor),
+            DType::Bool | DType::UInt8 | DType::Int32 | DType::Int64 => self.carried_as::<i64>(collective, tensor),
+            other => bail!(Unsupported, "the mpi backend does not carry {other}"),
         }
     }
 }
