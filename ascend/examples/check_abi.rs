@@ -1,9 +1,9 @@
 //! Checks the C type of every binding, as derived from its Rust type.
 //!
-//! The argument is a table of prototypes (`abi.tsv`), or the root of an installed toolkit, whose headers a C++
-//! compiler (`CXX`, else `c++`) then compares with the bindings and with the simulator's exports.
+//! The argument is the root of an installed toolkit, whose headers a C++ compiler (`CXX`, else `c++`) compares with
+//! the bindings and with the simulator's exports.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::error::Error;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -25,51 +25,14 @@ template <class R, class... P> struct Plain<R(P...)> {
 ";
 
 fn main() -> Result<()> {
-    let source = PathBuf::from(std::env::args_os().nth(1).ok_or("usage: check_abi <abi.tsv | toolkit root>")?);
-    let bindings = prototypes();
-    if source.is_dir() {
-        let export = |cann_sim::Prototype { name, result, parameters, .. }| Prototype { name, result, parameters };
-        let exports: Vec<_> = cann_sim::prototypes().into_iter().map(export).collect();
-        check_headers(&bindings, &source.join("include"), "Exact")?;
-        // The simulator does not spell `const`.
-        check_headers(&exports, &source.join("include"), "Plain")?;
-        println!("{} simulator exports match {}", exports.len(), source.display());
-    } else {
-        check_table(&bindings, &std::fs::read_to_string(&source)?)?;
-    }
-    println!("{} bindings match {}", bindings.len(), source.display());
+    let toolkit = PathBuf::from(std::env::args_os().nth(1).ok_or("usage: check_abi TOOLKIT_ROOT")?);
+    let export = |cann_sim::Prototype { name, result, parameters, .. }| Prototype { name, result, parameters };
+    let (bindings, exports) = (prototypes(), cann_sim::prototypes().into_iter().map(export).collect::<Vec<_>>());
+    check_headers(&bindings, &toolkit.join("include"), "Exact")?;
+    // The simulator does not spell `const`.
+    check_headers(&exports, &toolkit.join("include"), "Plain")?;
+    println!("{} bindings and {} simulator exports match {}", bindings.len(), exports.len(), toolkit.display());
     Ok(())
-}
-
-/// One spelling for types that C treats as the same in a prototype.
-fn canonical(spelling: &str) -> &str {
-    let unqualified = if spelling.contains('*') { spelling } else { spelling.trim_start_matches("const ") };
-    match unqualified {
-        "aclError" | "aclnnStatus" | "int32_t" => "int",
-        other => other,
-    }
-}
-
-fn check_table(bindings: &[Prototype], table: &str) -> Result<()> {
-    let mut declared = HashMap::new();
-    for row in table.lines() {
-        if let [name, _, result, parameters, ..] = row.split('\t').collect::<Vec<_>>()[..] {
-            let parameters = parameters.split(',').filter(|&parameter| parameter != "void");
-            declared.insert(name, [result].into_iter().chain(parameters).map(canonical).collect::<Vec<_>>());
-        }
-    }
-    let mut mismatches = 0;
-    for Prototype { name, result, parameters } in bindings {
-        // The table lists one second phase, as the model of all.
-        let is_second_phase = declared.contains_key(format!("{name}GetWorkspaceSize").as_str());
-        let expected = declared.get(if is_second_phase { "aclnnAdd" } else { name });
-        let bound: Vec<_> = [result].into_iter().chain(parameters).map(|spelling| canonical(spelling)).collect();
-        if expected != Some(&bound) {
-            eprintln!("{name} is bound as {bound:?}, but the table has {expected:?}");
-            mismatches += 1;
-        }
-    }
-    if mismatches == 0 { Ok(()) } else { Err(format!("{mismatches} bindings differ").into()) }
 }
 
 fn check_headers(bindings: &[Prototype], include: &Path, comparison: &str) -> Result<()> {

@@ -1,5 +1,6 @@
 //! The backend against the CANN simulator. Each test runs in a process of its own.
 
+mod abi;
 mod faults;
 mod kernels;
 mod matmul;
@@ -10,6 +11,7 @@ mod training;
 use std::sync::Mutex;
 
 use cann_sim::{Simulator, control};
+use mindtorch::internal::Tolerance;
 use mindtorch::internal::samples::difference;
 use mindtorch::{DType, Device, Ints, Result, Tensor};
 
@@ -51,10 +53,7 @@ fn assert_exact<const N: usize>(inputs: [Tensor; N], function: impl Fn([&Tensor;
     let on_card = inputs.each_ref().map(|input| input.to(NPU).unwrap());
     let (got, want) = (function(on_card.each_ref()).unwrap(), function(inputs.each_ref()).unwrap());
     assert_eq!(got.device(), NPU.with_index(0));
-    assert_eq!(difference(&got, &want, 0.0).unwrap(), None);
-    if want.dtype() == DType::Int64 {
-        assert_eq!(got.to_vec::<i64>().unwrap(), want.to_vec::<i64>().unwrap());
-    }
+    assert_eq!(difference(&got, &want, Tolerance::EXACT).unwrap(), None);
 }
 
 #[track_caller]

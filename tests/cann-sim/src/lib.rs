@@ -23,4 +23,4 @@ mod harness;
 pub use base::abi::Prototype;
 pub use base::report::Report;
 pub use base::settings::{Chip, Layout};
-pub use harness::{Simulator, control, prototypes, write_model};
+pub use harness::{Simulator, control, declaration, declarations, prototypes, write_model};

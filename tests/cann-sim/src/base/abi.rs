@@ -208,7 +208,7 @@ impl Export {
     }
 }
 
-/// An exported function's C prototype, spelled from its Rust types, without `const`.
+/// A function's C prototype.
 #[derive(Debug)]
 pub struct Prototype {
     /// The symbol.
