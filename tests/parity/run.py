@@ -7,12 +7,14 @@ import argparse
 import gzip
 import json
 import math
+import os
 import re
 import shlex
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby, zip_longest
 from pathlib import Path
 from typing import Any
@@ -116,23 +118,29 @@ def applies(case: Case, device: str) -> bool:
     return True
 
 
+def check_batch(batch: list[Case], options: argparse.Namespace) -> list[Outcome]:
+    source = HELPERS + "\n".join(line for case in batch for line in case_source(case, options))
+    if options.show:
+        print(source)
+    run = run_script(source, options)
+    printed: dict[str, dict[str, str]] = {}
+    for section in f"\n{run.stdout}".split("\ncase|")[1:]:
+        name, *rest = section.splitlines()
+        printed[name] = dict(line.partition("|")[::2] for line in rest)
+    crash = f"exit status {run.returncode}: {run.stderr.strip()[-300:]}" if run.returncode else None
+    return [
+        (f"{case['id']}: {case['expr']}", crash or judge_case(case, printed.get(case["id"], {}), options.device))
+        for case in batch
+    ]
+
+
 def check_cases(tier: str, options: argparse.Namespace) -> Iterator[Outcome]:
     with gzip.open(options.cases / f"{tier}.jsonl.gz", "rt") as lines:
         cases = [c for c in map(json.loads, lines) if options.only.search(c["id"]) and applies(c, options.device)]
-    for _, group in groupby(cases, key=lambda case: case["op"]):
-        batch = list(group)
-        source = HELPERS + "\n".join(line for case in batch for line in case_source(case, options))
-        if options.show:
-            print(source)
-        run = run_script(source, options)
-        printed: dict[str, dict[str, str]] = {}
-        for section in f"\n{run.stdout}".split("\ncase|")[1:]:
-            name, *rest = section.splitlines()
-            printed[name] = dict(line.partition("|")[::2] for line in rest)
-        crash = f"exit status {run.returncode}: {run.stderr.strip()[-300:]}" if run.returncode else None
-        for case in batch:
-            problem = crash or judge_case(case, printed.get(case["id"], {}), options.device)
-            yield f"{case['id']}: {case['expr']}", problem
+    batches = [list(group) for _, group in groupby(cases, key=lambda case: case["op"])]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        for outcomes in pool.map(lambda batch: check_batch(batch, options), batches):
+            yield from outcomes
 
 
 def same_line(got: str, want: str) -> bool:
@@ -145,17 +153,20 @@ def same_line(got: str, want: str) -> bool:
     )
 
 
-def judge_program(path: Path, options: argparse.Namespace) -> str | None:
-    source = path.read_text()
-    run = run_script(source, options)
-    if run.returncode:
-        return f"exit status {run.returncode}: {run.stderr.strip()[-300:]}"
-    same = str.__eq__ if "[exact]" in source else same_line
-    expected = path.with_suffix(".out").read_text().splitlines()
-    for number, (got, want) in enumerate(zip_longest(run.stdout.splitlines(), expected, fillvalue="(nothing)"), 1):
+def judge_output(program: Path, printed: str) -> str | None:
+    same = str.__eq__ if "[exact]" in program.read_text() else same_line
+    expected = program.with_suffix(".out").read_text().splitlines()
+    for number, (got, want) in enumerate(zip_longest(printed.splitlines(), expected, fillvalue="(nothing)"), 1):
         if not same(got, want):
             return f"output line {number} is {got[:200]!r}, expected {want[:200]!r}"
     return None
+
+
+def judge_program(path: Path, options: argparse.Namespace) -> str | None:
+    run = run_script(path.read_text(), options)
+    if run.returncode:
+        return f"exit status {run.returncode}: {run.stderr.strip()[-300:]}"
+    return judge_output(path, run.stdout)
 
 
 def check_programs(tier: str, options: argparse.Namespace) -> Iterator[Outcome]:

@@ -7,7 +7,9 @@ import argparse
 import contextlib
 import io
 import math
+import operator
 import random
+import re
 import sys
 import warnings
 from collections.abc import Callable
@@ -27,7 +29,7 @@ NORMAL_TOLERANCE = {"float64": 4e-15, "float32": 2e-6, "float16": 8e-3, "bfloat1
 
 class Check(NamedTuple):
     statements: str
-    tolerance: float = 0.0
+    agree: Callable[[str, str], bool] = operator.eq
 
 
 def shape(pick: random.Random, sizes: list[int], least_rank: int = 0) -> list[int]:
@@ -105,7 +107,15 @@ def drawing(pick: random.Random) -> Check:
         NORMAL_TOLERANCE.get(other if chances in call else dtype, 0.0) if "norm" in call or "randn" in call else 0
     )
     # The last number shows that the call left the stream where PyTorch leaves it.
-    return Check(f"print({call}.flatten().tolist()); print((torch.randn(1) * 1000).long().item());", tolerance)
+    return Check(
+        f"print({call}.flatten().tolist()); print((torch.randn(1) * 1000).long().item());",
+        lambda got, want: agree(got, want, tolerance),
+    )
+
+
+def as_script(statements: str) -> str:
+    declared = re.sub(r"(^|; *)(\w+) = ", r"\1let \2 = ", statements)
+    return re.sub(r"lambda ?(\w*):", r"|\1|", declared)
 
 
 def printed_by_pytorch(statements: str) -> str:
@@ -128,30 +138,32 @@ def count_failures(generate: Callable[[random.Random], Check], options: argparse
     pick = random.Random(options.seed)
     checks = [generate(pick) for _ in range(options.count)]
     seeded = [f"torch.manual_seed({pick.getrandbits(40)}); {check.statements}" for check in checks]
-    run = run_script("\n".join(f'print("#"); try {{ {s} }} catch {{ print("refused"); }}' for s in seeded), options)
+    guarded = [f'print("#"); try {{ {as_script(s)} }} catch {{ print("refused"); }}' for s in seeded]
+    run = run_script("\n".join(guarded), options)
     if run.returncode:
         sys.exit(f"exit status {run.returncode}: {run.stderr.strip()[-600:]}")
     failures = 0
     for check, statements, got in zip(checks, seeded, run.stdout.split("#\n")[1:], strict=True):
         want = printed_by_pytorch(statements)
-        if not agree(got, want, check.tolerance):
+        if not check.agree(got, want):
             failures += 1
-            print(f"FAIL {statements[:400]}\n-- printed\n{got[:600]}\n-- PyTorch printed\n{want[:600]}")
+            print(f"FAIL {statements[:900]}\n-- printed\n{got[:900]}\n-- PyTorch printed\n{want[:900]}")
     return failures
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def compare(name: str, kinds: list[Callable[[random.Random], Check]], count: int, description: str | None) -> None:
+    """A whole command: draws `count` checks of each kind, unless the options say otherwise."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--repl", default="target/release/mindtorch-repl", help="command that runs a script file")
-    parser.add_argument("--count", type=int, default=2000, help="checks of each kind")
+    parser.add_argument("--count", type=int, default=count, help="checks of each kind")
     parser.add_argument("--seed", type=int, default=1)
     parser.set_defaults(device="cpu")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
-    failures = count_failures(printing, options) + count_failures(drawing, options)
-    print(f"side-by-side: {2 * options.count - failures} passed, {failures} failed")
+    failures = sum(count_failures(generate, options) for generate in kinds)
+    print(f"{name}: {len(kinds) * options.count - failures} passed, {failures} failed")
     sys.exit(1 if failures else 0)
 
 
 if __name__ == "__main__":
-    main()
+    compare("side-by-side", [printing, drawing], 2000, __doc__)

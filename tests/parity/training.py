@@ -1,18 +1,14 @@
 """Run optimizers, schedules and loaders with drawn settings on a mindtorch-repl binary and on PyTorch, and compare.
 
-The statements are Python. `as_script` changes their punctuation.
+The statements are Python. `as_script` in side_by_side.py changes their punctuation.
 """
 
-import argparse
 import random
-import re
-import sys
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 
-from side_by_side import printed_by_pytorch
+from side_by_side import Check, compare
 
-from run import numbers, run_script
+from run import numbers
 
 Choices = Mapping[str, Sequence[object]]
 
@@ -113,45 +109,15 @@ def loading(pick: random.Random) -> str:
     return f"data = torch.utils.data; d = {dataset}; l = {loader}; {' '.join(epochs)} print(len(l), torch.rand(1));"
 
 
-def as_script(statements: str) -> str:
-    declared = re.sub(r"(^|; *)(\w+) = ", r"\1let \2 = ", statements)
-    return re.sub(r"lambda ?(\w*):", r"|\1|", declared)
-
-
 def agree(got: str, want: str) -> bool:
     ours, theirs = numbers(got), numbers(want)
     close = all(abs(a - b) <= TOLERANCE * max(1.0, abs(b)) for a, b in zip(ours, theirs))
     return close and len(ours) == len(theirs) and ("refused" in got) == ("refused" in want)
 
 
-def count_failures(generate: Callable[[random.Random], str], options: argparse.Namespace) -> int:
-    pick = random.Random(options.seed)
-    checks = [f"torch.manual_seed({pick.getrandbits(40)}); {generate(pick)}" for _ in range(options.count)]
-    guarded = [f'print("#"); try {{ {as_script(check)} }} catch {{ print("refused"); }}' for check in checks]
-    run = run_script("\n".join(guarded), options)
-    if run.returncode:
-        sys.exit(f"exit status {run.returncode}: {run.stderr.strip()[-600:]}")
-    failures = 0
-    for check, got in zip(checks, run.stdout.split("#\n")[1:], strict=True):
-        want = printed_by_pytorch(check)
-        if not agree(got, want):
-            failures += 1
-            print(f"FAIL {check[:900]}\n-- printed\n{got[:900]}\n-- PyTorch printed\n{want[:900]}")
-    return failures
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repl", default="target/release/mindtorch-repl", help="command that runs a script file")
-    parser.add_argument("--count", type=int, default=300, help="checks of each kind")
-    parser.add_argument("--seed", type=int, default=1)
-    parser.set_defaults(device="cpu")
-    options = parser.parse_args()
-    warnings.simplefilter("ignore")
-    failures = sum(count_failures(generate, options) for generate in (descending, scheduling, loading))
-    print(f"training: {3 * options.count - failures} passed, {failures} failed")
-    sys.exit(1 if failures else 0)
+def checking(generate: Callable[[random.Random], str]) -> Callable[[random.Random], Check]:
+    return lambda pick: Check(generate(pick), agree)
 
 
 if __name__ == "__main__":
-    main()
+    compare("training", [checking(generate) for generate in (descending, scheduling, loading)], 300, __doc__)
