@@ -5,7 +5,7 @@ pub use crate::autograd::entry::observe_backward;
 pub use crate::autograd::inspect::{GraphNode, graph_of};
 pub use crate::base::{Collection, Tracer, WeakLink, set_interrupt_check};
 pub use crate::base::{Dims, Layout, MAX_RANK, bail, ensure, error, named, set_warning_handler, warn_once};
-pub use crate::base::{Twister, formatted_error, warn, wrap_dim, wrap_dims, wrap_index};
+pub use crate::base::{Tolerance, Twister, formatted_error, warn, wrap_dim, wrap_dims, wrap_index};
 pub use crate::dispatch::profile::{Cost, finish_profile, start_profile};
 pub use crate::dispatch::{
     Autocast, Call, Derivative, Inferred, Kernels, Needs, Op, OpEntry, Outcome, Output, Registered,

@@ -1,5 +1,6 @@
 //! Pointwise functions, products, reductions, scans and sorting at their edges. Expected values are PyTorch 2.14.1's.
 
+use mindtorch::internal::Tolerance;
 use mindtorch::{DType, FloatInfo, Generator, IntInfo, Result, Tensor, arange, eye, full, linspace, tensor, zeros};
 
 const NAN: f64 = f64::NAN;
@@ -11,9 +12,9 @@ fn vector(values: &[f64]) -> Result<Tensor> {
 
 #[track_caller]
 fn assert_values(got: &Tensor, want: &[f64]) {
-    let got = got.detach().to_vec::<f64>().unwrap();
-    let agree = |(a, b): (&f64, &f64)| a == b || (a - b).abs() < 1e-6 || (a.is_nan() && b.is_nan());
-    assert!(got.len() == want.len() && got.iter().zip(want).all(agree), "{got:?} != {want:?}");
+    // The expected values are written to six decimals.
+    let tolerance = Tolerance { floor: 1e-6, ..Tolerance::EXACT };
+    tolerance.assert_agree(&got.detach().to_vec().unwrap(), want);
 }
 
 fn gradient(values: &[f64], function: impl Fn(&Tensor) -> Result<Tensor>) -> Result<Tensor> {

@@ -1,5 +1,6 @@
 //! Normalisation and losses, at sizes that reach the kernels' vector, chunk and thread boundaries.
 
+use mindtorch::internal::Tolerance;
 use mindtorch::nn::functional::{
     self as F, CrossEntropyOptions, KlDivReduction, LogitLossOptions, NormOptions, Reduction, RunningNormOptions,
 };
@@ -12,9 +13,10 @@ fn values(tensor: &Tensor) -> Vec<f64> {
 #[track_caller]
 pub(super) fn assert_near(actual: &Tensor, expected: &Tensor, tolerance: f64) {
     assert_eq!(actual.shape(), expected.shape());
-    for (at, (actual, expected)) in values(actual).into_iter().zip(values(expected)).enumerate() {
-        assert!((actual - expected).abs() <= tolerance * (1.0 + expected.abs()), "at {at}: {actual} is not {expected}");
-    }
+    // Elements below 1 are what is left of sums of larger ones.
+    let largest = values(expected).into_iter().fold(0.0, |most, value| value.abs().max(most));
+    let tolerance = Tolerance { of_element: tolerance, of_largest: 0.0, floor: tolerance * largest.min(1.0) };
+    tolerance.assert_agree(&values(actual), &values(expected));
 }
 
 /// Normal numbers, which differ from shape to shape.

@@ -1,5 +1,6 @@
 //! The random stream. The expected numbers are what PyTorch 2.14.1 gives after the same calls.
 
+use mindtorch::internal::Tolerance;
 use mindtorch::{DType, Device, ErrorKind, Generator, Result, Tensor, zeros};
 
 fn seeded() -> Generator {
@@ -7,10 +8,7 @@ fn seeded() -> Generator {
 }
 
 /// Normal numbers go through the platform's logarithm and cosine, so their last bits may differ.
-#[track_caller]
-fn assert_near(got: &[f64], want: &[f64]) {
-    assert!(got.len() == want.len() && got.iter().zip(want).all(|(a, b)| (a - b).abs() < 1e-6), "{got:?} != {want:?}");
-}
+const NORMAL: Tolerance = Tolerance::relative(0.0, 3e-7);
 
 #[test]
 fn uniform_numbers_are_exact_in_every_float_dtype() -> Result<()> {
@@ -40,7 +38,7 @@ fn normal_numbers_in_blocks_leave_the_stream_where_pytorch_does() -> Result<()> 
     for (dtype, some, next) in expected {
         let generator = seeded();
         let values = generator.randn(21, dtype)?.to_vec::<f64>()?;
-        assert_near(&[0, 4, 5, 20].map(|position| values[position]), &some);
+        NORMAL.assert_agree(&[0, 4, 5, 20].map(|position| values[position]), &some);
         assert_eq!(generator.randint(0, 1000, 1, ())?.item::<i64>()?, next, "{dtype}");
     }
     Ok(())
@@ -51,9 +49,9 @@ const SINGLE_NORMALS: [f64; 4] = [-0.14679509, 0.78614128, 0.94682163, -1.114344
 #[test]
 fn the_spare_half_of_a_normal_pair_survives_between_calls_and_in_the_state() -> Result<()> {
     let generator = seeded();
-    assert_near(&generator.randn(3, ())?.to_vec()?, &SINGLE_NORMALS[..3]);
+    NORMAL.assert_agree(&generator.randn(3, ())?.to_vec()?, &SINGLE_NORMALS[..3]);
     let resumed = Generator::new().set_state(&generator.get_state()?)?;
-    assert_near(&resumed.randn(1, ())?.to_vec()?, &SINGLE_NORMALS[3..]);
+    NORMAL.assert_agree(&resumed.randn(1, ())?.to_vec()?, &SINGLE_NORMALS[3..]);
     assert_eq!(resumed.initial_seed(), 7);
     Ok(())
 }
@@ -94,7 +92,7 @@ fn a_strided_destination_is_filled_in_memory_order_and_its_gaps_are_kept() -> Re
 
     let base = zeros([4, 4], ())?;
     seeded().normal_(&base.t()?, 0.0, 1.0)?;
-    assert_near(&base.select(0, 0)?.to_vec()?, &SINGLE_NORMALS);
+    NORMAL.assert_agree(&base.select(0, 0)?.to_vec()?, &SINGLE_NORMALS);
     Ok(())
 }
 

@@ -1,6 +1,7 @@
 //! Random programs of views, in-place writes and backward, against a reference that has no tensors and no graph.
 
 use fastrand::Rng;
+use mindtorch::internal::Tolerance;
 use mindtorch::{ErrorKind, Result, Tensor, tensor};
 use ndarray::{Array1, ArrayD, Axis, Slice};
 
@@ -113,8 +114,9 @@ impl Program {
 
 fn assert_close(got: &[f64], expected: impl Iterator<Item = f64>, seed: u64) {
     let expected: Vec<f64> = expected.collect();
-    let is_close = |(got, expected): (&f64, &f64)| (got - expected).abs() <= 1e-9 * (1.0 + expected.abs());
-    assert!(got.len() == expected.len() && got.iter().zip(&expected).all(is_close), "{seed}: {got:?} {expected:?}");
+    // Terms near 1 may cancel in a whole result.
+    let tolerance = Tolerance { of_element: 1e-9, of_largest: 0.0, floor: 1e-12 };
+    assert_eq!(tolerance.first_excess(got, &expected), None, "{seed}: {got:?} {expected:?}");
 }
 
 /// Whether the backward pass ran. It may refuse only because a value that it saved has been overwritten.

@@ -1,6 +1,7 @@
 //! Derivatives against central differences, in float64.
 
 use mindtorch::autograd::{GradOptions, grad};
+use mindtorch::internal::Tolerance;
 use mindtorch::internal::samples::{Form, Quirk, Sample, difference, weights_like};
 use mindtorch::{DType, Device, Result, Tensor};
 
@@ -9,7 +10,8 @@ use crate::{Verdict, check_rows};
 type Function<'a> = &'a dyn Fn(&[Tensor]) -> Result<Vec<Tensor>>;
 
 const STEP: f64 = 1e-6;
-const TOLERANCE: f64 = 1e-6;
+/// A difference has its function's rounding error divided by the step, even where the slope is zero.
+const TOLERANCE: Tolerance = Tolerance { of_element: 0.0, of_largest: 1e-6, floor: 1e-7 };
 
 /// The gradient of the outputs, weighted and summed, for each input that requires one.
 fn gradients(outputs: &[Tensor], weights: &[Tensor], inputs: &[Tensor]) -> Result<Vec<Tensor>> {

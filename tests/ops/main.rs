@@ -2,6 +2,7 @@
 
 mod agreement;
 mod bare_card;
+mod comparator;
 mod coverage;
 mod gradcheck;
 mod npu;

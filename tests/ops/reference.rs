@@ -1,5 +1,6 @@
 //! Values against `ndarray` and Rust's own arithmetic, at sizes that cross the kernels' vector, tile and thread limits.
 
+use mindtorch::internal::Tolerance;
 use mindtorch::internal::samples::difference;
 use mindtorch::{DType, Generator, Result, Tensor};
 use ndarray::{Array2, ArrayD, Axis, Dimension, Ix2, s};
@@ -23,7 +24,8 @@ fn for_each_matrix(check: impl Fn(&Tensor, &Array2<f64>) -> Result<()>) -> Resul
 #[track_caller]
 fn assert_close<D: Dimension>(got: Result<Tensor>, want: ndarray::Array<f64, D>) {
     let got = got.unwrap();
-    let tolerance = if got.dtype() == DType::Float32 { 1e-5 } else { 1e-12 };
+    let share = if got.dtype() == DType::Float32 { 5e-6 } else { 5e-13 };
+    let tolerance = Tolerance::relative(share, share);
     let want = Tensor::from_ndarray(&want).unwrap();
     assert_eq!(difference(&got.to(DType::Float64).unwrap(), &want, tolerance).unwrap(), None, "{}", got.shape());
 }

@@ -4,7 +4,7 @@ use super::launch;
 use super::locked::Outputs;
 use super::op::AnyOp;
 use super::transfer::{copy_span, transferred};
-use crate::base::{DType, Device, Result, bail, ensure};
+use crate::base::{DType, Device, Result, Tolerance, bail, ensure};
 use crate::storage::card_of;
 use crate::tensor::{Tensor, TensorData};
 
@@ -52,28 +52,22 @@ pub(super) fn check(op: &dyn AnyOp, host_inputs: &[TensorData], written: usize, 
 }
 
 fn first_difference(got: &Tensor, want: &Tensor, precision: DType) -> Result<Option<(usize, String, String)>> {
-    fn find<T: Copy + ToString>(
-        got: &[T],
-        want: &[T],
-        agree: impl Fn(T, T) -> bool,
-    ) -> Option<(usize, String, String)> {
-        let element = got.iter().zip(want).position(|(&got, &want)| !agree(got, want))?;
-        Some((element, got[element].to_string(), want[element].to_string()))
+    fn describe<T: ToString>(at: Option<usize>, got: &[T], want: &[T]) -> Option<(usize, String, String)> {
+        at.map(|at| (at, got[at].to_string(), want[at].to_string()))
     }
-    // Sums are taken in another order on a card, so the error scales with the largest element too.
-    let (relative, of_largest) = match precision {
+    // A user's sums are long, and a card takes them in another order.
+    let (of_element, of_largest) = match precision {
         DType::Float64 => (1e-9, 1e-10),
         DType::Float32 => (1e-3, 1e-4),
         DType::Float16 => (1e-2, 2e-3),
         DType::BFloat16 => (4e-2, 1.6e-2),
         DType::Bool | DType::UInt8 | DType::Int32 | DType::Int64 => {
-            return Ok(find(&got.to_vec::<i64>()?, &want.to_vec::<i64>()?, |got, want| got == want));
+            let (got, want) = (got.to_vec::<i64>()?, want.to_vec::<i64>()?);
+            return Ok(describe(got.iter().zip(&want).position(|(got, want)| got != want), &got, &want));
         }
     };
-    let want = want.to_vec::<f64>()?;
-    let largest = want.iter().filter(|value| value.is_finite()).fold(1e-3, |largest, value| value.abs().max(largest));
-    Ok(find(&got.to_vec::<f64>()?, &want, |got, want| {
-        let close = want.is_finite() && (got - want).abs() <= relative * want.abs() + of_largest * largest;
-        close || got == want || (got.is_nan() && want.is_nan())
-    }))
+    // Where a whole result cancels, what is left is rounding noise, which would stop a sound script.
+    let tolerance = Tolerance { of_element, of_largest, floor: 1e-3 * of_largest };
+    let (got, want) = (got.to_vec::<f64>()?, want.to_vec::<f64>()?);
+    Ok(describe(tolerance.first_excess(&got, &want), &got, &want))
 }

@@ -1,6 +1,6 @@
 //! What a row computed, and whether two runs agree.
 
-use crate::base::{DType, DeviceType, Result};
+use crate::base::{DType, DeviceType, Result, Tolerance};
 use crate::tensor::Tensor;
 
 /// The outputs and gradients of one run.
@@ -28,8 +28,8 @@ impl Results {
             let problem = match pair {
                 (Some(got), Some(want)) => difference(got, want, self.tolerance(want.dtype()))?,
                 // No gradient is the same as a gradient of zeros.
-                (Some(only), None) => difference(only, &only.zeros_like()?, 0.0)?,
-                (None, Some(only)) => difference(&only.zeros_like()?, only, 0.0)?,
+                (Some(only), None) => difference(only, &only.zeros_like()?, Tolerance::EXACT)?,
+                (None, Some(only)) => difference(&only.zeros_like()?, only, Tolerance::EXACT)?,
                 (None, None) => None,
             };
             if let Some(problem) = problem {
@@ -40,33 +40,38 @@ impl Results {
     }
 
     /// A float result is as coarse as the coarser of its own dtype and that of the run.
-    fn tolerance(&self, dtype: DType) -> f64 {
+    fn tolerance(&self, dtype: DType) -> Tolerance {
         let of = |dtype| match dtype {
-            DType::Float64 => 1e-10,
-            DType::Float32 => 1e-5,
-            DType::Float16 => 4e-3,
-            DType::BFloat16 => 3e-2,
-            _ => 0.0_f64,
+            DType::Float64 => Tolerance::relative(1e-13, 1e-14),
+            DType::Float32 => Tolerance::relative(4e-6, 1e-6),
+            // Two units in the last place, and one of the largest element's.
+            DType::Float16 => Tolerance::relative(2e-3, 1e-3),
+            DType::BFloat16 => Tolerance::relative(1.6e-2, 8e-3),
+            _ => Tolerance::EXACT,
         };
-        if dtype.is_floating_point() { of(dtype).max(of(self.dtype)) } else { 0.0 }
+        if of(dtype).of_element < of(self.dtype).of_element { of(self.dtype) } else { of(dtype) }
     }
 }
 
 /// The first difference between two tensors on any devices. Values count only if both have some.
 ///
-/// `tolerance` is relative to the largest finite element of `want`, or to 1 if that is more.
-pub fn difference(got: &Tensor, want: &Tensor, tolerance: f64) -> Result<Option<String>> {
+/// `tolerance` is for floats: other dtypes must be equal.
+pub fn difference(got: &Tensor, want: &Tensor, tolerance: Tolerance) -> Result<Option<String>> {
+    fn describe<T: std::fmt::Display>(at: Option<usize>, got: &[T], want: &[T]) -> Option<String> {
+        at.map(|at| format!("element {at} is {}, expected {}", got[at], want[at]))
+    }
     if (got.dtype(), got.shape()) != (want.dtype(), want.shape()) {
         return Ok(Some(format!("{} {}, expected {} {}", got.dtype(), got.shape(), want.dtype(), want.shape())));
     }
     if [got, want].iter().any(|tensor| tensor.device().device_type() == DeviceType::Meta) {
         return Ok(None);
     }
+    if !want.dtype().is_floating_point() {
+        let (got, want) = (got.to_vec::<i64>()?, want.to_vec::<i64>()?);
+        return Ok(describe(got.iter().zip(&want).position(|(got, want)| got != want), &got, &want));
+    }
     let (got, want) = (got.to_vec::<f64>()?, want.to_vec::<f64>()?);
-    let scale = want.iter().filter(|value| value.is_finite()).fold(1.0, |scale, value| value.abs().max(scale));
-    let agree = |a: f64, b: f64| a == b || (a.is_nan() && b.is_nan()) || (a - b).abs() <= tolerance * scale;
-    let position = got.iter().zip(&want).position(|(&got, &want)| !agree(got, want));
-    Ok(position.map(|at| format!("element {at} is {}, expected {}", got[at], want[at])))
+    Ok(describe(tolerance.first_excess(&got, &want), &got, &want))
 }
 
 /// A gradient to start backward from. It is uneven, so that a misplaced element shows, and exact in every dtype.
