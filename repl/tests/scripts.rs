@@ -158,6 +158,20 @@ fn every_script_is_run_by_a_test_and_is_an_example() {
 }
 
 #[test]
+fn the_files_of_every_release_open_and_train_on() {
+    let folders = std::fs::read_dir(project_path("tests/released")).unwrap().map(|entry| entry.unwrap().path());
+    let releases: Vec<_> = folders.filter(|path| path.is_dir()).collect();
+    assert!(!releases.is_empty());
+    for release in releases {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_mindtorch-repl"));
+        let output = command.arg("stored.rhai").current_dir(&release).output().unwrap();
+        assert!(output.status.success(), "{release:?}:\n{}", String::from_utf8_lossy(&output.stderr));
+        let expected = std::fs::read_to_string(release.join("stored.out")).unwrap();
+        assert_eq!(String::from_utf8_lossy(&output.stdout), expected, "{release:?}");
+    }
+}
+
+#[test]
 fn devices_behave_as_promised() {
     assert_eq!(printed_by("tests/acceptance/devices.rhai", &[]), "ok\n");
 }

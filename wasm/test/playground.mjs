@@ -188,6 +188,28 @@ test("a shared link opens its script and does not run it", async (context) => {
   assert.match(await output(await visit(context, FIRST_RELEASES_LINK.slice(0, -6))), /damaged/);
 });
 
+test("the link, the drafts and the files of release 65524a7 open", async (context) => {
+  const stored = (name) => fs.readFileSync(new URL(`../../tests/released/65524a7/${name}`, import.meta.url));
+  const reader = await visit(context, String(stored("link.txt")).trim());
+  assert.equal(await code(reader), 'print("你好", torch.ones(2) * 3);');
+  assert.match(await run(reader), /你好 tensor\(\[3\., 3\.\]\)/);
+
+  // A page that keeps nothing itself, where the state is laid down as that release wrote it.
+  const [page, draft] = [await visit(context, "embed.html"), 'print(torch.load("tensor.npy").sum());'];
+  await page.evaluate(async ([draft, bytes]) => {
+    for (const [key, value] of Object.entries({ open: "script", "draft/script": draft, scheme: "dark" })) localStorage.setItem(`mindtorch/1/${key}`, value);
+    const opening = indexedDB.open("mindtorch", 1);
+    opening.onupgradeneeded = () => opening.result.createObjectStore("files", { keyPath: "name" }).put({ name: "tensor.npy", content: new Uint8Array(bytes) });
+    await new Promise((onsuccess, onerror) => Object.assign(opening, { onsuccess, onerror }));
+    opening.result.close();
+  }, [draft, [...stored("tensor.npy")]]);
+  await page.goto(site);
+  await ready(page);
+  assert.equal(await code(page), draft);
+  assert.equal(await page.evaluate(() => document.documentElement.style.colorScheme), "dark");
+  assert.match(await run(page), /tensor\(15\.\)/);
+});
+
 test("it fits a phone, in the dark", async (context) => {
   const page = await visit(context, "", { viewport: { width: 375, height: 720 }, colorScheme: "dark" });
   await page.selectOption("#lesson", { index: 3 });
