@@ -73,18 +73,22 @@ install_peer_libraries() {
     "$TOOLS/pytorch/bin/python" -m pip install --quiet safetensors==0.8.0 pillow==13.0.0 transformers==5.27.1
 }
 
-# find_cases TIER...: sets CASES to a folder with the tiers' recorded cases, which PyTorch records if need be.
+record_cases() {
+    step "recording the parity cases with PyTorch $TORCH_VERSION"
+    install_pytorch
+    "$TOOLS/pytorch/bin/python" tests/parity/generate.py --out "$TOOLS/cases"
+}
+
+# Sets CASES to a folder of the parity cases, which PyTorch records again whenever their recipe changes.
 find_cases() {
-    CASES=../shared/parity/cases
-    local tier
-    for tier in "$@"; do
-        [[ -f $CASES/$tier.jsonl.gz ]] || CASES=$TOOLS/cases
-    done
-    if [[ $CASES == "$TOOLS/cases" ]]; then
-        step "recording the parity cases with PyTorch $TORCH_VERSION"
-        install_pytorch
-        "$TOOLS/pytorch/bin/python" tests/parity/generate.py "$@" --out "$CASES"
-    fi
+    CASES=$TOOLS/cases
+    once cases record_cases "$TORCH_VERSION" "$(cat tests/parity/{generate.py,compare.py,ops.txt} | sha256sum)"
+}
+
+# Unoptimised, since it takes far longer to build than to run. conda-forge and Debian have no build of it.
+install_semver_checks() {
+    once semver env CARGO_PROFILE_DEV_DEBUG=false \
+        cargo install --quiet --debug --locked --root target/ci/semver cargo-semver-checks@0.51.0
 }
 
 # for_target TARGET COMMAND...: runs it with a Rust that has the target, and sets CROSS_TARGET_DIR to where that builds.
