@@ -8,7 +8,12 @@ use crate::check_rows;
 const FLOATS: [DType; 4] = [DType::BFloat16, DType::Float16, DType::Float32, DType::Float64];
 
 fn differ(got: &Tensor, want: &Tensor) -> Result<bool> {
-    let results = |output: &Tensor| Results { dtype: want.dtype(), outputs: vec![output.clone()], gradients: vec![] };
+    let results = |output: &Tensor| Results {
+        dtype: want.dtype(),
+        cancels: false,
+        outputs: vec![output.clone()],
+        gradients: vec![],
+    };
     Ok(results(got).difference(&results(want))?.is_some())
 }
 
@@ -41,9 +46,15 @@ fn special_values_and_large_integers_agree_only_with_themselves() -> Result<()> 
 fn no_result_of_any_row_passes_as_zeros() {
     check_rows(&FLOATS, |row, dtype| {
         let Ok(results) = row.run(Device::CPU, dtype) else { return Ok(None) };
-        for result in results.outputs.iter().chain(results.gradients.iter().flatten()) {
-            if result.to_vec::<f64>()?.iter().any(|&value| value != 0.0) && !differ(&result.zeros_like()?, result)? {
-                return Ok(Some(format!("zeros pass for {result}")));
+        let places = results.outputs.len() + results.gradients.len();
+        for place in 0..places {
+            let mut spoilt =
+                Results { outputs: results.outputs.clone(), gradients: results.gradients.clone(), ..results };
+            let mut all = spoilt.outputs.iter_mut().map(Some).chain(spoilt.gradients.iter_mut().map(Option::as_mut));
+            let Some(Some(result)) = all.nth(place) else { continue };
+            let original = std::mem::replace(result, result.zeros_like()?);
+            if original.to_vec::<f64>()?.iter().any(|&value| value != 0.0) && spoilt.difference(&results)?.is_none() {
+                return Ok(Some(format!("zeros pass for {original}")));
             }
         }
         Ok(None)

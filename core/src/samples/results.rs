@@ -7,6 +7,8 @@ use crate::tensor::Tensor;
 pub struct Results {
     /// The dtype of the run.
     pub dtype: DType,
+    /// Whether the row is marked [`CancelsRoundedTerms`](super::Quirk::CancelsRoundedTerms).
+    pub cancels: bool,
     /// The result, flattened.
     pub outputs: Vec<Tensor>,
     /// One per tensor argument.
@@ -26,7 +28,7 @@ impl Results {
         }
         for (position, pair) in self.gradients.iter().zip(&expected.gradients).enumerate() {
             let problem = match pair {
-                (Some(got), Some(want)) => difference(got, want, self.tolerance(want.dtype()))?,
+                (Some(got), Some(want)) => difference(got, want, self.gradient_tolerance(want.dtype()))?,
                 // No gradient is the same as a gradient of zeros.
                 (Some(only), None) => difference(only, &only.zeros_like()?, Tolerance::EXACT)?,
                 (None, Some(only)) => difference(&only.zeros_like()?, only, Tolerance::EXACT)?,
@@ -39,6 +41,12 @@ impl Results {
         Ok(None)
     }
 
+    fn gradient_tolerance(&self, dtype: DType) -> Tolerance {
+        let tolerance = self.tolerance(dtype);
+        let rounds_terms = self.cancels && matches!(self.dtype, DType::Float16 | DType::BFloat16);
+        Tolerance { floor: if rounds_terms { tolerance.of_largest } else { 0.0 }, ..tolerance }
+    }
+
     /// A float result is as coarse as the coarser of its own dtype and that of the run.
     fn tolerance(&self, dtype: DType) -> Tolerance {
         let of = |dtype| match dtype {
@@ -47,7 +55,7 @@ impl Results {
             // Two units in the last place, and one of the largest element's.
             DType::Float16 => Tolerance::relative(2e-3, 1e-3),
             DType::BFloat16 => Tolerance::relative(1.6e-2, 8e-3),
-            _ => Tolerance::EXACT,
+            DType::Bool | DType::UInt8 | DType::Int32 | DType::Int64 => Tolerance::EXACT,
         };
         if of(dtype).of_element < of(self.dtype).of_element { of(self.dtype) } else { of(dtype) }
     }

@@ -31,6 +31,8 @@ pub enum Quirk {
     ReadsValues,
     /// Its result changes with its inputs, but gives them no gradient.
     StopsGradient,
+    /// Its gradients are small differences of terms near 1, which in 16 bits are rounded on the way.
+    CancelsRoundedTerms,
 }
 
 /// Which of an operation's two spellings is called.
@@ -146,7 +148,8 @@ impl Sample {
             output.backward_with(BackwardOptions::default().gradient(weights_like(output)?).retain_graph(true))?;
         }
         let outputs = outputs.iter().map(Tensor::detach).collect();
-        Ok(Results { dtype, outputs, gradients: inputs.iter().map(Tensor::grad).collect() })
+        let cancels = self.has(Quirk::CancelsRoundedTerms);
+        Ok(Results { dtype, cancels, outputs, gradients: inputs.iter().map(Tensor::grad).collect() })
     }
 }
 
