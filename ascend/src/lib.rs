@@ -43,6 +43,7 @@ mod backend;
 
 mod doctor;
 
+#[cfg(feature = "samples")]
 mod agreement;
 
 pub use backend::{init, set_check_against_cpu, shutdown};
@@ -55,6 +56,7 @@ pub use runtime::Event;
 /// What sibling crates and tools need. It is outside the compatibility promise.
 #[doc(hidden)]
 pub mod internal {
+    #[cfg(feature = "samples")]
     pub use crate::agreement::{Agreement, agreement};
     pub use crate::backend::precision;
     pub use crate::cann::function::Prototype;

@@ -1,5 +1,7 @@
 //! A family of ops has the same path wherever it appears.
 
+use std::path::Path;
+
 use mindtorch::DeviceType;
 use mindtorch::internal::samples::{Form, rows};
 use mindtorch::internal::{Autocast, Family, families, op_entries};
@@ -24,6 +26,21 @@ fn misplaced_kernels(device_type: DeviceType) -> Vec<String> {
 #[test]
 fn a_cpu_kernel_is_registered_in_the_file_of_its_family() {
     assert_eq!(misplaced_kernels(DeviceType::Cpu), [""; 0]);
+}
+
+#[test]
+fn an_npu_kernel_is_registered_in_the_file_of_its_family() {
+    mindtorch_ascend::init();
+    assert_eq!(misplaced_kernels(DeviceType::Npu), [""; 0]);
+}
+
+#[test]
+fn each_file_of_the_simulators_operators_has_its_namesake_in_core() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let (ours, cores) = (root.join("cann-sim/src/ops"), root.join("../core/src/ops"));
+    let mut strays = crate::imports::files_in(&ours);
+    strays.retain(|file| !cores.join(file.strip_prefix(&ours).unwrap()).exists());
+    assert_eq!(strays, [ours.join("prelude.rs")]);
 }
 
 #[test]

@@ -61,7 +61,7 @@ fn upward_uses(order: &[String], path: &Path, source: &str) -> Vec<String> {
     order[own + 1..].iter().filter(|later| names.contains(later)).cloned().collect()
 }
 
-fn files_in(folder: &Path) -> Vec<PathBuf> {
+pub(super) fn files_in(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let files = entries.flat_map(|path| if path.is_dir() { files_in(&path) } else { vec![path] });
     files.filter(|path| path.extension().is_some_and(|extension| extension == "rs")).collect()
