@@ -37,7 +37,9 @@ fn idle_toolkit() -> String {
         let body = match prototype.name {
             "aclrtGetSocName" => "return (long)\"Ascend910B4\";".into(),
             "aclrtGetDeviceCount" => "*(int *)p0 = 1; return 0;".into(),
-            "aclrtMalloc" | "aclrtCreateContext" | "aclrtCreateStream" => "*p0 = next += 1 << 20; return 0;".into(),
+            "aclrtMallocAlign32" | "aclrtCreateContext" | "aclrtCreateStream" => {
+                "*p0 = next += 1 << 30; return 0;".into()
+            }
             name if name.ends_with("GetWorkspaceSize") => format!("*p{} = 1024; return 0;", last - 1),
             _ if prototype.result.ends_with('*') => "return (long)\"\";".into(),
             _ => "return 0;".into(),

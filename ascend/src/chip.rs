@@ -9,13 +9,18 @@ pub(crate) struct Chip {
     pub bfloat16: bool,
     /// Whether the vendor supports the bulk of the ACLNN operators on it.
     pub aclnn: bool,
+    /// Whether it has the kernels of AdamW and attention, whose absence CANN reports only when it is too late to decline,
+    /// and those of RMS norm for half inputs with float32 weights.
+    pub transformer_kernels: bool,
 }
 
 impl Chip {
     /// The chip that `aclrtGetSocName` calls `name`.
     pub fn named(name: &str) -> Self {
-        let older = |family| Self { family, float32_cube: false, bfloat16: false, aclnn: true };
-        let newer = |family| Self { family, float32_cube: true, bfloat16: true, aclnn: true };
+        let older =
+            |family| Self { family, float32_cube: false, bfloat16: false, aclnn: true, transformer_kernels: false };
+        let newer =
+            |family| Self { family, float32_cube: true, bfloat16: true, aclnn: true, transformer_kernels: true };
         match name.strip_prefix("Ascend").unwrap_or(name) {
             // Plain "910B" is a bin of the first generation; the second always has a digit after the B.
             "910" | "910A" | "910B" | "910ProA" | "910ProB" | "910PremiumA" => older("910A"),
@@ -27,6 +32,15 @@ impl Chip {
             // Assuming a newer chip fails loudly if wrong; assuming an older one would lose precision in silence.
             _ => newer("unknown"),
         }
+    }
+
+    /// A 950's batch norm saves 1/std where older chips save the variance, and its dropout has no bfloat16.
+    pub fn may_be_like_a_950(self) -> bool {
+        matches!(self.family, "950" | "unknown")
+    }
+
+    pub fn sorts_float32_as_float16(self) -> bool {
+        self.family == "910A"
     }
 }
 

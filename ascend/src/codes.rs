@@ -3,15 +3,17 @@
 pub(crate) const REPEATED_INIT: i32 = 100002;
 pub(crate) const MODEL_NOT_FOUND: i32 = 100024;
 pub(crate) const INVALID_ARGUMENT: i32 = 161002;
-pub(crate) const INNER_STEP_REFUSED: i32 = 561103;
+pub(crate) const UNSUPPORTED: i32 = 207000;
 
 pub(crate) fn is_out_of_memory(code: i32) -> bool {
     matches!(code, 200000 | 207001 | 207018)
 }
 
-/// Whether an ACLNN operator exists in name only: it has no binary for this chip.
+/// Whether an ACLNN operator's first phase found no kernel for this chip, these dtypes or these shapes.
+///
+/// Most operators do not pass the true cause on: they report it as a null result or as a failed runtime call.
 pub(crate) fn is_missing_kernel(code: i32) -> bool {
-    matches!(code, 561003 | 561112)
+    matches!(code, 161001 | 361001 | 561003 | 561103 | 561112)
 }
 
 /// Whether no loaded op model fits a call, by type, descriptions or attributes.
@@ -20,7 +22,7 @@ pub(crate) fn is_missing_model(code: i32) -> bool {
 }
 
 /// Whether the code reports a kernel that faulted some time after its launch.
-fn is_kernel_fault(code: i32) -> bool {
+pub(crate) fn is_kernel_fault(code: i32) -> bool {
     matches!(code, 507011 | 507013..=507015 | 507017 | 507018 | 507034 | 507035)
 }
 
@@ -56,7 +58,7 @@ pub(crate) fn meaning(code: i32) -> &'static str {
         161001 => "null argument",
         INVALID_ARGUMENT => "invalid argument",
         200000 | 207001 => "memory allocation failed",
-        207000 => "unsupported feature",
+        UNSUPPORTED => "unsupported feature",
         207004 => "no device",
         207007 => "out of events",
         207008 => "out of streams",
@@ -78,7 +80,7 @@ pub(crate) fn meaning(code: i32) -> &'static str {
         561002 => "tiling failed",
         561003 => "no kernel for this chip",
         561101 => "the executor could not be created",
-        INNER_STEP_REFUSED => "a step inside the operator refused its input",
+        561103 => "a step inside the operator refused its input",
         561107 => "ASCEND_OPP_PATH is not set",
         561112 => "the kernel package is not installed",
         _ => match code / 100_000 {
@@ -98,8 +100,7 @@ pub(crate) fn remedy(code: i32) -> Option<&'static str> {
         561003 | 561112 => "Install CANN's kernel package for this chip",
         507033 | 507899 => "Check the card with `npu-smi info`",
         _ if is_kernel_fault(code) => {
-            "A kernel's fault (an index out of range is the usual one) surfaces at a later call, unless \
-             ASCEND_LAUNCH_BLOCKING=1 pins it to its op"
+            "A kernel's fault surfaces at a later call, unless ASCEND_LAUNCH_BLOCKING=1 pins it to its op"
         }
         _ => return None,
     })

@@ -93,6 +93,14 @@ impl Launcher {
         if input.is_empty() { Err(Error::NotApplicable) } else { Ok(()) }
     }
 
+    pub fn require_transformer_kernels(&self) -> Result<()> {
+        if self.card.chip.transformer_kernels {
+            Ok(())
+        } else {
+            Err(Error::Unsupported("this chip has no such kernel"))
+        }
+    }
+
     /// Runs an element-wise step on pieces that have elements, and few enough dimensions for CANN.
     pub fn within_rank<const N: usize>(
         &self,

@@ -28,6 +28,13 @@ pub(crate) enum Error {
     )]
     OutOfMemory { requested: usize, allocated: usize, cause: CannError },
 
+    #[error("{op} was given the index {index}, which is out of range for a dimension of size {size}")]
+    WrongIndex { op: &'static str, index: i64, size: usize },
+
+    /// Queued work has failed, so whatever is on the card may be wrong.
+    #[error("the card takes no more work until the program is restarted, because of an earlier failure: {0}")]
+    Stopped(Box<Error>),
+
     /// Why a kernel declines. It has written nothing that the caller can see.
     #[error("{0}")]
     Unsupported(&'static str),
@@ -64,13 +71,23 @@ impl Error {
     /// Whether there is no such kernel, so that another way may be tried.
     pub fn is_decline(&self) -> bool {
         matches!(self, Self::Unsupported(_) | Self::NotApplicable | Self::MissingFunction(_))
-            || self.code().is_some_and(crate::codes::is_missing_kernel)
+            || self.first_phase_code().is_some_and(crate::codes::is_missing_kernel)
+    }
+
+    /// The code, if an operator failed before it queued anything. In the second phase, some of its kernels may have run.
+    pub fn first_phase_code(&self) -> Option<i32> {
+        self.code().filter(|_| matches!(self, Self::Cann(cause) if cause.function.ends_with("GetWorkspaceSize")))
+    }
+
+    pub fn is_kernel_fault(&self) -> bool {
+        self.code().is_some_and(crate::codes::is_kernel_fault)
     }
 
     fn kind(&self) -> ErrorKind {
         match self {
             Self::Unavailable(_) | Self::NoSuchCard { .. } => ErrorKind::Device,
-            Self::MissingFunction(_) | Self::Cann(_) => ErrorKind::Backend,
+            Self::MissingFunction(_) | Self::Cann(_) | Self::Stopped(_) => ErrorKind::Backend,
+            Self::WrongIndex { .. } => ErrorKind::Index,
             Self::OutOfMemory { .. } => ErrorKind::OutOfMemory,
             Self::Unsupported(_) | Self::NotApplicable | Self::MissingModel(_) => ErrorKind::Unsupported,
             Self::Invalid(_) => ErrorKind::Argument,

@@ -79,7 +79,7 @@ fn the_functions_of_torch_npu_work() {
         let (free, total) = torch.npu.mem_get_info();
         print(torch.npu.memory_reserved(1), torch.npu.max_memory_allocated(), free < total);
     "#;
-    let expected = "npu:1 npu:0 cpu npu:1\n1 Ascend910B4, simulated npu\nTrue True 1024\n1024 1024 True\n";
+    let expected = "npu:1 npu:0 cpu npu:1\n1 Ascend910B4, simulated npu\nTrue True 1536\n2097152 1536 True\n";
     assert_eq!(run(Simulator::new(), &["-e", code]).expect(true, &[]).output, expected);
     run(Simulator::new(), &["-e", "torch.npu.model_dir()"]).expect(false, &["MINDTORCH_NPU_MODEL_DIR"]);
     run(Simulator::new(), &["-e", "torch.npu.memory_allocated(\"cpu\")"]).expect(false, &["cpu is not an NPU"]);
@@ -130,7 +130,8 @@ fn the_doctor_names_the_first_thing_wrong() {
     let healthy = doctor(Simulator::new()).expect(true, &["1 + 2 = 3 on npu:1 (Ascend910B4, simulated)"]);
     assert!(!healthy.output.contains("Fix"), "{}", healthy.output);
     doctor(Simulator::new().devices(0)).expect(false, &["Fix first (cards)", "npu-smi"]);
-    doctor(Simulator::new().without(["aclrtMalloc"])).expect(false, &["Fix first (symbols)", "aclrtMalloc"]);
+    doctor(Simulator::new().without(["aclrtMallocAlign32"]))
+        .expect(false, &["Fix first (symbols)", "aclrtMallocAlign32"]);
     doctor(Simulator::new().without(["aclnnExp"])).expect(true, &["missing: aclnnExp\n", "kernel package"]);
     doctor(Simulator::new().faults("aclnnAdd=wrong")).expect(false, &["Fix first (tiny op)"]);
     doctor(Simulator::new().faults("aclrtSetDevice#1=507033")).expect(true, &["FAIL  chip", "Usable cards: 1"]);

@@ -22,6 +22,7 @@ functions! {
         fn aclrtDestroyContext(context: Context) -> Status;
         fn aclrtSetCurrentContext(context: Context) -> Status;
         fn aclrtCreateStream(stream: *mut Stream) -> Status;
+        fn aclrtSetStreamFailureMode(stream: Stream, mode: u64) -> Status;
         fn aclrtDestroyStream(stream: Stream) -> Status;
         fn aclrtSynchronizeStream(stream: Stream) -> Status;
         fn aclrtCreateEventExWithFlag(event: *mut RawEvent, flags: u32) -> Status;
@@ -30,11 +31,12 @@ functions! {
         fn aclrtQueryEventStatus(event: RawEvent, status: *mut EventStatus) -> Status;
         fn aclrtSynchronizeEvent(event: RawEvent) -> Status;
         fn aclrtEventElapsedTime(milliseconds: *mut f32, start: RawEvent, end: RawEvent) -> Status;
-        fn aclrtMalloc(address: *mut *mut c_void, size: usize, policy: MallocPolicy) -> Status;
+        fn aclrtMallocAlign32(address: *mut *mut c_void, size: usize, policy: MallocPolicy) -> Status;
         fn aclrtFree(address: *mut c_void) -> Status;
         fn aclrtMallocHost(address: *mut *mut c_void, size: usize) -> Status;
         fn aclrtFreeHost(address: *mut c_void) -> Status;
         fn aclrtGetMemInfo(kind: MemoryKind, free: *mut usize, total: *mut usize) -> Status;
+        fn aclrtMemset(to: *mut c_void, capacity: usize, value: i32, size: usize) -> Status;
         fn aclrtMemcpy(to: *mut c_void, capacity: usize, from: *const c_void, size: usize, kind: CopyKind) -> Status;
         fn aclrtMemcpyAsync(
             to: *mut c_void, capacity: usize, from: *const c_void, size: usize, kind: CopyKind, stream: Stream,

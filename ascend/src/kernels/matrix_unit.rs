@@ -30,13 +30,8 @@ pub(crate) fn uses_matrix_unit(op: &str) -> bool {
 
 /// Turns the first phase's refusal of the shapes, and no other failure, into a decline.
 pub(super) fn decline_rejected(outcome: Result<()>) -> Result<()> {
-    outcome.map_err(|error| match &error {
-        Error::Cann(cause)
-            if cause.function.ends_with("GetWorkspaceSize")
-                && matches!(cause.code, Some(codes::INVALID_ARGUMENT | codes::INNER_STEP_REFUSED)) =>
-        {
-            Error::Unsupported("CANN's operator rejects these shapes")
-        }
+    outcome.map_err(|error| match error.first_phase_code() {
+        Some(codes::INVALID_ARGUMENT) => Error::Unsupported("CANN's operator rejects these shapes"),
         _ => error,
     })
 }

@@ -4,6 +4,7 @@
 
 mod registry;
 
+mod bounds;
 mod matrix_unit;
 
 mod pointwise;

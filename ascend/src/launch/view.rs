@@ -45,6 +45,11 @@ impl View {
         &self.layout.shape
     }
 
+    /// A 0-dim view counts as one element in one dimension.
+    pub fn size(&self, dim: usize) -> usize {
+        self.shape().get(dim).copied().unwrap_or(1)
+    }
+
     pub fn rank(&self) -> usize {
         self.layout.rank()
     }
@@ -98,6 +103,12 @@ impl View {
             dims.clone().take(dim).chain([(1, stride)]).chain(dims.skip(dim)),
             self.layout.offset,
         ))
+    }
+
+    /// The same bits as another dtype of the same size.
+    pub fn as_dtype(&self, dtype: DType) -> Self {
+        assert_eq!(dtype.itemsize(), self.dtype.itemsize());
+        Self { dtype, ..self.clone() }
     }
 
     /// The same memory under another shape. The view must be contiguous.

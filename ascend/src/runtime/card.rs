@@ -3,20 +3,26 @@
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::fmt;
+use std::sync::OnceLock;
 
 use parking_lot::{Mutex, MutexGuard};
 
-use super::allocator::Cache;
+use super::ledger::Ledger;
 use super::pinned::Staging;
+use super::segments::Cache;
 use crate::cann::loader::Toolkit;
 use crate::cann::sys;
 use crate::cann::types::{Context, CopyKind, MemoryKind, Shared, Stream, copy_text};
 use crate::chip::Chip;
+use crate::codes;
 use crate::error::{Error, Result};
 use crate::settings::Settings;
 
 /// Above this size a blocking upload waits for the stream instead of pinning a second copy of the data.
 const LARGEST_STAGED_UPLOAD: usize = 16 << 20;
+
+/// By default a stream goes on after a fault, so that an optimizer would step with whatever the failed kernel left.
+const STOP_ON_FAILURE: u64 = 1;
 
 thread_local! {
     /// The context that this thread last bound.
@@ -30,6 +36,9 @@ pub(crate) struct Card {
     pub chip: Chip,
     pub settings: &'static Settings,
     pub(super) cache: Mutex<Cache>,
+    pub(super) ledger: Mutex<Ledger>,
+    /// The failure of queued work, after which nothing on the card can be trusted.
+    failure: OnceLock<Error>,
     context: Shared<Context>,
     stream: Shared<Stream>,
     /// Its lock also gives threads their turns on the stream, which CANN leaves to its callers.
@@ -53,6 +62,8 @@ impl Card {
             chip: Chip::named(""),
             settings,
             cache: Mutex::default(),
+            ledger: Mutex::default(),
+            failure: OnceLock::new(),
             context: Shared(Context::NULL),
             stream: Shared(Stream::NULL),
             staging: Mutex::default(),
@@ -75,7 +86,12 @@ impl Card {
         // SAFETY: the pointer is to a live handle.
         unsafe { sys::aclrtCreateStream(&mut stream) }?;
         self.stream = Shared(stream);
-        Ok(())
+        // SAFETY: the stream is alive.
+        match unsafe { sys::aclrtSetStreamFailureMode(stream, STOP_ON_FAILURE) } {
+            // Without the mode later work runs, but `failure` keeps anyone from reading it.
+            Err(error) if error.code() == Some(codes::UNSUPPORTED) || error.is_decline() => Ok(()),
+            outcome => outcome,
+        }
     }
 
     /// Makes this card's context the calling thread's, as every CANN call requires.
@@ -92,8 +108,18 @@ impl Card {
     /// Takes this thread's turn on the stream.
     #[inline]
     pub fn queue(&self) -> Result<Queue<'_>> {
+        let turn = self.turn()?;
+        self.failure.get().map_or(Ok(turn), |failure| Err(Error::Stopped(failure.clone().into())))
+    }
+
+    #[inline]
+    fn turn(&self) -> Result<Queue<'_>> {
         self.bind()?;
-        Ok(Queue { stream: self.stream.0, staging: self.staging.lock() })
+        Ok(Queue { card: self, stream: self.stream.0, staging: self.staging.lock() })
+    }
+
+    pub fn has_stopped(&self) -> bool {
+        self.failure.get().is_some()
     }
 
     pub fn synchronize(&self) -> Result<()> {
@@ -117,6 +143,10 @@ impl Card {
     /// Adds the op and this card to an error that lacks them.
     #[cold]
     pub fn blame(&self, op: &'static str, cause: Error) -> Error {
+        // Any call may be the one that hears of a fault, and CANN may tell only once.
+        if cause.is_kernel_fault() {
+            self.failure.get_or_init(|| cause.clone());
+        }
         match cause {
             Error::During { .. } => cause,
             _ => Error::During { op, card: self.to_string(), cause: cause.into() },
@@ -134,9 +164,11 @@ impl Drop for Card {
     /// Releases in CANN's order: work, memory and events, stream, context, device. Nobody is left to hear of a failure.
     fn drop(&mut self) {
         if self.stream.0 != Stream::NULL {
-            // A kernel's fault is reported once and would otherwise keep the memory from being freed.
-            let _ = self.synchronize();
-            let _ = self.empty_cache();
+            if let Ok(mut turn) = self.turn() {
+                // Even a wait that fails leaves the stream idle.
+                let _ = turn.synchronize();
+                let _ = self.release_idle(&mut turn);
+            }
             // SAFETY: the stream is idle and is not used again.
             let _ = unsafe { sys::aclrtDestroyStream(self.stream.0) };
         }
@@ -152,14 +184,22 @@ impl Drop for Card {
 
 /// A thread's turn on a card's stream, with the card's context bound.
 pub(crate) struct Queue<'a> {
+    card: &'a Card,
     pub stream: Stream,
     pub(super) staging: MutexGuard<'a, Staging>,
 }
 
 impl Queue<'_> {
+    /// Waits for the queued work. A fault or a wrong index in it stops the card.
     pub fn synchronize(&self) -> Result<()> {
         // SAFETY: the stream is alive and its context is bound.
-        unsafe { sys::aclrtSynchronizeStream(self.stream) }
+        let failure = match unsafe { sys::aclrtSynchronizeStream(self.stream) } {
+            Ok(()) => self.card.ledger.lock().read()?,
+            // A wrong index is the usual cause, and says more.
+            Err(fault) if fault.is_kernel_fault() => self.card.ledger.lock().read().ok().flatten().or(Some(fault)),
+            Err(other) => return Err(other),
+        };
+        failure.map_or(Ok(()), |failure| Err(self.card.failure.get_or_init(|| failure).clone()))
     }
 
     /// Copies to the card in stream order. `bytes` is free to change on return.

@@ -3,8 +3,10 @@
 mod allocator;
 mod card;
 mod event;
+pub(crate) mod ledger;
 mod pinned;
 pub(crate) mod pool;
+mod segments;
 
 pub(crate) use allocator::Block;
 pub(crate) use card::Card;

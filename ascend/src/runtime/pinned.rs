@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 use std::ffi::c_void;
 
-use super::allocator::size_class;
 use super::event::Marker;
 use crate::cann::sys;
 use crate::cann::types::{CopyKind, Shared, Stream};
@@ -12,6 +11,12 @@ use crate::error::Result;
 /// Each buffer has an event, and some chips have only about a thousand.
 const MOST_BUFFERS: usize = 128;
 const MOST_BYTES: usize = 256 << 20;
+
+/// Rounds a size up by at most an eighth, so that similar uploads share buffers.
+fn size_class(size: usize) -> usize {
+    let step = ((1 << size.max(1).ilog2()) / 8).clamp(512, 2 << 20);
+    size.max(1).checked_next_multiple_of(step).unwrap_or(size)
+}
 
 struct Buffer {
     address: Shared<*mut c_void>,
@@ -89,5 +94,20 @@ impl Staging {
             outcome = outcome.and(buffer.free());
         }
         outcome
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::size_class;
+
+    #[test]
+    fn classes_cover_the_request_and_waste_little() {
+        for size in (0..40).flat_map(|power| [(1_usize << power) - 1, 1 << power, (3 << power) + 1]) {
+            let class = size_class(size);
+            assert!(class >= size.max(1) && class.is_multiple_of(512) && class - size <= (size / 8).max(512), "{size}");
+            assert_eq!(size_class(class), class);
+        }
+        assert_eq!(size_class(usize::MAX), usize::MAX);
     }
 }

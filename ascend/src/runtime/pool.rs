@@ -99,7 +99,9 @@ pub(crate) fn close() -> Result<()> {
     let mut outcome = Ok(());
     let mut all_released = true;
     for card in std::mem::take(&mut pool.cards).into_iter().flatten() {
-        outcome = outcome.and(card.synchronize());
+        if !card.has_stopped() {
+            outcome = outcome.and(card.synchronize());
+        }
         all_released &= Arc::into_inner(card).is_some();
     }
     if std::mem::take(&mut pool.owns_cann) && all_released {

@@ -17,8 +17,21 @@ use crate::codes;
 use crate::error::{Error, Result};
 use crate::launch::{Launcher, View};
 
-/// Keeps float32 wherever the chip has it; the compilers' default may lower it to float16.
-const PRECISION_MODE: &CStr = c"allow_fp32_to_fp16";
+/// The compilers' default may lower float32 to float16, and for matrix products so does the mode for older chips.
+fn precision_mode(on: &Launcher) -> &'static CStr {
+    if on.card.chip.float32_cube { c"must_keep_origin_dtype" } else { c"allow_fp32_to_fp16" }
+}
+
+fn configure_compiler(on: &Launcher) {
+    static CONFIGURED: Once = Once::new();
+    CONFIGURED.call_once(|| {
+        // SAFETY: the value is a C string.
+        if let Err(error) = unsafe { sys::aclSetCompileopt(CompileOption::PRECISION_MODE, c_text(precision_mode(on))) }
+        {
+            warn_once(format!("compiled ops may compute float32 in float16: {error}"));
+        }
+    });
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Call<'a> {
@@ -42,6 +55,7 @@ impl Call<'_> {
                 if !sys::aclopCompileAndExecute::FUNCTION.is_present() {
                     return Err(self.missing_model(on, inputs, out, &cause));
                 }
+                configure_compiler(on);
                 self.launch(on, inputs, out, Operands::compile_and_execute)
             }
             outcome => outcome,
@@ -102,7 +116,7 @@ impl Call<'_> {
             tensor(out, ""),
             flags.join(", "),
             on.card.name.split(',').next().unwrap_or_default(),
-            PRECISION_MODE.to_string_lossy(),
+            precision_mode(on).to_string_lossy(),
         ))
     }
 }
@@ -151,14 +165,6 @@ impl Operands {
     }
 
     fn compile_and_execute(&mut self, op: &CStr, stream: Stream) -> Result<()> {
-        static CONFIGURED: Once = Once::new();
-        CONFIGURED.call_once(|| {
-            // SAFETY: the value is a C string.
-            if let Err(error) = unsafe { sys::aclSetCompileopt(CompileOption::PRECISION_MODE, c_text(PRECISION_MODE)) }
-            {
-                warn_once(format!("compiled ops may compute float32 in float16: {error}"));
-            }
-        });
         let (inputs, descriptions, buffers) = self.arrays();
         // SAFETY: as in `execute`; built-in ops have no path.
         unsafe {

@@ -111,6 +111,21 @@ fn a_kernel_fault_surfaces_at_the_next_wait() {
 }
 
 #[test]
+fn after_a_kernel_fault_nothing_runs_and_nothing_reads_as_success() {
+    // The crash would end this process if the work behind the fault ran.
+    simulate(Simulator::new().faults("aclnnExp#1=fault,aclnnTanh=crash"), || {
+        let result = ramp([2], Float32)?.to(NPU)?.exp()?.tanh()?;
+        let end = npu::Event::new(false);
+        end.record()?;
+        assert_refused(end.synchronize(), &["507035"]);
+        assert_refused(result.to_vec::<f32>(), &["takes no more work", "507035"]);
+        assert_refused(result.neg(), &["takes no more work"]);
+        assert_eq!(mindtorch::ones([1], NPU.with_index(1))?.item::<f32>()?, 1.0);
+        Ok(())
+    });
+}
+
+#[test]
 fn launch_blocking_pins_a_fault_to_its_op() {
     simulate(Simulator::new().faults("aclnnExp#1=fault").env("ASCEND_LAUNCH_BLOCKING", "1"), || {
         assert_refused(ramp([2], Float32)?.to(NPU)?.exp(), &["exp: on npu:0", "507035"]);

@@ -1,9 +1,12 @@
 //! The backend against the CANN simulator. Each test runs in a process of its own.
 
 mod abi;
+mod chips;
 mod faults;
+mod indices;
 mod kernels;
 mod matmul;
+mod memory;
 mod runtime;
 mod single_op;
 mod training;

@@ -1,8 +1,8 @@
-//! Loading, cards, threads, memory, transfers and events.
+//! Loading, cards, threads, transfers and events.
 
 use cann_sim::{Layout, Simulator, control};
 use mindtorch::DType::{Float32, UInt8};
-use mindtorch::{Device, ErrorKind, Tensor, ToOptions, ones};
+use mindtorch::{Device, ToOptions, ones};
 use mindtorch_ascend as npu;
 
 use crate::{NPU, assert_exact, assert_refused, calls, ramp, simulate};
@@ -109,24 +109,6 @@ fn pinned_memory_is_bounded_and_large_uploads_bypass_it() {
         let staged = calls("aclrtMemcpyAsync");
         let large = ones([(16 << 20) + 1], UInt8)?.to(NPU)?;
         assert_eq!((large.select(0, -1)?.item::<i64>()?, calls("aclrtMemcpyAsync")), (1, staged));
-        Ok(())
-    });
-}
-
-#[test]
-fn the_cache_is_released_before_memory_runs_out() {
-    simulate(Simulator::new().memory(1 << 20), || {
-        let kibibytes = |count: usize| Tensor::from_slice(&vec![1_u8; count << 10], [count << 10])?.to(NPU);
-        drop(kibibytes(640)?);
-        assert_eq!((npu::memory_allocated(0)?, npu::memory_reserved(0)?), (0, 640 << 10));
-        let held = kibibytes(512)?;
-        assert_eq!((npu::memory_reserved(0)?, npu::max_memory_allocated(0)?), (512 << 10, 640 << 10));
-        assert_eq!(kibibytes(640).unwrap_err().kind(), ErrorKind::OutOfMemory);
-        assert_refused(kibibytes(640), &["npu:0", "out of memory", "655360", "524288"]);
-        assert!(npu::mem_get_info(0)?.0 < 512 << 10);
-        drop(held);
-        npu::empty_cache()?;
-        assert_eq!((npu::mem_get_info(0)?, control::report().live("memory")), ((1 << 20, 1 << 20), 0));
         Ok(())
     });
 }

@@ -75,7 +75,7 @@ fn the_engine_can_be_forced() {
 
 #[test]
 fn only_the_operator_that_is_lacking_uses_it() {
-    simulate(Simulator::new().without(["aclnnRelu*"]).faults("aclnnMulGetWorkspaceSize=561003").models(MODELS), || {
+    simulate(Simulator::new().without(["aclnnRelu*"]).faults("aclnnMulGetWorkspaceSize=561103").models(MODELS), || {
         assert_exact([ramp([2, 3], Float32)?], |[x]| x.t()?.relu()?.mul(x.t()?)?.sum());
         // The third is the add that proves the models.
         assert_eq!((calls("aclopExecuteV2"), calls("aclnnReduceSum"), warnings().len()), (3, 1, 0));

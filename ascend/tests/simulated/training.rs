@@ -46,7 +46,7 @@ impl Training {
 fn a_warm_step_neither_allocates_nor_copies_nor_waits() {
     simulate(Simulator::new(), || {
         let costs = || {
-            let functions = ["aclrtMalloc", "aclrtFree", "aclrtMallocHost", "aclrtMemcpy", "aclrtMemcpyAsync"];
+            let functions = ["aclrtMallocAlign32", "aclrtFree", "aclrtMallocHost", "aclrtMemcpy", "aclrtMemcpyAsync"];
             (functions.map(calls), control::report().synchronizations)
         };
         for dtype in [Float32, Float16, BFloat16] {

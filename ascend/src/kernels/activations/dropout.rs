@@ -15,6 +15,9 @@ pub(super) fn register() {
         // Backward is this op again with the same seed, so the mask is not kept.
         let flat = [out.numel()];
         let mask = on.scratch([out.numel().next_multiple_of(MASK_BLOCK) / 8], DType::UInt8)?;
-        aclnnDropout(on, &on.reshaped(&inputs[0], flat)?, op.p, true, op.seed, 0, &out.as_shape(flat), &mask)
+        let widens = out.dtype == DType::BFloat16 && on.card.chip.may_be_like_a_950();
+        let dtype = if widens { DType::Float32 } else { out.dtype };
+        let input = on.reshaped(&*on.cast(&inputs[0], dtype)?, flat)?;
+        on.writing(&out.as_shape(flat), dtype, &[], |out| aclnnDropout(on, &input, op.p, true, op.seed, 0, out, &mask))
     });
 }

@@ -3,10 +3,12 @@
 use mindtorch::internal::ops;
 
 use crate::aclnn::*;
+use crate::kernels::bounds::check_positions;
 use crate::kernels::registry::kernel;
 
 pub(super) fn register() {
     kernel(|_: &ops::Embedding, on, inputs, [out]| {
+        check_positions::<ops::Embedding>(on, &inputs[1], inputs[0].shape()[0])?;
         let positions = on.reshaped(&inputs[1], [inputs[1].numel()])?;
         aclnnEmbedding(on, &inputs[0], &positions, &out.as_shape([positions.numel(), inputs[0].shape()[1]]))
     });

@@ -1,26 +1,28 @@
 //! Reading and writing at positions that tensors give.
 
-use mindtorch::internal::{Call, ops};
+use mindtorch::internal::{Call, Op, ops};
 use mindtorch::{DType, Shape};
 
 use crate::aclnn::*;
 use crate::error::Result;
+use crate::kernels::bounds::{check_indices, check_positions};
 use crate::kernels::registry::{allocating_kernel, kernel, view_of};
 use crate::launch::{Launcher, View, staged};
 
 pub(super) fn register() {
     kernel(|op: &ops::IndexSelect, on, inputs, [out]| {
+        check_positions::<ops::IndexSelect>(on, &inputs[1], inputs[0].size(op.0.first_dim))?;
         aclnnIndexSelect(on, &inputs[0], op.0.first_dim as i64, &inputs[1], out)
     });
     kernel(|op: &ops::IndexGet, on, inputs, [out]| {
-        let at = Positions::new(on, &inputs[0], op.first_dim, &inputs[1..])?;
+        let at = Positions::new::<ops::IndexGet>(on, &inputs[0], op.first_dim, &inputs[1..])?;
         on.writing(&at.picked(on, out)?, out.dtype, &[], |out| aclnnIndex(on, &at.indexed, &at.indices, out))
     });
     kernel(|op: &ops::IndexPut, on, inputs, [out]| {
         if inputs[2].is_empty() {
             return Ok(());
         }
-        let at = Positions::new(on, out, op.first_dim, &inputs[2..])?;
+        let at = Positions::new::<ops::IndexPut>(on, out, op.first_dim, &inputs[2..])?;
         let values = at.picked(on, &inputs[1].expanded(&at.picked_shape(inputs[2].shape()))?)?;
         aclnnIndexPutImpl(on, &at.indexed, &at.indices, &values, op.accumulate, true)
     });
@@ -36,8 +38,11 @@ struct Positions {
 }
 
 impl Positions {
-    fn new(on: &Launcher, tensor: &View, first_dim: usize, indices: &[View]) -> Result<Self> {
-        let flat = indices.iter().map(|index| on.reshaped(index, [index.numel()])).collect::<Result<_>>()?;
+    fn new<O: Op>(on: &Launcher, tensor: &View, first_dim: usize, indices: &[View]) -> Result<Self> {
+        let flat = indices.iter().map(|index| on.reshaped(index, [index.numel()])).collect::<Result<Vec<_>>>()?;
+        for (index, &size) in flat.iter().zip(&tensor.shape()[first_dim..]) {
+            check_indices::<O>(on, index, size)?;
+        }
         Ok(Self { indexed: to_front(tensor, first_dim, indices.len()), indices: flat, first_dim })
     }
 

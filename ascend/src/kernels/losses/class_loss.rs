@@ -5,6 +5,7 @@ use mindtorch::nn::functional::Reduction;
 
 use crate::aclnn::*;
 use crate::error::{Error, Result};
+use crate::kernels::bounds::check_targets;
 use crate::kernels::registry::kernel;
 use crate::launch::{DTypes, Launcher, View};
 
@@ -13,6 +14,7 @@ const UNREDUCED: i64 = 0;
 pub(super) fn register() {
     kernel(|op: &NllLoss, on, inputs, [out, total_weight]| {
         let (weight, reduction) = settings(on, op, &inputs[0], inputs.get(2))?;
+        check_targets::<NllLoss>(on, &inputs[1], inputs[0].shape()[1], op.ignore_index)?;
         aclnnNLLLoss(on, &inputs[0], &inputs[1], &weight, reduction, op.ignore_index, out, total_weight)?;
         // CANN writes the total only when it reduces.
         if reduction == UNREDUCED { on.fill(total_weight, 0) } else { Ok(()) }

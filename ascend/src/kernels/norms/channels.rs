@@ -7,6 +7,7 @@ use mindtorch::internal::ops::{BatchNorm, GroupNorm, Normalize, NormalizeBackwar
 use super::fused::Operands;
 use crate::aclnn::*;
 use crate::error::{Error, Result};
+use crate::kernels::matrix_unit::decline_rejected;
 use crate::kernels::registry::kernel;
 use crate::launch::{Launcher, View};
 
@@ -28,13 +29,14 @@ pub(super) fn register() {
         let (grad, input) = (widened(on, &inputs[0], norm.planes())?, widened(on, &inputs[1], norm.planes())?);
         norm.gradients(on, &input, outputs, |gradients| {
             let ([of_input, of_weight, of_bias], weight) = (gradients.map(Some), Some(&norm.weight));
-            aclnnGroupNormBackward(
+            decline_rejected(aclnnGroupNormBackward(
                 on, &grad, &input, &inputs[2], &inputs[3], weight, batch, channels, plane, groups, &op.wanted,
                 of_input, of_weight, of_bias,
-            )
+            ))
         })
     });
     kernel(|op: &Normalize<BatchNorm>, on, inputs, [out, mean, variance]| {
+        require_saved_variance(on, &op.kind)?;
         let (norm, training) = (Operands::forward(on, op, inputs)?, op.kind.training);
         // Core updates the running statistics, so in training the operator gets stand-ins.
         let running = |from_end: usize, neutral: i64| match training {
@@ -49,6 +51,7 @@ pub(super) fn register() {
         if training { Ok(()) } else { on.copy(mean, &running[0]).and_then(|()| on.copy(variance, &running[1])) }
     });
     kernel(|op: &NormalizeBackward<BatchNorm>, on, inputs, outputs| {
+        require_saved_variance(on, &op.norm.kind)?;
         let (norm, training) = (Operands::backward(on, op, inputs)?, op.norm.kind.training);
         let (grad, input) = (widened(on, &inputs[0], norm.planes())?, widened(on, &inputs[1], norm.planes())?);
         let (weight, mean, variance) = (Some(&norm.weight), Some(&inputs[2]), Some(&inputs[3]));
@@ -76,4 +79,8 @@ pub(super) fn register() {
 
 fn widened(on: &Launcher, view: &View, shape: impl Into<Shape>) -> Result<View> {
     on.reshaped(&*on.cast(view, Float32)?, shape)
+}
+
+fn require_saved_variance(on: &Launcher, norm: &BatchNorm) -> Result<()> {
+    if norm.training && on.card.chip.may_be_like_a_950() { Err(Error::NotApplicable) } else { Ok(()) }
 }

@@ -1,10 +1,13 @@
 //! Layer and RMS norm, which take half inputs with float32 weights and statistics.
 
+use mindtorch::DType;
 use mindtorch::internal::ops::{LayerNorm, Normalize, NormalizeBackward, RmsNorm};
 
 use super::fused::Operands;
 use crate::aclnn::*;
+use crate::error::Result;
 use crate::kernels::registry::kernel;
+use crate::launch::{Launcher, View};
 
 pub(super) fn register() {
     kernel(|op: &Normalize<LayerNorm>, on, inputs, [out, mean, rstd]| {
@@ -28,6 +31,7 @@ pub(super) fn register() {
         })
     });
     kernel(|op: &Normalize<RmsNorm>, on, inputs, [out, _, rstd]| {
+        require_rms_kernel(on, &inputs[0])?;
         let norm = Operands::forward(on, op, inputs)?;
         let (rows, column) = norm.rows();
         aclnnRmsNorm(
@@ -40,6 +44,7 @@ pub(super) fn register() {
         )
     });
     kernel(|op: &NormalizeBackward<RmsNorm>, on, inputs, outputs| {
+        require_rms_kernel(on, &inputs[0])?;
         let norm = Operands::backward(on, op, inputs)?;
         let (rows, column) = norm.rows();
         let (grad, input) = (on.reshaped(&inputs[0], rows)?, on.reshaped(&inputs[1], rows)?);
@@ -47,4 +52,8 @@ pub(super) fn register() {
             aclnnRmsNormGrad(on, &grad, &input, &on.reshaped(&inputs[3], column)?, &norm.weight, of_input, of_weight)
         })
     });
+}
+
+fn require_rms_kernel(on: &Launcher, input: &View) -> Result<()> {
+    if input.dtype == DType::Float32 { Ok(()) } else { on.require_transformer_kernels() }
 }

@@ -10,6 +10,7 @@ use crate::kernels::registry::allocating_kernel;
 pub(super) fn register() {
     // In place, so the leading inputs are the outputs.
     allocating_kernel(|op: &AdamStep, on, inputs, _| {
+        on.require_transformer_kernels()?;
         on.require_layer_input(&inputs[0])?;
         if !op.decoupled && op.weight_decay != 0.0 {
             return Err(Error::NotApplicable);

@@ -116,6 +116,7 @@ struct Masking {
 
 impl Masking {
     fn new(on: &Launcher, op: &Attention, inputs: &[View]) -> Result<Self> {
+        on.require_transformer_kernels()?;
         on.require_layer_input(&inputs[0])?;
         let (query, keys) = (inputs[0].shape(), inputs[1].shape()[2]);
         let (mask, precise) = match inputs.get(3) {

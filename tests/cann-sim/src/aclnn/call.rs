@@ -8,7 +8,7 @@ use crate::base::faults::Effect;
 use crate::base::number::DType;
 use crate::base::settings::is_910b;
 use crate::base::shape::{self, Dims};
-use crate::base::status::{Result, require};
+use crate::base::status::{Result, code, require};
 use crate::card::entry::enter;
 use crate::card::memory::overlap;
 use crate::card::objects::Object;
@@ -38,7 +38,8 @@ pub struct Executor {
     descriptors: Vec<usize>,
     operands: Vec<Operand>,
     workspace: u64,
-    kernel: Kernel,
+    /// An error is one that the first phase did not notice.
+    kernel: Result<Kernel>,
     pub repeatable: bool,
 }
 
@@ -98,7 +99,10 @@ pub fn first_phase(
         let card = sim.card()?;
         require!(!size.is_null() && !executor.is_null(), NULL_ARGUMENT, "workspaceSize or executor is null");
         let mut call = Call { sim, descriptors: Vec::new(), operands: Vec::new() };
-        let kernel = plan(&mut call)?;
+        let kernel = match plan(&mut call) {
+            Err(failure) if failure.code != code::INNER => return Err(failure),
+            planned => planned,
+        };
         let Call { descriptors, operands, .. } = call;
         check_neighbours(&operands)?;
         for &handle in &descriptors {
@@ -170,9 +174,10 @@ pub fn second_phase(
             require!(!overlap(&scratch, &operand.storage), misuse INVALID_ARGUMENT, "the workspace overlaps {name}");
             accesses.push(Access { span: operand.view.span(), writes: operand.written });
         }
+        let kernel = executor.kernel?;
         sim.launch(stream, accesses, move |memory| {
             memory.poison(scratch);
-            (executor.kernel)(memory)
+            kernel(memory)
         });
         Ok(())
     })

@@ -5,9 +5,15 @@ use crate::base::abi::*;
 use crate::base::status::{Result, require};
 use crate::card::entry::exports;
 
+const PRECISION_MODE: i32 = 0;
+
 exports! { Compiler, sim;
-    fn aclSetCompileopt(_option: aclCompileOpt, value: Text) -> aclError {
-        value.read().map(drop)
+    fn aclSetCompileopt(option: aclCompileOpt, value: Text) -> aclError {
+        let value = value.read()?;
+        if option.0 == PRECISION_MODE {
+            sim.keeps_dtypes = value == "must_keep_origin_dtype";
+        }
+        Ok(())
     }
     fn aclopCompileAndExecute(
         op: Text, input_count: i32, inputs: Descriptions, input_data: Buffers, output_count: i32, outputs: Descriptions,

@@ -142,7 +142,8 @@ impl Request {
             }
             views.push(view);
         }
-        let kernel = kernels::plan(&op, &views[..inputs], &views[inputs..], attributes, constant);
+        let kernel =
+            kernels::plan(&op, &views[..inputs], &views[inputs..], attributes, constant, compile && !sim.keeps_dtypes);
         let kernel = kernel.map_err(|failure| refusal(failure, compile))?;
         sim.launch(stream, accesses, move |memory| kernel(memory));
         Ok(())

@@ -11,13 +11,14 @@ use crate::ops::linalg::matmul::{Precision, Product};
 use crate::ops::pointwise::elementwise::map;
 use crate::ops::reduction::reduce;
 
-/// `constant` is the value of an input that is on the host.
+/// `constant` is the value of an input that is on the host. With `lowers`, matrix products prefer float16.
 pub fn plan(
     op: &str,
     inputs: &[Tensor],
     outputs: &[Tensor],
     mut attributes: Attributes,
     constant: Option<Vec<i64>>,
+    lowers: bool,
 ) -> Result<Kernel> {
     let mut flag = |name: &str| match attributes.0.remove(name) {
         None => Ok(false),
@@ -51,10 +52,10 @@ pub fn plan(
         }
         // matrix_calculation_ops.h
         ("MatMul", &[x, y], &[out]) => {
-            product((x.ranked(2..=2)?, flag("transpose_x1")?), (y.ranked(2..=2)?, flag("transpose_x2")?), out)
+            product((x.ranked(2..=2)?, flag("transpose_x1")?), (y.ranked(2..=2)?, flag("transpose_x2")?), out, lowers)
         }
         ("BatchMatMul", &[x, y], &[out]) => {
-            product((x.ranked(2..=6)?, flag("adj_x1")?), (y.ranked(2..=6)?, flag("adj_x2")?), out)
+            product((x.ranked(2..=6)?, flag("adj_x1")?), (y.ranked(2..=6)?, flag("adj_x2")?), out, lowers)
         }
         _ => Err(Failure::invalid(format!("no op {op} has {} inputs and {} outputs", inputs.len(), outputs.len()))),
     }?;
@@ -67,9 +68,9 @@ fn sum(x: Tensor, axes: &[i64], keep: bool, out: Tensor) -> Result<Kernel> {
     if axes.is_empty() { map([x], x.dtype, out, |[x]| x) } else { reduce::sum(x, axes, keep, x.dtype, out) }
 }
 
-fn product(left: (Tensor, bool), right: (Tensor, bool), out: Tensor) -> Result<Kernel> {
+fn product(left: (Tensor, bool), right: (Tensor, bool), out: Tensor, lowers: bool) -> Result<Kernel> {
     let [left, right] = [left, right].map(|(matrix, transpose)| if transpose { matrix.transposed() } else { matrix });
     let dtype = left.typed(CORE_FLOATS | Types::of(&[Int32]))?.dtype;
-    let precision = if dtype == Float32 && !is_910b() { Precision::Half } else { Precision::Full };
+    let precision = if dtype == Float32 && (lowers || !is_910b()) { Precision::Half } else { Precision::Full };
     Product::new(left, right.of_type(dtype)?, precision)?.into_kernel(out.of_type(dtype)?)
 }

@@ -14,6 +14,8 @@ pub enum Chip {
     Ascend910A,
     /// A 910A whose toolkit has no ACLNN operators.
     NoAclnn,
+    /// A 910B, but for the few ways in which a 950's operators are known to differ.
+    Ascend950,
 }
 
 /// How the toolkit divides its functions among libraries.
@@ -28,11 +30,11 @@ pub enum Layout {
 
 impl Chip {
     pub(crate) fn setting(self) -> &'static str {
-        ["910B", "910A", "no-aclnn"][self as usize]
+        ["910B", "910A", "no-aclnn", "950"][self as usize]
     }
 
     pub(crate) fn soc_name(self) -> &'static CStr {
-        [c"Ascend910B4", c"Ascend910A", c"Ascend910ProA"][self as usize]
+        [c"Ascend910B4", c"Ascend910A", c"Ascend910ProA", c"Ascend950PR_9599"][self as usize]
     }
 }
 
@@ -45,8 +47,8 @@ impl Layout {
 impl FromStr for Chip {
     type Err = &'static str;
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let chips = [Self::Ascend910B, Self::Ascend910A, Self::NoAclnn];
-        chips.into_iter().find(|chip| chip.setting() == text).ok_or("expected 910B, 910A or no-aclnn")
+        let chips = [Self::Ascend910B, Self::Ascend910A, Self::NoAclnn, Self::Ascend950];
+        chips.into_iter().find(|chip| chip.setting() == text).ok_or("expected 910B, 910A, no-aclnn or 950")
     }
 }
 
@@ -110,6 +112,11 @@ fn variable<T: FromStr<Err: std::fmt::Display>>(name: &str, default: T) -> Resul
 pub static SETTINGS: LazyLock<Settings> =
     LazyLock::new(|| Settings::from_env().unwrap_or_else(|problem| panic!("cann-sim: {problem}")));
 
+/// Whether the chip is a 910B or a later one.
 pub fn is_910b() -> bool {
-    SETTINGS.chip == Chip::Ascend910B
+    SETTINGS.chip == Chip::Ascend910B || is_950()
+}
+
+pub fn is_950() -> bool {
+    SETTINGS.chip == Chip::Ascend950
 }

@@ -34,6 +34,11 @@ pub struct Memory {
     pub corrupt_writes: bool,
 }
 
+/// Above 1 MiB, the driver hands out whole pages of 2 MiB.
+fn cost(size: usize) -> usize {
+    if size > 1 << 20 { size.next_multiple_of(2 << 20) } else { size }
+}
+
 pub fn is_device(address: usize) -> bool {
     address >= FIRST_ADDRESS
 }
@@ -49,13 +54,17 @@ impl Memory {
 
     pub fn free_bytes(&self, card: usize) -> usize {
         let own = self.allocations.values().filter(|allocation| allocation.card == card);
-        SETTINGS.memory - own.map(|allocation| allocation.padded_end - allocation.span.start).sum::<usize>()
+        SETTINGS.memory - own.map(|allocation| cost(allocation.padded_end - allocation.span.start)).sum::<usize>()
     }
 
     pub fn allocate(&mut self, card: usize, size: usize, padding: usize) -> Result<usize> {
         require!(size > 0, BAD_PARAMETER, "the size is 0");
         let (padded, free) = (size.min(FIRST_ADDRESS).next_multiple_of(32) + padding, self.free_bytes(card));
-        require!(padded <= free, OUT_OF_MEMORY, "cannot allocate {size} bytes on card {card}, which has {free} free");
+        require!(
+            cost(padded) <= free,
+            OUT_OF_MEMORY,
+            "cannot allocate {size} bytes on card {card}, which has {free} free"
+        );
         // Aligned to the promised 64 bytes, and to no more.
         let start = FIRST_ADDRESS + self.addresses_used + 64;
         self.addresses_used += (padded + GUARD).next_multiple_of(128);

@@ -48,6 +48,8 @@ pub struct Queue {
     started: u64,
     /// The first fault that no synchronisation has reported yet.
     fault: Option<Failure>,
+    /// Whether a fault ends the stream: later work is dropped, and every wait reports the fault.
+    pub stops_on_failure: bool,
     pub polled: bool,
 }
 
@@ -119,6 +121,9 @@ impl Sim {
             let queue = self.queue(mark.stream);
             let task = queue.tasks.pop_front().expect("a mark counts tasks that were queued");
             queue.started += 1;
+            if queue.stops_on_failure && queue.fault.is_some() {
+                continue;
+            }
             if let Err(fault) = (task.work)(self) {
                 let message = format!("the kernel of {} faulted: {}", task.function, fault.message);
                 self.queue(mark.stream).fault.get_or_insert(Failure::new(code::KERNEL_FAULT, message));
@@ -129,7 +134,8 @@ impl Sim {
     /// Runs the work up to the mark, and reports a fault in it.
     pub fn wait_for(&mut self, mark: Mark) -> Result<()> {
         self.run_to(mark);
-        self.queues.get_mut(&mark.stream).and_then(|queue| queue.fault.take()).map_or(Ok(()), Err)
+        let report = |queue: &mut Queue| if queue.stops_on_failure { queue.fault.clone() } else { queue.fault.take() };
+        self.queues.get_mut(&mark.stream).and_then(report).map_or(Ok(()), Err)
     }
 
     /// Answers a query: the first finds the work unfinished, and by the second it has run.

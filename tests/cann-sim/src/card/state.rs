@@ -61,6 +61,8 @@ pub struct Sim {
     /// The lines of the op models loaded so far.
     pub models: Vec<String>,
     pub has_model_dir: bool,
+    /// Whether the op compiler was told never to lower a dtype.
+    pub keeps_dtypes: bool,
     threads: Vec<Thread>,
 
     /// The function being called, and the fault injected into that call.

@@ -4,7 +4,7 @@ pub(crate) use crate::aclnn::call::operators;
 pub use crate::aclnn::descriptors::Scalar;
 pub use crate::base::number::DType::{self, *};
 pub use crate::base::number::{ALL, CORE_FLOATS, FLOATS, INDICES, INTEGRAL, Num, Types};
-pub use crate::base::settings::is_910b;
+pub use crate::base::settings::{is_910b, is_950};
 pub use crate::base::shape::{self, Dims};
 pub use crate::base::status::Result;
 pub(crate) use crate::base::status::require;
@@ -12,9 +12,15 @@ pub use crate::card::memory::Memory;
 pub use crate::card::queue::{Kernel, kernel};
 pub use crate::card::tensor::Tensor;
 
-/// For operators whose document and source both leave out the 910A.
+/// For operators whose document and source both leave out the 910A. The kernel's wrapper then returns null.
 pub fn needs_910b() -> Result<()> {
-    require!(is_910b(), NO_KERNEL, "this chip has no kernel for the operator");
+    require!(is_910b(), INNER_NULL, "this chip has no kernel for the operator");
+    Ok(())
+}
+
+/// The same where the wrapper ignores the missing kernel, so that only the second phase fails.
+pub fn needs_910b_to_launch() -> Result<()> {
+    require!(is_910b(), INNER, "this chip has no kernel for the operator");
     Ok(())
 }
 
@@ -44,10 +50,10 @@ pub fn write_given<const N: usize>(
     outputs.into_iter().zip(results).try_for_each(|(out, values)| out.map_or(Ok(()), |out| memory.write(out, values)))
 }
 
-/// An index that a kernel read from memory; one out of range is a fault.
+/// An index that a kernel read from memory. A negative one is a fault; one past the end reaches some other element.
 pub fn position(index: Num, size: usize) -> Result<usize> {
-    require!((0..size as i64).contains(&index.int()), "index {} is outside 0..{size}", index.int());
-    Ok(index.int() as usize)
+    require!(index.int() >= 0 && size > 0, "index {} is outside 0..{size}", index.int());
+    Ok(index.int() as usize % size)
 }
 
 /// Like `position`, but a negative index counts from the end.

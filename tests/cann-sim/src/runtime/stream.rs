@@ -14,6 +14,12 @@ exports! { Runtime, sim;
         require!(priority <= 7, BAD_PARAMETER, "priority {priority} is above 7");
         create(sim, stream)
     }
+    fn aclrtSetStreamFailureMode(stream: aclrtStream, mode: u64) -> aclError {
+        require!(stream.0 != 0 && mode <= 1, RT_BAD_PARAMETER, "it takes a stream that was created, and mode 0 or 1");
+        let stream = sim.stream(stream.0)?;
+        sim.queue(stream).stops_on_failure = mode == 1;
+        Ok(())
+    }
     fn aclrtDestroyStream(stream: aclrtStream) -> aclError {
         sim.objects.get::<Stream>(stream.0)?;
         let queue = sim.stream(stream.0)?;

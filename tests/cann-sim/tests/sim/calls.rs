@@ -95,10 +95,11 @@ fn a_launch_checks_where_the_memory_is() {
 }
 
 #[test]
-fn a_bad_index_faults_at_the_next_synchronisation() {
+fn a_negative_index_faults_at_the_next_synchronisation_and_a_large_one_passes() {
     strict(|| {
+        launch!(IndexSelect(ramp(&[3]).t(), 0i64, longs(&[1], &[-1]).t(), empty(F32, &[1]).t()));
+        refused(synchronize(), 507035, "aclnnIndexSelect faulted: index -1");
         launch!(IndexSelect(ramp(&[3]).t(), 0i64, longs(&[1], &[3]).t(), empty(F32, &[1]).t()));
-        refused(synchronize(), 507035, "aclnnIndexSelect faulted: index 3");
         assert_eq!(synchronize(), 0);
     });
 }
@@ -131,6 +132,6 @@ fn a_910a_multiplies_in_float16_and_lacks_bfloat16_and_infinity() {
         let half = empty(F16, &[1]);
         launch!(InplaceFillScalar(half.t(), scalar(1e6)));
         assert_eq!(half.read::<u16>(), [0x7bff]);
-        refused(plan!(Sign(half.t(), half.t())).unwrap_err(), 561003, "no kernel");
+        refused(plan!(Sign(half.t(), half.t())).unwrap_err(), 561103, "no kernel");
     });
 }

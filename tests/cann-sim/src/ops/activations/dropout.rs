@@ -9,6 +9,7 @@ operators! {
         generate(shape::count(&Dims::from_c(&sizes, "shape")?), p, [seed, offset], mask)
     };
     Math Dropout(x: In, p: f64, train: bool, seed: i64, offset: i64, out: Out, mask: Out) = {
+        require!(!is_950() || x.dtype != Bfloat16, "x cannot be Bfloat16 on this chip");
         let draw = generate(x.filled()?.count(), p, [seed, offset], mask)?;
         let apply = apply(x, mask, if train { scale_for(p)? } else { 1.0 }, out)?;
         kernel(move |memory| if train && p > 0.0 && p < 1.0 { draw(memory).and(apply(memory)) } else { apply(memory) })

@@ -10,6 +10,8 @@ operators! {
         x: In, weight: In, bias: Maybe<In>, stride: Ints, padding: Ints, dilation: Ints, transposed: bool,
         extra: Maybe<Ints>, groups: i64, out: Out, cube: i8
     ) = {
+        let fits = padding.iter().chain(&dilation).all(|&length| length <= 255);
+        require!(fits, LAUNCH_FAILED, "the tiling refuses a padding or a dilation above 255");
         let extra = transposed.then(|| extra.unwrap_or_default());
         Convolution::new(x, weight, [stride, padding, dilation], extra, groups, cube)?.forward(bias, out)
     };

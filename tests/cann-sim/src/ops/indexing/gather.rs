@@ -59,6 +59,11 @@ fn scatter(x: Tensor, dim: i64, index: Tensor, source: Operand, reduce: i64, out
     if let Operand::Tensor(source) = source {
         check_fit(index, source.of_type(x.dtype)?, None)?;
     }
+    let (index, reduce) = match as_expanded(x, axis, index) {
+        // NN index/scatter_add_with_sorted tells only adding from everything else.
+        Some(packed) => (packed, i64::from(reduce == 1)),
+        None => (index, reduce),
+    };
     kernel(move |memory| {
         let values = match source {
             _ if index.is_empty() => Vec::new(),
@@ -69,5 +74,19 @@ fn scatter(x: Tensor, dim: i64, index: Tensor, source: Operand, reduce: i64, out
         };
         let places = places(memory, x, axis, index, position)?;
         update(memory, x, places.into_iter().zip(values), out, combine[reduce as usize])
+    })
+}
+
+/// The index as the shortcut for expanded ones in op_api/aclnn_scatter.cpp reads it, if that is taken: it assumes that
+/// the batches follow each other without a gap.
+fn as_expanded(x: Tensor, axis: usize, index: Tensor) -> Option<Tensor> {
+    let is_taken = is_910b()
+        && !is_950()
+        && (CORE_FLOATS | Types::of(&[Int32, Uint8])).has(x.dtype)
+        && axis + 1 < x.rank()
+        && matches!(*index.strides, [1, 0] | [1..=usize::MAX, 1, 0]);
+    is_taken.then(|| match index.rank() {
+        3 => Tensor { strides: index.strides.with(0, index.shape[1]), ..index },
+        _ => index,
     })
 }

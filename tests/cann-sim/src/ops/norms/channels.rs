@@ -18,11 +18,12 @@ operators! {
         mask: Bools, grad_x: Maybe<Out>, grad_weight: Maybe<Out>, grad_bias: Maybe<Out>
     ) = {
         let norm = Norm::group(x, [batch, channels, plane, groups], [weight, None])?;
+        require!(!is_910b() || channels / groups <= 8000, "a group has more than 8000 channels");
         require!(mean.count() == norm.groups.count, "mean must have N * group elements");
         let statistics = (Some(mean.of_type(x.dtype)?), rstd.like(mean)?);
         norm.backward(grad, statistics, x.dtype, wanted(&mask, [grad_x, grad_weight, grad_bias])?)
     };
-    // NN norm/batch_norm_v3 and norm/batch_norm_grad_v3. On these chips `saveInvstd` is the variance.
+    // NN norm/batch_norm_v3 and norm/batch_norm_grad_v3. `saveInvstd` is the variance, except on a 950.
     Nn BatchNorm(
         x: In, weight: Maybe<In>, bias: Maybe<In>, running_mean: Maybe<Out>, running_variance: Maybe<Out>,
         training: bool, momentum: f64, eps: f64, out: Out, mean: Maybe<Out>, variance: Maybe<Out>

@@ -79,7 +79,8 @@ impl Norm {
     }
 
     pub fn rms(x: Tensor, weight: Tensor) -> Result<Self> {
-        needs_910b()?;
+        // op_host/rms_norm_def.cpp
+        require!(is_910b() || weight.dtype == x.dtype, "on this chip gamma must have the dtype of x");
         Ok(Self { centred: false, ..Self::layer(x, &weight.filled()?.shape, [Some(weight), None])? })
     }
 
@@ -198,7 +199,9 @@ impl Norm {
                         .collect()
                 };
                 write_given(memory, running, [blend(0, 1.0), blend(1, samples / (samples - 1.0))])?;
-                write_given(memory, saved, used)?;
+                let [means, variances] = used;
+                let spreads = if is_950() { inverse_deviations(&variances, eps) } else { variances };
+                write_given(memory, saved, [means, spreads])?;
             }
             memory.write(out, result)
         })

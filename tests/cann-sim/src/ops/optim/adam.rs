@@ -21,7 +21,7 @@ fn adam_w(
     constants: [f64; 5],
     maximize: bool,
 ) -> Result<Kernel> {
-    needs_910b()?;
+    needs_910b_to_launch()?;
     state.into_iter().try_for_each(|tensor| check(tensor, |tensor| tensor.typed(CORE_FLOATS)?.like(grad)))?;
     require!(step.typed(Types::of(&[Float32, Int64]))?.count() == 1, "step must have one element");
     let [rate, beta1, beta2, decay, eps] = constants;

@@ -26,9 +26,11 @@ fn sort(
     let kept = k.map_or(shape[axis], |k| k as usize);
     values.of_type(x.dtype)?.at_least_1d().shaped(&shape.with(axis, kept))?;
     indices.of_type(Int64)?.shaped(&values.shape)?;
+    // op_api/aclnn_sort.cpp casts float32 to float16 on a 910A.
+    let dtype = if k.is_none() && x.dtype == Float32 && !is_910b() { Float16 } else { x.dtype };
     kernel(move |memory| {
         let mut sorted = Vec::new();
-        for line in runs(&memory.read(x.axes_last(&[axis])), shape[axis]) {
+        for line in runs(&memory.read_as(x.axes_last(&[axis]), dtype), shape[axis]) {
             let mut pairs: Vec<_> = line.iter().copied().enumerate().collect();
             if !stable {
                 pairs.reverse();

@@ -75,7 +75,7 @@ struct Attention {
 
 impl Attention {
     fn new([query, key, value]: [Tensor; 3], options: Options) -> Result<Self> {
-        needs_910b()?;
+        needs_910b_to_launch()?;
         require!((1..=256).contains(&options.heads), "headNum is outside 1..=256");
         require!(options.keep > 0.0 && options.keep <= 1.0, "keepProb is outside (0, 1]");
         require!(

@@ -1,0 +1,167 @@
+//! The allocator's books: segments from CANN, cut into pieces that merge again when they are idle.
+//!
+//! The sizes are torch_npu's. Small and large blocks have segments of their own, so that a long-lived small tensor
+//! does not pin a large segment.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+const MIB: usize = 1 << 20;
+/// Above 1 MiB, CANN hands out whole pages.
+const PAGE: usize = 2 * MIB;
+
+/// A card's memory, in bytes.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Usage {
+    pub allocated: usize,
+    pub peak: usize,
+    /// Allocated or cached.
+    pub reserved: usize,
+}
+
+/// What a request takes up: kernels may touch 32 bytes after a tensor.
+pub(super) fn block_size(request: usize) -> usize {
+    request.saturating_add(32).checked_next_multiple_of(512).unwrap_or(usize::MAX)
+}
+
+fn is_large(block: usize) -> bool {
+    block > MIB
+}
+
+/// The size of a new segment for a block, and the least that would do if memory is short.
+pub(super) fn segment_sizes(block: usize) -> (usize, usize) {
+    if !is_large(block) {
+        return (PAGE, block);
+    }
+    let pages = block.checked_next_multiple_of(PAGE).unwrap_or(block);
+    (if block < 10 * MIB { 20 * MIB } else { pages }, pages)
+}
+
+#[derive(Clone, Copy)]
+struct Piece {
+    size: usize,
+    is_idle: bool,
+    /// The address of its segment.
+    segment: usize,
+    for_large_blocks: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Cache {
+    pub usage: Usage,
+    /// As `usage.peak`, but never reset.
+    most_allocated: usize,
+    /// The size of the segment at each address.
+    segments: BTreeMap<usize, usize>,
+    pieces: BTreeMap<usize, Piece>,
+    /// The sizes and addresses of the idle pieces, for small and for large blocks.
+    idle: [BTreeSet<(usize, usize)>; 2],
+}
+
+impl Cache {
+    /// The address of a block, cut from the smallest idle piece that holds it.
+    pub fn take(&mut self, size: usize) -> Option<usize> {
+        let &(_, address) = self.idle[usize::from(is_large(size))].range((size, 0)..).next()?;
+        let piece = self.remove(address);
+        self.cut(address, piece, size);
+        Some(address)
+    }
+
+    /// Adds a segment that starts with a block of `size`.
+    pub fn add(&mut self, address: usize, segment_size: usize, size: usize) {
+        self.usage.reserved += segment_size;
+        self.segments.insert(address, segment_size);
+        let whole = Piece { size: segment_size, is_idle: true, segment: address, for_large_blocks: is_large(size) };
+        self.cut(address, whole, size);
+    }
+
+    pub fn give_back(&mut self, mut address: usize) {
+        let mut piece = Piece { is_idle: true, ..self.remove(address) };
+        self.usage.allocated -= piece.size;
+        let segment = piece.segment;
+        let joins = |other: &Piece| other.is_idle && other.segment == segment;
+        if self.pieces.get(&(address + piece.size)).is_some_and(joins) {
+            piece.size += self.remove(address + piece.size).size;
+        }
+        if let Some((&before, _)) = self.pieces.range(..address).next_back().filter(|(_, other)| joins(other)) {
+            (address, piece.size) = (before, piece.size + self.remove(before).size);
+        }
+        self.insert(address, piece);
+    }
+
+    /// Whether idle segments should go before a new one comes, as when ever larger tensors leave ever more behind.
+    pub fn is_wasteful(&self, segment_size: usize, size: usize) -> bool {
+        let needed = self.most_allocated.max(self.usage.allocated.saturating_add(size));
+        self.usage.reserved.saturating_add(segment_size) > needed.saturating_mul(2).saturating_add(32 * MIB)
+            && self.idle_segments().next().is_some()
+    }
+
+    /// Forgets the segments that hold no block, and returns their addresses.
+    pub fn remove_idle_segments(&mut self) -> Vec<usize> {
+        let addresses: Vec<usize> = self.idle_segments().collect();
+        for address in &addresses {
+            self.usage.reserved -= self.remove(*address).size;
+            self.segments.remove(address);
+        }
+        addresses
+    }
+
+    fn idle_segments(&self) -> impl Iterator<Item = usize> {
+        let is_whole = |piece: &&Piece| piece.is_idle && self.segments[&piece.segment] == piece.size;
+        self.segments.keys().map(|address| &self.pieces[address]).filter(is_whole).map(|piece| piece.segment)
+    }
+
+    fn cut(&mut self, address: usize, piece: Piece, size: usize) {
+        self.insert(address, Piece { size, is_idle: false, ..piece });
+        if piece.size > size {
+            self.insert(address + size, Piece { size: piece.size - size, ..piece });
+        }
+        self.usage.allocated += size;
+        self.usage.peak = self.usage.peak.max(self.usage.allocated);
+        self.most_allocated = self.most_allocated.max(self.usage.allocated);
+    }
+
+    fn insert(&mut self, address: usize, piece: Piece) {
+        if piece.is_idle {
+            self.idle[usize::from(piece.for_large_blocks)].insert((piece.size, address));
+        }
+        self.pieces.insert(address, piece);
+    }
+
+    fn remove(&mut self, address: usize) -> Piece {
+        let piece = self.pieces.remove(&address).expect("only the address of a piece is ever handed out");
+        if piece.is_idle {
+            self.idle[usize::from(piece.for_large_blocks)].remove(&(piece.size, address));
+        }
+        piece
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn blocks_never_overlap_and_all_merge_again() {
+        let (mut cache, mut held, mut next) = (Cache::default(), BTreeMap::<usize, usize>::new(), PAGE);
+        for step in 0..3000_usize {
+            let size = block_size((step * 7_654_321 % (30 * MIB)) >> (step % 16));
+            let address = cache.take(size).unwrap_or_else(|| {
+                // Segments touch each other, and still must not merge.
+                let (address, segment) = (next, segment_sizes(size).0);
+                cache.add(address, segment, size);
+                next += segment;
+                address
+            });
+            assert!(held.range(..address + size).next_back().is_none_or(|(start, length)| start + length <= address));
+            held.insert(address, size);
+            if let Some(&dropped) = held.keys().nth(step * 31 % 50) {
+                held.remove(&dropped);
+                cache.give_back(dropped);
+            }
+            assert_eq!(cache.usage.allocated, held.values().sum());
+        }
+        held.into_keys().for_each(|address| cache.give_back(address));
+        cache.remove_idle_segments();
+        assert_eq!((cache.usage.allocated, cache.usage.reserved, cache.pieces.len()), (0, 0, 0));
+    }
+}
