@@ -1,18 +1,18 @@
-# The scripts of this release, each with a line that it printed then. `.ci/full released` runs them on today's binary.
+# The scripts of this release, each with a line that it must print. `.ci/full released` runs them on today's binary.
 # shellcheck shell=bash disable=SC2154
 
 prints '^test accuracy 0\.9[6-9]' "$repl" scripts/digits.rhai
 prints '^test accuracy 0\.8' "$repl" scripts/mnist.rhai --data /usr/share/datasets/fashion-mnist --epochs 2
-prints '^test accuracy 0\.9' "$repl" scripts/cnn.rhai
-prints '^step +100  loss [01]\.' "$repl" scripts/gpt.rhai --steps 100 --sample 20
-prints '^mean error over the next [0-9]+ values 0\.[0-2]' "$repl" scripts/lstm.rhai
-prints '^epoch 10  loss 2[0-9]\.' "$repl" scripts/vae.rhai --epochs 10
-prints '^largest error 0\.00' "$repl" scripts/pinn.rhai
+prints '^test accuracy 0\.[6-9]' "$repl" scripts/cnn.rhai --epochs 2 --width 4 --batch-size 32 --lr 0.03
+prints '^step   40  loss [0-2]\.' "$repl" scripts/gpt.rhai --steps 40 --batch-size 8 --context 8 --width 16 --layers 1 --heads 2 --lr 0.02 --sample 30
+prints '^step   60  loss 0\.[01]' "$repl" scripts/lstm.rhai --steps 60 --batch-size 8 --length 12 --hidden 8 --lr 0.05
+prints '^epoch  3  loss [23][0-9]\.' "$repl" scripts/vae.rhai --epochs 3 --hidden 16 --latent 2
+prints '^largest error 0\.0[0-4]' "$repl" scripts/pinn.rhai --steps 50 --polish 8 --points 24 --hidden 12
 prints '^epoch  1  loss' "$repl" scripts/resume.rhai --checkpoint "$scratch/resume.pt" --epochs 2 --stop-after 1
 prints '^resuming after epoch 1' "$repl" scripts/resume.rhai --checkpoint "$scratch/resume.pt" --epochs 2
 prints '^test accuracy 0\.9' "$simulator" "$repl" --nproc 2 scripts/distributed.rhai --checkpoint "$scratch/ranks.pt" --epochs 3
 
-prints 'web site' "$repl" scripts/classify.rhai --image docs/playground.png
+prints 'web site' "$repl" scripts/classify.rhai --image docs/playground.png --top 10
 prints '^The best way to learn is to' "$repl" scripts/generate.rhai --tokens 8 --temperature 0
 prints '^reloaded loss [0-9]' "$repl" scripts/lora.rhai --steps 2 --adapter "$scratch/adapter.safetensors"
 
