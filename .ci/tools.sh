@@ -70,7 +70,7 @@ install_pytorch() {
 # Adds the libraries that the files and the pretrained models are compared with.
 install_peer_libraries() {
     install_pytorch
-    "$TOOLS/pytorch/bin/python" -m pip install --quiet safetensors==0.8.0 pillow==13.0.0 transformers==5.27.1
+    "$TOOLS/pytorch/bin/python" -m pip install --quiet safetensors==0.8.0 pillow==13.0.0 transformers==5.27.1 peft==0.22.0
 }
 
 record_cases() {

@@ -19,10 +19,26 @@ pub(crate) fn read_json(path: &Path) -> Result<Json> {
     serde_json::from_slice(&read_unmarked(path)?).map_err(|cause| error!(Io, "{path:?} is not JSON: {cause}"))
 }
 
+pub(crate) fn read_dict(path: &Path) -> Result<Dict> {
+    to_value(&read_json(path)?).into_dict().map_err(|_| error!(Io, "{path:?} holds no JSON object"))
+}
+
+pub(crate) fn write_dict(path: &Path, entries: &Dict) -> Result<()> {
+    write_json(path, &to_json(&entries.clone().into())?)
+}
+
+pub(crate) fn make_folder(folder: &Path) -> Result<()> {
+    std::fs::create_dir_all(folder).map_err(|cause| error!(Io, "cannot make the folder {folder:?}: {cause}"))
+}
+
+/// A key or a name as text, without the quotes of its `repr`.
+pub(crate) fn text_of(value: &Value) -> String {
+    if let Value::Str(text) = value { text.clone() } else { value.to_string() }
+}
+
 /// Also makes the file's folder.
 pub(crate) fn write_json(path: &Path, json: &Json) -> Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    std::fs::create_dir_all(folder).map_err(|cause| error!(Io, "cannot make the folder {folder:?}: {cause}"))?;
+    make_folder(path.parent().unwrap_or(path))?;
     write_file(path, format!("{json:#}\n").as_bytes())
 }
 
@@ -51,11 +67,11 @@ fn nested_json(value: &Value, depth: usize) -> Result<Json> {
         Value::Int(number) => (*number).into(),
         Value::Float(number) if number.is_finite() => (*number).into(),
         Value::Str(text) => text.as_str().into(),
+        Value::DType(dtype) => dtype.name().into(),
         Value::List(items) => items.iter().map(|item| nested_json(item, depth + 1)).collect::<Result<_>>()?,
         Value::Dict(dict) => {
-            let name = |key: &Value| if let Value::Str(text) = key { text.clone() } else { key.to_string() };
             let entries =
-                dict.items().into_iter().map(|(key, item)| Ok((name(key.value()), nested_json(&item, depth + 1)?)));
+                dict.items().into_iter().map(|(key, item)| Ok((text_of(key.value()), nested_json(&item, depth + 1)?)));
             Json::Object(entries.collect::<Result<_>>()?)
         }
         other => bail!(Argument, "JSON has no form for this {}", other.type_name()),

@@ -12,6 +12,8 @@ pub mod hub;
 #[cfg(feature = "tokenizers")]
 pub mod tokenizer;
 
+pub mod image_processor;
+
 mod config;
 
 mod layers;
@@ -29,8 +31,6 @@ mod rows;
 pub use architectures::Task;
 pub use config::{Config, Settings};
 pub use generation::{GenerationConfig, Streamer};
-pub mod image_processor;
-
 pub use interrupt::set_interrupt_check;
 pub use layers::{Cache, Inputs, ModelOutput};
 pub use pretrained::*;

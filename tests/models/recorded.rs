@@ -61,7 +61,7 @@ fn check(case: &str, device: Device) -> Result<()> {
         assert_close(&format!("{case}: the gradient of {name}"), &grad, &want);
     }
     if let Some(want) = take("generated") {
-        let (prompts, mask) = (given("prompts").unwrap(), given("prompt_mask"));
+        let (prompts, mask) = (given("prompt.input_ids").unwrap(), given("prompt.attention_mask"));
         for caches in [true, false] {
             mindtorch::manual_seed(0);
             let settings = GenerationConfig::default().with("use_cache", caches)?;

@@ -30,6 +30,12 @@ class Case:
     old_form: Settings | None = None  # what transformers 4 wrote in place of rope_parameters and dtype
     shard_size: int = 10**9
 
+    def all_settings(self, scale: int) -> Settings:
+        return sizes(self.model_type, scale) | self.settings
+
+    def all_generation(self) -> Settings:
+        return {"max_new_tokens": 8, "use_cache": True, **self.generation}
+
 
 def rope(kind: str, **settings: float) -> Settings:
     return {"rope_parameters": {"rope_type": kind, "rope_theta": 100.0, **settings}, "head_dim": 8}
@@ -60,6 +66,8 @@ CASES = {
     ),
     "llama_yarn": Case("llama", CAUSAL, rope("yarn", factor=4.0, original_max_position_embeddings=12), "left"),
     "llama_packed": Case("llama", CAUSAL, {"use_cache": False, "hidden_act": "gelu"}, "packed"),
+    # A penalty below 1 favours what a row has, which shows whether its padding counts.
+    "llama_repeating": Case("llama", CAUSAL, {"mlp_bias": True}, generation={"repetition_penalty": 0.02}),
     "llama_classes": Case("llama", TEXTS, {"num_labels": 3}),
     "mistral": Case("mistral", CAUSAL, {"sliding_window": 3}, "left"),
     "mistral_tokens": Case("mistral", TOKENS, {"sliding_window": None, "num_key_value_heads": 2}),
@@ -91,7 +99,7 @@ CASES = {
     "lora_llama": Case(
         "llama",
         CAUSAL,
-        lora={"task_type": "CAUSAL_LM", "target_modules": "all-linear", "lora_alpha": 5, "rank_pattern": {"v_proj": 3}},
+        lora={"r": 2, "task_type": "CAUSAL_LM", "target_modules": "all-linear", "rank_pattern": {"v_proj": 3}},
     ),
     "lora_gpt2": Case(
         "gpt2",
@@ -99,6 +107,11 @@ CASES = {
         lora={"use_rslora": True, "bias": "lora_only", "layers_to_transform": [1], "modules_to_save": ["ln_f"]},
     ),
     "lora_distilbert": Case("distilbert", TEXTS, lora={"task_type": "SEQ_CLS", "target_modules": r".*\.(q|v)_lin"}),
+    "lora_vit": Case(
+        "vit",
+        IMAGES,
+        lora={"r": 1, "lora_alpha": 3, "target_modules": ["q_proj", "fc2"], "bias": "all"},
+    ),
 }
 
 
@@ -126,28 +139,28 @@ def scramble(model: torch.nn.Module, scale: int) -> None:
 
 def save(case: Case, folder: Path, scale: int) -> None:
     torch.manual_seed(0)
-    config = transformers.AutoConfig.for_model(case.model_type, **{**sizes(case.model_type, scale), **case.settings})
+    config = transformers.AutoConfig.for_model(case.model_type, **case.all_settings(scale))
     model = auto_class(case).from_config(config)
     scramble(model, scale)
     if case.head == CAUSAL:
-        model.generation_config.update(max_new_tokens=8, **{"use_cache": True, **case.generation})
+        model.generation_config.update(**case.all_generation())
     model.save_pretrained(folder, max_shard_size=case.shard_size * scale**2)
     if case.old_form:
         stored = json.loads((folder / "config.json").read_text())
-        kept = {name: value for name, value in stored.items() if name not in {"rope_parameters", "dtype", "layer_types"}}
+        kept = {key: value for key, value in stored.items() if key not in {"rope_parameters", "dtype", "layer_types"}}
         (folder / "config.json").write_text(json.dumps({**kept, **case.old_form, "torch_dtype": "float32"}, indent=2))
     if case.lora:
-        adapted = peft.get_peft_model(model, peft.LoraConfig(r=2, **case.lora))
+        adapted = peft.get_peft_model(model, peft.LoraConfig(**case.lora))
         scramble(adapted, scale)
         adapted.save_pretrained(folder / "adapter")
         (folder / "adapter/README.md").unlink()
 
 
-def load(case: Case, folder: Path, adapter: Path | None) -> Any:
+def load(case: Case, folder: Path) -> Any:
     model, info = auto_class(case).from_pretrained(folder, output_loading_info=True)
     if any(info.values()):
         raise SystemExit(f"{folder} does not fit: {info}")
-    return (peft.PeftModel.from_pretrained(model, adapter, is_trainable=True) if adapter else model).eval()
+    return (peft.PeftModel.from_pretrained(model, folder / "adapter", is_trainable=True) if case.lora else model).eval()
 
 
 def padded_text(length: int, side: str) -> tuple[torch.Tensor, torch.Tensor]:
@@ -176,6 +189,12 @@ def make_inputs(case: Case, config: Any, scale: int) -> Tensors:
     return inputs
 
 
+def make_prompts(case: Case) -> Tensors:
+    torch.manual_seed(2)
+    prompts, mask = padded_text(5, "none" if case.padding == "none" else "left")
+    return {"input_ids": prompts, "attention_mask": mask} if case.head == CAUSAL else {}
+
+
 def results(case: Case, model: Any, inputs: Tensors) -> Tensors:
     """The outputs, the gradients, and what the model writes after some prompts."""
     output = model(**inputs, output_hidden_states=True)
@@ -183,10 +202,7 @@ def results(case: Case, model: Any, inputs: Tensors) -> Tensors:
     found["hidden_states"] = torch.stack(output.hidden_states).detach()
     (output.last_hidden_state.sin().mean() if case.head == BASE else output.loss).backward()
     found |= {f"grad.{name}": tensor.grad for name, tensor in model.named_parameters() if tensor.grad is not None}
-    if case.head == CAUSAL:
-        torch.manual_seed(2)
-        prompts, mask = padded_text(5, "none" if case.padding == "none" else "left")
+    if prompts := make_prompts(case):
         torch.manual_seed(0)
-        generated = model.generate(input_ids=prompts, attention_mask=mask)
-        found |= {"prompts": prompts, "prompt_mask": mask, "generated": generated}
+        found["generated"] = model.generate(**prompts)
     return found

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import safetensors.torch
 import transformers
-from model_cases import CASES, load, make_inputs, results, save
+from model_cases import CASES, load, make_inputs, make_prompts, results, save
 
 RECORDED = Path(__file__).resolve().parents[1] / "models/recorded"
 
@@ -16,9 +16,11 @@ def main() -> None:
     for name, case in CASES.items():
         folder = RECORDED / name
         save(case, folder, scale=1)
-        model = load(case, folder, folder / "adapter" if case.lora else None)
+        model = load(case, folder)
         inputs = make_inputs(case, model.config, scale=1)
-        expected = {key: value.contiguous().clone() for key, value in (inputs | results(case, model, inputs)).items()}
+        prompts = {f"prompt.{key}": value for key, value in make_prompts(case).items()}
+        found = inputs | prompts | results(case, model, inputs)
+        expected = {key: value.contiguous().clone() for key, value in found.items()}
         safetensors.torch.save_file(expected, folder / "expected.safetensors")
 
 

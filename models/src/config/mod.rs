@@ -1,7 +1,6 @@
 //! Named settings, as the JSON files beside a model hold them.
 
 mod defaults;
-pub(crate) mod files;
 mod model;
 mod settings;
 

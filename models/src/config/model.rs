@@ -7,8 +7,8 @@ use mindtorch::{DType, Dict, Result, Value};
 
 use super::defaults::COMMON;
 use super::{Kind, Rules, convert, is_unset, kinds, settings_type};
-use crate::config::files::{from_json, read_json, text_of, write_json};
 use crate::hub::{Repo, RepoOptions};
+use crate::json::{read_dict, text_of, to_value, write_dict};
 
 settings_type! {
     /// The settings of a model, under transformers' names.
@@ -59,7 +59,12 @@ fn get(values: &Dict, name: &str) -> Option<Value> {
     let heads = || usize::try_from(values.get("num_attention_heads")?.as_scalar()?.to_f64() as i64).ok();
     stored.or_else(|| match name {
         "num_labels" => Some(get(values, "id2label")?.into_dict().ok()?.len().into()),
-        "id2label" | "label2id" => default_labels(2).into_iter().find(|pair| pair.0 == name).map(|pair| pair.1.into()),
+        // Kept once it is asked for, so that a change to it lasts.
+        "id2label" => set(values, "num_labels", 2.into()).ok().and(values.get(name)),
+        "label2id" => {
+            let labels = get(values, "id2label")?.into_dict().ok()?.items().into_iter();
+            Some(labels.map(|(id, label)| (text_of(&label), id)).collect::<Dict>().into())
+        }
         "num_key_value_heads" if values.get(name).is_some() => heads().map(Value::from),
         "head_dim" => convert::<usize>(name, &values.get("hidden_size")?).ok()?.checked_div(heads()?).map(Value::from),
         "rope_scaling" => values.get("rope_parameters"),
@@ -118,7 +123,7 @@ impl Config {
         let values = Dict::from_iter([("model_type", model_type)]);
         let members = [&[COMMON], kind_of(&values)?.defaults].concat().join(",");
         let defaults = serde_json::from_str(&format!("{{{members}}}")).map_err(|cause| error!(Argument, "{cause}"))?;
-        Ok(Self::of(values.items().into_iter().chain(from_json(&defaults).into_dict()?.items()).collect()))
+        Ok(Self::of(values.items().into_iter().chain(to_value(&defaults).into_dict()?.items()).collect()))
     }
 
     /// The settings of a model on the Hub or in a folder, or those in a JSON file.
@@ -126,7 +131,7 @@ impl Config {
     pub fn from_pretrained(name: &str, options: &RepoOptions) -> Result<Self> {
         let path =
             if Path::new(name).is_file() { name.into() } else { Repo::open(name, options)?.file("config.json")? };
-        let stored = read_json(&path)?;
+        let stored = read_dict(&path)?;
         let about = |cause: mindtorch::Error| mindtorch::Error::new(cause.kind(), format!("{path:?}: {cause}"));
         let config = Self::for_model(kind_of(&stored).map_err(about)?.model_type)?;
         // Where a file has several forms of a setting, the later of these wins.
@@ -144,7 +149,7 @@ impl Config {
         let values = self.to_dict()?;
         values.remove("_name_or_path");
         values.remove("transformers_version");
-        write_json(&folder.as_ref().join("config.json"), &values)
+        write_dict(&folder.as_ref().join("config.json"), &values)
     }
 
     /// As `set`, for a keyword argument, whose name must be that of a setting.

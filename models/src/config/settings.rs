@@ -5,7 +5,7 @@ use std::fmt;
 use mindtorch::internal::{Copier, FromValue, ensure, error};
 use mindtorch::{Dict, Object, ObjectType, Result, Value};
 
-use crate::config::files::{text_of, to_json};
+use crate::json::{text_of, to_json};
 
 /// How one type of settings names and keeps its values.
 pub(crate) struct Rules {

@@ -5,9 +5,9 @@ use std::path::Path;
 use mindtorch::internal::{OneOrMany, ensure};
 use mindtorch::{Dict, Result, Value};
 
-use crate::config::files::{read_json, write_json};
 use crate::config::{Config, Rules, is_unset, settings_type};
 use crate::hub::{Repo, RepoOptions};
+use crate::json::{read_dict, write_dict};
 
 settings_type! {
     /// The settings of `generate`, under transformers' names. One that is not set is left to the model's own.
@@ -64,13 +64,13 @@ impl Default for GenerationConfig {
 impl GenerationConfig {
     /// The settings of a model on the Hub or in a folder.
     pub fn from_pretrained(name: &str, options: &RepoOptions) -> Result<Self> {
-        read_json(&Repo::open(name, options)?.file(FILE)?).map(Self::of)
+        read_dict(&Repo::open(name, options)?.file(FILE)?).map(Self::of)
     }
 
     /// From the model's own file if it has one, and otherwise from its config.
     pub(crate) fn of_model(repo: Option<&Repo>, config: &Config) -> Result<Self> {
         if let Some(path) = repo.map(|repo| repo.optional_file(FILE)).transpose()?.flatten() {
-            return read_json(&path).map(Self::of);
+            return read_dict(&path).map(Self::of);
         }
         let applies = |(name, value): &(String, Value)| {
             is_known(name) && !matches!(value, Value::None) && !name.starts_with("output_")
@@ -80,7 +80,7 @@ impl GenerationConfig {
 
     /// Writes `generation_config.json` into a folder.
     pub fn save_pretrained(&self, folder: impl AsRef<Path>) -> Result<()> {
-        write_json(&folder.as_ref().join(FILE), &self.values)
+        write_dict(&folder.as_ref().join(FILE), &self.values)
     }
 
     /// These settings, with those of `other` in their place.

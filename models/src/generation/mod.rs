@@ -66,6 +66,12 @@ impl Rows {
         self.tokens[0].len()
     }
 
+    /// Each row after its padding on the left.
+    fn texts(&self) -> Vec<&[i64]> {
+        let start = |visible: &[bool]| visible.iter().position(|&visible| visible).unwrap_or(0);
+        self.tokens.iter().zip(&self.visible).map(|(tokens, visible)| &tokens[start(visible)..]).collect()
+    }
+
     /// The columns from `start` on.
     fn columns<T: mindtorch::Element>(rows: &[Vec<T>], start: usize) -> Result<Tensor> {
         let flat: Vec<T> = rows.iter().flat_map(|row| &row[start..]).copied().collect();
@@ -118,7 +124,7 @@ pub(crate) fn generate(
         }
         let output = inputs.cache(cache.clone()).logits_to_keep(1).run(model)?;
         let logits = convert::<Tensor>("logits", &output.logits.into())?.select(1, -1)?;
-        let mut chosen = sampler.choose(&logits, &rows.tokens, if rows.length() < least { &ends } else { &[] })?;
+        let mut chosen = sampler.choose(&logits, &rows.texts(), if rows.length() < least { &ends } else { &[] })?;
         for (row, token) in chosen.iter_mut().enumerate() {
             *token = padding.filter(|_| finished[row]).unwrap_or(*token);
             finished[row] |= ends.contains(token);

@@ -78,7 +78,7 @@ impl Sampler {
     }
 
     /// A token for each row of `logits`, which follows that row of `earlier` and is none of `banned`.
-    pub fn choose(&self, logits: &Tensor, earlier: &[Vec<i64>], banned: &[i64]) -> Result<Vec<i64>> {
+    pub fn choose(&self, logits: &Tensor, earlier: &[&[i64]], banned: &[i64]) -> Result<Vec<i64>> {
         let (mut scores, penalty) = (logits.to_vec::<f32>()?, self.repetition_penalty);
         let sound = scores.iter().all(|score| *score < f32::INFINITY);
         ensure!(sound, Argument, "the model gave logits that are NaN or infinite; if it is float16, try another dtype");

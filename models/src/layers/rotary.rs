@@ -6,8 +6,8 @@ use mindtorch::internal::{bail, ensure};
 use mindtorch::nn::{self, Compute, Module};
 use mindtorch::{Arguments, DType, Dict, Result, Tensor, Value};
 
-use crate::config::files::text_of;
 use crate::config::{Config, convert};
+use crate::json::text_of;
 
 nn::module! {
     /// From hidden states and positions to the cosines and signed sines that [`rotate`] takes.

@@ -5,9 +5,9 @@ use std::path::Path;
 use mindtorch::internal::{ensure, error};
 use mindtorch::{Dict, Result, Value};
 
-use crate::config::files::{read_json, text_of, write_json};
 use crate::config::{Rules, is_unset, settings_type};
 use crate::hub::{Repo, RepoOptions};
+use crate::json::{read_dict, text_of, write_dict};
 
 settings_type! {
     /// The settings of a LoRA adapter, under peft's names.
@@ -19,10 +19,17 @@ const FILE: &str = "adapter_config.json";
 /// What peft writes for every adapter, and what has no effect unless a setting that is refused is given too.
 const INERT: [&str; 4] = ["auto_mapping", "megatron_core", "peft_version", "qalora_group_size"];
 
+/// Features of peft that a script may name, as long as it leaves them off.
+const UNIMPLEMENTED: [&str; 5] =
+    ["use_dora", "use_qalora", "lora_bias", "target_parameters", "trainable_token_indices"];
+
 static RULES: Rules = Rules {
     type_name: "LoraConfig",
     get: |values, name| values.get(name),
     set: |values, name, value| {
+        if is_unset(&value) && UNIMPLEMENTED.contains(&name) {
+            return Ok(());
+        }
         let is_foreign = name == "peft_type" && text_of(&value) != "LORA";
         ensure!(
             values.get(name).is_some() && !is_foreign,
@@ -60,7 +67,7 @@ impl LoraConfig {
     /// The settings of an adapter on the Hub or in a folder.
     pub fn from_pretrained(name: &str, options: &RepoOptions) -> Result<Self> {
         let (path, config) = (Repo::open(name, options)?.file(FILE)?, Self::default());
-        let stored = read_json(&path)?;
+        let stored = read_dict(&path)?;
         let about = |cause| error!(Unsupported, "{path:?}: {cause}");
         config.set("peft_type", stored.get("peft_type")).map_err(about)?;
         for (name, value) in stored.items() {
@@ -75,6 +82,6 @@ impl LoraConfig {
 
     /// Writes `adapter_config.json` into a folder.
     pub fn save_pretrained(&self, folder: impl AsRef<Path>) -> Result<()> {
-        write_json(&folder.as_ref().join(FILE), &self.values)
+        write_dict(&folder.as_ref().join(FILE), &self.values)
     }
 }

@@ -10,8 +10,8 @@ use mindtorch::{Device, Dict, Result, Tensor};
 use super::layers::{ADAPTER, LoraLinear, ModulesToSaveWrapper};
 use super::{LoraConfig, PeftModel, get_peft_model};
 use crate::config::convert;
-use crate::config::files::{make_folder, text_of};
 use crate::hub::{Repo, RepoOptions};
+use crate::json::{make_folder, text_of};
 
 const WEIGHTS: &str = "adapter_model.safetensors";
 

@@ -7,8 +7,8 @@ use mindtorch::{Dict, Result, Value};
 
 use super::LoraConfig;
 use super::layers::is_linear;
-use crate::config::files::text_of;
 use crate::config::{convert, is_unset};
+use crate::json::text_of;
 use crate::pretrained::PreTrainedModel;
 
 const CLASSIFIERS: [&str; 3] = ["classifier", "score", "pre_classifier"];

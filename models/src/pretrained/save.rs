@@ -6,7 +6,7 @@ use mindtorch::internal::{ensure, error, named};
 use mindtorch::{Dict, Result, SaveOptions};
 
 use super::PreTrainedModel;
-use crate::config::files::make_folder;
+use crate::json::make_folder;
 
 const SINGLE: &str = "model.safetensors";
 const INDEX: &str = "model.safetensors.index.json";

@@ -6,8 +6,8 @@ use mindtorch::{DType, Device, Dict, Object, Result, Value};
 use super::keywords::{Keywords, with_keywords};
 use super::methods::exposed;
 use crate::architectures::Task;
-use crate::config::files::text_of;
 use crate::config::{Config, convert};
+use crate::json::text_of;
 use crate::pretrained::{LoadOptions, PreTrainedModel};
 
 const NAME: &str = "pretrained_model_name_or_path";

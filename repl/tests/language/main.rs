@@ -14,6 +14,7 @@ mod habits;
 mod imports;
 mod literals;
 mod manual;
+mod models;
 mod modules;
 mod numbers;
 mod overrides;
