@@ -6,6 +6,7 @@ Each case is an expression that reads the same in both languages.
 import argparse
 import json
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -13,7 +14,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import huggingface_hub
 import numpy
+import tokenizers
 import torch
 import transformers
 from PIL import Image
@@ -35,7 +38,7 @@ PARAMETERS = {
     "properties": {"card": {"type": "integer", "description": "Its <index>"}, "unit": {"type": "string"}},
     "required": ["card"],
 }
-INPUTS = {
+INPUTS: dict[str, Any] = {
     "texts": [
         "Hello, naïve World! It's 1984.",
         "昇腾 NPU 🙂\ttabs\nand lines",
@@ -73,6 +76,7 @@ TOKENIZER_CASES = [
     't.encode(texts[3], truncation=True, max_length=7, return_tensors="pt")',
     't(["Two", "tokenized", "words"], is_split_into_words=True)',
     "t.tokenize(texts[1])",
+    't.encode("<s>Hello</s> World")',
     "t.decode(t(texts).input_ids)",
     "t.batch_decode(t(texts, padding=True).input_ids, skip_special_tokens=True, clean_up_tokenization_spaces=True)",
     '[t.add_special_tokens(dict(pad_token="<new>")), t.add_tokens(["Ascend910"]), t.encode("An Ascend910<new>")]',
@@ -132,6 +136,31 @@ def differences(repl: str, name: str, cases: list[str], folder: Path) -> int:
     return count
 
 
+def older_layouts(folder: Path) -> list[str]:
+    """Folders of real vocabularies without a tokenizer.json, and of a small Llama's with Llama 2's pipeline."""
+    kinds = {"gpt2": "openai-community/gpt2", "qwen2": "openai-community/gpt2", "roberta": "FacebookAI/roberta-base"}
+    for kind in [*kinds, "llama"]:
+        (folder / kind).mkdir()
+        (folder / kind / "config.json").write_text(json.dumps({"model_type": kind}))
+        named = {} if kind in kinds else {"tokenizer_class": "LlamaTokenizer"}
+        (folder / kind / "tokenizer_config.json").write_text(json.dumps({"model_max_length": 512, **named}))
+        for file in ["vocab.json", "merges.txt"] if kind in kinds else []:
+            shutil.copy(huggingface_hub.hf_hub_download(kinds[kind], file), folder / kind)
+    llama = tokenizers.Tokenizer(tokenizers.models.BPE(unk_token="<unk>", fuse_unk=True, byte_fallback=True))
+    steps = tokenizers.normalizers
+    llama.normalizer = steps.Sequence([steps.Prepend("▁"), steps.Replace(" ", "▁")])
+    llama.post_processor = tokenizers.processors.TemplateProcessing("<s> $A", "<s> $A <s> $B:1", [("<s>", 1)])
+    trainer = tokenizers.trainers.BpeTrainer(
+        vocab_size=200, special_tokens=["<unk>", "<s>", "</s>"], show_progress=False
+    )
+    llama.train_from_iterator([word for text in INPUTS["texts"] for word in str(text).split()], trainer)
+    stored = json.loads(llama.to_str())
+    vocabulary = stored["model"]["vocab"]
+    vocabulary |= {f"<0x{byte:02X}>": len(vocabulary) + byte for byte in range(256)}
+    (folder / "llama/tokenizer.json").write_text(json.dumps(stored))
+    return [str(folder / kind) for kind in [*kinds, "llama"]]
+
+
 def template_cases(path: Path) -> list[str]:
     source = path.read_text()
     masks = [MASK_CASE] if "endgeneration" in source else []
@@ -139,7 +168,6 @@ def template_cases(path: Path) -> list[str]:
 
 
 def image_differences(repl: str, name: str, folder: Path) -> int:
-    """At most one value in 500 may be off, by one of a byte's 255 steps for each of the two passes."""
     images = [Image.effect_mandelbrot(size, (-2, -1, 1, 1), 60) for size in [(640, 427), (90, 301), (224, 224)]]
     noise = numpy.random.default_rng(0)
     paths = [str(folder / f"{index}.png") for index in range(len(images))]
@@ -148,10 +176,9 @@ def image_differences(repl: str, name: str, folder: Path) -> int:
         Image.merge("RGB", [image, grain, image.rotate(30)]).save(path)
     code = f'results = transformers.AutoImageProcessor.from_pretrained("{name}")({json.dumps(paths)}).pixel_values;'
     processor = transformers.AutoImageProcessor.from_pretrained(name, backend="pil")
-    steps = (run(repl, code, folder) - processor(paths, return_tensors="pt").pixel_values).abs() * 127.5
-    share = (steps > 0.01).float().mean().item()
-    print(f"{name}: {share:.3%} of the pixel values differ, by at most {steps.max():.2f} of 255")
-    return int(share > 0.002 or steps.max() > 2.01)
+    error = (run(repl, code, folder) - processor(paths, return_tensors="pt").pixel_values).abs().max().item()
+    print(f"{name}: the pixel values differ by at most {error:.1e}")
+    return int(not error < 1e-6)
 
 
 def main() -> int:
@@ -165,7 +192,10 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         if options.only in (None, "tokenizers"):
-            count += sum(differences(options.repl, model, TOKENIZER_CASES, folder) for model in TOKENIZERS)
+            count += sum(
+                differences(options.repl, model, TOKENIZER_CASES, folder)
+                for model in [*TOKENIZERS, *older_layouts(folder)]
+            )
         if options.only in (None, "templates"):
             cases = TEMPLATE_CASES + [case for path in options.templates for case in template_cases(path)]
             count += differences(options.repl, CHAT_MODEL, cases, folder)

@@ -22,6 +22,17 @@ pub trait Streamer {
     fn end(&mut self) -> Result<()>;
 }
 
+#[cfg(feature = "tokenizers")]
+impl Streamer for crate::tokenizer::TextStreamer {
+    fn put(&mut self, tokens: &Tensor) -> Result<()> {
+        Self::put(self, tokens)
+    }
+
+    fn end(&mut self) -> Result<()> {
+        Self::end(self)
+    }
+}
+
 /// How many tokens beyond the prompt the cache has room for at first. A limit is often far more than is written.
 const FIRST_ROOM: usize = 1024;
 

@@ -33,7 +33,7 @@ const CLASSES: [(Class, &str, &[&str]); 7] = [
     (Class::Bert, "BertTokenizer", &["bert", "distilbert", "electra"]),
     (Class::DistilBert, "DistilBertTokenizer", &[]),
     (Class::Gpt2, "GPT2Tokenizer", &["gpt2"]),
-    (Class::Llama, "LlamaTokenizer", &["llama"]),
+    (Class::Llama, "LlamaTokenizer", &[]),
     (Class::Qwen2, "Qwen2Tokenizer", &["qwen2", "qwen3", "qwen3_moe"]),
     (Class::Roberta, "RobertaTokenizer", &["roberta", "bart"]),
     (Class::XlmRoberta, "XLMRobertaTokenizer", &["xlm-roberta"]),

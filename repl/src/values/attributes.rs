@@ -144,7 +144,12 @@ fn set_attribute(owner: &Handle, name: &str, value: Dynamic) -> Result<()> {
                 match (modules::as_module(owner), library::lookup(receiver.type_name(), "__setattr__", Kind::Function))
                 {
                     (Some(module), _) => set_in_module(&module, name, value)?,
-                    (None, Some(setter)) => _ = library::invoke(setter, &[receiver.clone(), name.into(), kept(value)])?,
+                    (None, Some(setter)) => {
+                        // A context only keeps the value; a tokenizer or a config reads it.
+                        let value =
+                            if receiver.type_name() == "FunctionCtx" { kept(value) } else { super::to_value(value) };
+                        library::invoke(setter, &[receiver.clone(), name.into(), value])?;
+                    }
                     (None, None) => return Err(not_settable(owner, name)?),
                 }
             }

@@ -74,7 +74,7 @@ fn batches_and_pairs_are_cut_and_padded() {
 
 #[test]
 fn what_is_saved_loads_with_its_changes() {
-    let setup = r#"t.add_special_tokens(dict(eos_token="<end>")); t.padding_side = "left"; t.chat_template = "{{ eos_token }}";
+    let setup = r#"t.add_special_tokens(dict(eos_token="<end>")); t.padding_side = "left"; t.chat_template = "{{ eos_token }}" + " " * 5000;
         t.save_pretrained("copy/inner"); t = transformers.AutoTokenizer.from_pretrained("copy/inner");"#;
     let cases = [
         (r#"t(["One<end>", ""], padding=true).input_ids"#, "[[2, 5, 13, 3], [0, 0, 2, 3]]"),

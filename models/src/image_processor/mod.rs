@@ -1,14 +1,16 @@
 //! Photos as the tensors that a vision model was trained on.
 
+mod resize;
+
 use std::path::Path;
 use std::sync::Arc;
 
 use mindtorch::datasets::{ImageMode, ImageOptions, read_image_with};
 use mindtorch::internal::{bail, ensure, error, family};
-use mindtorch::nn::functional::{InterpolateMode, InterpolateOptions, interpolate};
 use mindtorch::{DType, Dict, Object, ObjectType, Result, Tensor, Value};
 use serde_json::{Value as Json, json};
 
+use self::resize::Filter;
 use crate::hub::Repo;
 use crate::hub::rows::open;
 use crate::json::{read_json, to_value, write_json};
@@ -43,7 +45,7 @@ impl Size {
 /// Resizes, crops and normalizes images as a ViT's or DeiT's `preprocessor_config.json` says.
 pub struct AutoImageProcessor {
     config: Json,
-    resize: Option<(Size, InterpolateMode)>,
+    resize: Option<(Size, Filter)>,
     crop: Option<Size>,
     scale: f64,
     mean_and_std: Option<[Vec<f32>; 2]>,
@@ -86,18 +88,6 @@ fn settings(repo: &Repo) -> Result<Json> {
     Ok(config)
 }
 
-/// Pillow resizes the width and then the height, and rounds to bytes after each.
-fn resized(image: &Tensor, [height, width]: [usize; 2], mode: InterpolateMode) -> Result<Tensor> {
-    let pass = |image: Tensor, size: [usize; 2]| {
-        if image.shape()[2..] == size {
-            return Ok(image);
-        }
-        let options = InterpolateOptions::default().size(size.map(|side| side as i64)).mode(mode);
-        interpolate(&image, options.antialias(mode != InterpolateMode::NearestExact))
-    };
-    pass(pass(image.unsqueeze(0)?, [image.shape()[1], width])?, [height, width])?.select(0, 0)
-}
-
 impl AutoImageProcessor {
     /// Reads a model's settings.
     pub fn from_pretrained(repo: &Repo) -> Result<Self> {
@@ -105,10 +95,9 @@ impl AutoImageProcessor {
         let refused =
             |key: &str| error!(Unsupported, "{key}={} in {FILE} of {} is not implemented", config[key], repo.name());
         let size = |key| Size::parse(&config[key]).ok_or_else(|| refused(key));
-        let mode = || match config["resample"].as_u64() {
-            Some(0) => Ok(InterpolateMode::NearestExact),
-            Some(2) => Ok(InterpolateMode::Bilinear),
-            Some(3) => Ok(InterpolateMode::Bicubic),
+        let filter = || match config["resample"].as_u64() {
+            Some(2) => Ok(Filter::Bilinear),
+            Some(3) => Ok(Filter::Bicubic),
             _ => Err(refused("resample")),
         };
         let per_channel = |key| {
@@ -124,7 +113,7 @@ impl AutoImageProcessor {
             return Err(refused("do_pad"));
         }
         Ok(Self {
-            resize: if is_on("do_resize") { Some((size("size")?, mode()?)) } else { None },
+            resize: if is_on("do_resize") { Some((size("size")?, filter()?)) } else { None },
             crop: if is_on("do_center_crop") { Some(size("crop_size")?) } else { None },
             scale: if is_on("do_rescale") {
                 config["rescale_factor"].as_f64().ok_or_else(|| refused("rescale_factor"))?
@@ -161,8 +150,11 @@ impl AutoImageProcessor {
             ensure!(is_unit, Argument, "an image is of uint8, or of floats from 0 to 1 as read_image gives");
             image = image.to(DType::Float32)?.mul(255.0)?.round()?.to(DType::UInt8)?;
         }
-        if let Some((size, mode)) = self.resize {
-            image = resized(&image, size.of(image.shape()[1], image.shape()[2]), mode)?;
+        if let Some((size, filter)) = self.resize {
+            let sides = size.of(image.shape()[1], image.shape()[2]);
+            let fits = sides.iter().all(|&side| side as u64 <= LONGEST_SIDE);
+            ensure!(fits, Shape, "an image of {} would get a side of more than {LONGEST_SIDE}", image.shape());
+            image = filter.resize(&image, sides)?;
         }
         if let Some(size) = self.crop {
             for (dim, kept) in [1, 2].into_iter().zip(size.of(1, 1)) {
