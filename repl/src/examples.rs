@@ -14,16 +14,17 @@ macro_rules! scripts {
 #[cfg(feature = "cli")]
 const SCRIPTS: &[(&str, &str)] = scripts!(
     "digits" "mnist" "cnn" "gpt" "lstm" "vae" "pinn" "resume" "distributed" "generate" "lora" "classify"
+    "finetune" "chat" "embed" "finetune/checkpoint" "finetune/data" "finetune/layouts" "finetune/sample"
     "lessons/1-tensors" "lessons/2-views" "lessons/3-autograd" "lessons/4-regression" "lessons/5-boundary"
     "lessons/6-digits" "lessons/7-convolution" "lessons/8-attention"
-    "models/gpt2" "models/llama" "models/resnet" "models/language"
+    "models/gpt2" "models/llama" "models/resnet" "models/language" "models/placement"
 );
 #[cfg(not(feature = "cli"))]
 const SCRIPTS: &[(&str, &str)] = scripts!();
 
 /// Each example's name, and the sentence that it starts with.
 pub fn examples() -> impl Iterator<Item = (&'static str, String)> {
-    SCRIPTS.iter().filter(|(name, _)| !name.starts_with("models/")).map(|&(name, text)| {
+    SCRIPTS.iter().filter(|(name, _)| !name.contains('/') || name.starts_with("lessons/")).map(|&(name, text)| {
         let comment: Vec<&str> = text.lines().map_while(|line| line.strip_prefix("// ")).collect();
         (name, comment.join(" ").split_inclusive(". ").next().unwrap_or_default().trim().to_owned())
     })

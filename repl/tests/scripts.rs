@@ -143,7 +143,13 @@ fn each_lesson_shows_what_it_teaches() {
 
 #[test]
 fn every_script_is_run_by_a_test_and_is_an_example() {
-    let tests = [include_str!("scripts.rs"), include_str!("hub/released.rs"), include_str!("distributed.rs")].concat();
+    let tests = [
+        include_str!("scripts.rs"),
+        include_str!("hub/released.rs"),
+        include_str!("hub/commands.rs"),
+        include_str!("distributed.rs"),
+    ]
+    .concat();
     for folder in ["", "lessons/"] {
         for entry in std::fs::read_dir(project_path("scripts").join(folder)).unwrap() {
             let name = format!("{folder}{}", entry.unwrap().file_name().display());

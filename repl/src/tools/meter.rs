@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use mindtorch::Tensor;
 use mindtorch::internal::observe_backward;
+use mindtorch::{Dict, Value};
 use web_time::Instant;
 
 use crate::charts::printable;
@@ -22,6 +23,8 @@ pub(crate) struct Meter {
     start: Instant,
     reported: Instant,
     loss: Cell<Option<f64>>,
+    /// The script's own figures, which it changes as it goes. They take the place of the latest loss.
+    pub postfix: Option<Dict>,
 }
 
 /// A size such as `1.5 MiB`.
@@ -53,13 +56,31 @@ fn note_loss(root: &Tensor) {
     }
 }
 
+fn as_text(value: &Value) -> String {
+    match value {
+        Value::Str(text) => printable(text),
+        Value::Float(number) => format!("{number:.4}"),
+        other => printable(&other.to_string()),
+    }
+}
+
 impl Meter {
     pub fn new(label: &str, total: Option<u64>, counts_bytes: bool) -> Self {
         // An earlier loop's loss is not this one's.
         LATEST_LOSS.take();
         observe_backward(note_loss);
         let (user, label, start) = (User::current(), printable(label), Instant::now());
-        let meter = Self { user, label, total, counts_bytes, count: 0, start, reported: start, loss: Cell::new(None) };
+        let meter = Self {
+            user,
+            label,
+            total,
+            counts_bytes,
+            count: 0,
+            start,
+            reported: start,
+            loss: Cell::new(None),
+            postfix: None,
+        };
         meter.report(false);
         meter
     }
@@ -88,7 +109,14 @@ impl Meter {
                 None => format!("in {}", on_a_clock(elapsed)),
             });
         }
-        details.extend(self.loss.get().map(|loss| format!("loss {loss:.4}")));
+        match &self.postfix {
+            Some(figures) => {
+                details.extend(
+                    figures.items().iter().map(|(name, value)| format!("{} {}", as_text(name.value()), as_text(value))),
+                );
+            }
+            None => details.extend(self.loss.get().map(|loss| format!("loss {loss:.4}"))),
+        }
         let share = self.total.map(|total| if total == 0 { 1.0 } else { (count / total as f64).min(1.0) });
         self.user.console.progress(&Progress {
             label: self.label.clone(),

@@ -3,6 +3,7 @@
 #![cfg(all(feature = "cli", feature = "hub"))]
 
 mod cache;
+mod commands;
 mod images;
 mod mock;
 mod networks;
