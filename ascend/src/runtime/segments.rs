@@ -158,7 +158,7 @@ mod tests {
                 held.remove(&dropped);
                 cache.give_back(dropped);
             }
-            assert_eq!(cache.usage.allocated, held.values().sum());
+            assert_eq!(cache.usage.allocated, held.values().sum::<usize>());
         }
         held.into_keys().for_each(|address| cache.give_back(address));
         cache.remove_idle_segments();
