@@ -47,7 +47,7 @@ pub(crate) fn set(owner: &Handle, key: &Key, value: Dynamic) -> Result<()> {
 
 pub(crate) fn has_attribute(owner: &Dynamic, name: &str) -> Result<bool> {
     match handle(owner) {
-        Some(owner) => Ok(attribute(&owner, name)?.is_some()),
+        Some(owner) => Ok(attribute(owner, name)?.is_some()),
         None => Ok(owner.as_map().is_some_and(|map| map.contains_key(name)) || methods::names(owner).contains(&name)),
     }
 }

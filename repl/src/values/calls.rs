@@ -80,7 +80,7 @@ pub(crate) fn call_method(receiver: &Handle, name: &str, args: &mut Args) -> Res
 
 fn call_attribute(name: &str, attribute: &Dynamic, args: Args) -> Result {
     match handle(attribute).filter(|attribute| is_callable(attribute)) {
-        Some(callee) => call_handle(&callee, args),
+        Some(callee) => call_handle(callee, args),
         None => Err(fault!("`{name}` is a value ({}), not a method; leave out the parentheses", type_name(attribute))),
     }
 }
@@ -123,9 +123,9 @@ pub(super) fn has_special(receiver: &Handle, name: &str) -> bool {
 /// Starts a `with` block.
 pub(crate) fn enter(context: &Dynamic) -> Result {
     let manager = handle(context).filter(|manager| has_special(manager, "__exit__"));
-    let entered = manager.map(|manager| call_special(&manager, "__enter__", Args::default())).transpose()?;
+    let entered = manager.map(|manager| call_special(manager, "__enter__", Args::default())).transpose()?;
     entered.flatten().ok_or_else(|| match handle(context) {
-        Some(function) if is_function(&function) => {
+        Some(function) if is_function(function) => {
             fault!("`with` was given a function; call it: `with f() {{ ... }}`")
         }
         _ => fault!("this {} cannot be used in `with`; it needs `__enter__` and `__exit__`", type_name(context)),
@@ -135,7 +135,7 @@ pub(crate) fn enter(context: &Dynamic) -> Result {
 /// Ends a `with` block. A script's `__exit__` may take Python's three arguments, whose second is the error.
 pub(crate) fn exit(context: &Dynamic, problem: Option<Fault>) -> Result<()> {
     let Some(manager) = handle(context) else { return Ok(()) };
-    let args = match class::find_method(&manager, "__exit__") {
+    let args = match class::find_method(manager, "__exit__") {
         Some(method) if method.accepts(4) => {
             let problem = problem.map_or(Dynamic::UNIT, |fault| Handle::Problem(fault).into());
             let kind = if problem.is_unit() { Dynamic::UNIT } else { super::type_of(&problem) };
@@ -143,5 +143,5 @@ pub(crate) fn exit(context: &Dynamic, problem: Option<Fault>) -> Result<()> {
         }
         _ => Args::default(),
     };
-    call_special(&manager, "__exit__", args).map(drop)
+    call_special(manager, "__exit__", args).map(drop)
 }

@@ -239,7 +239,7 @@ pub(crate) struct Super {
 
 pub(crate) fn superclass_view(instance: &Dynamic, defined_at: &Location) -> Result {
     let view = handle(instance).and_then(|instance| {
-        let class = class_of(&instance)?;
+        let class = class_of(instance)?;
         let current = class.lineage().find(|class| class.location == *defined_at)?;
         let base = if let Base::Script(base) = &current.base { Some(Arc::clone(base)) } else { None };
         Some(Handle::Super(Arc::new(Super { instance: instance.clone(), base })).into())

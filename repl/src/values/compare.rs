@@ -119,7 +119,7 @@ pub(crate) fn identical(a: &Dynamic, b: &Dynamic) -> bool {
 
 /// Equality of a container's elements: the same object is equal to itself, and a tensor must give one answer.
 pub(crate) fn same_element(a: &Dynamic, b: &Dynamic) -> Result<bool> {
-    if handle(a).zip(handle(b)).is_some_and(|(a, b)| same_handle(&a, &b)) {
+    if handle(a).zip(handle(b)).is_some_and(|(a, b)| same_handle(a, b)) {
         return Ok(true);
     }
     a.note_read();
@@ -136,7 +136,7 @@ pub(crate) fn is_mapping(value: &Dynamic) -> bool {
 
 /// `==` of values that have no operator of their own. A `Size` has become an array already.
 pub(super) fn equal(a: &Dynamic, b: &Dynamic) -> Result<bool> {
-    if handle(a).zip(handle(b)).is_some_and(|(a, b)| same_handle(&a, &b)) {
+    if handle(a).zip(handle(b)).is_some_and(|(a, b)| same_handle(a, b)) {
         Ok(true)
     } else if let (Some(a), Some(b)) = (a.as_list(), b.as_list()) {
         Ok(a.len() == b.len() && first_difference(a, b)?.is_none())
@@ -219,7 +219,7 @@ pub(super) fn contains(container: &Dynamic, item: &Dynamic) -> Result<bool> {
         Some(Handle::Range(_)) => return Ok(false),
         Some(Handle::Library(Value::Tensor(_))) => {
             let matches = binary(BinaryOp::Eq, container.clone(), item.clone())?;
-            let count = handle(&matches).map(|matches| call_special(&matches, "sum", Args::default())).transpose()?;
+            let count = handle(&matches).map(|matches| call_special(matches, "sum", Args::default())).transpose()?;
             return count.flatten().map_or(Ok(false), |count| truth(&count));
         }
         Some(other) if sequence_items(other).is_none() => {

@@ -177,7 +177,7 @@ fn range(start: &Dynamic, stop: &Dynamic, inclusive: bool) -> Result {
 fn overloaded(op: BinaryOp, left: &Dynamic, right: &Dynamic) -> Result<Option<Dynamic>> {
     let attempt = |receiver: &Dynamic, prefix: &str, op, other: &Dynamic| match (handle(receiver), names(op)) {
         (Some(receiver), Some((_, stem))) => {
-            call_special(&receiver, &format!("__{prefix}{stem}__"), Args::of([other.clone()]))
+            call_special(receiver, &format!("__{prefix}{stem}__"), Args::of([other.clone()]))
         }
         _ => Ok(None),
     };
@@ -291,7 +291,7 @@ pub(crate) fn unary(op: UnaryOp, operand: Dynamic) -> Result {
         (UnaryOp::Invert, _) => ("bitwise_not", "__invert__"),
     };
     let method = if is_tensor(&operand) { function } else { special };
-    let result = handle(&operand).map(|operand| call_special(&operand, method, Args::default())).transpose()?;
+    let result = handle(&operand).map(|operand| call_special(operand, method, Args::default())).transpose()?;
     result.flatten().ok_or_else(|| fault!("`{}` does not work on {}", op.symbol(), type_name(&operand)))
 }
 
@@ -328,9 +328,9 @@ pub(crate) fn update(op: BinaryOp, target: Dynamic, operand: Dynamic) -> Result<
             return library::invoke(rows, &[to_value(target), to_value(operand)]).map(Updated::InPlace);
         }
     } else if let (Some(receiver), Some((_, stem))) = (handle(&target), names(op))
-        && let Some(result) = call_special(&receiver, &format!("__i{stem}__"), Args::of([operand.clone()]))?
+        && let Some(result) = call_special(receiver, &format!("__i{stem}__"), Args::of([operand.clone()]))?
     {
-        let is_same = handle(&result).is_some_and(|result| super::compare::same_handle(&result, &receiver));
+        let is_same = handle(&result).is_some_and(|result| super::compare::same_handle(result, receiver));
         return Ok(if is_same { Updated::InPlace(result) } else { Updated::New(result) });
     }
     binary(op, target, operand).map(Updated::New)

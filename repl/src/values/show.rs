@@ -18,7 +18,7 @@ use crate::python::numbers::Number;
 
 /// What the class's own method gives, if the value has one.
 fn custom(value: &Dynamic, method: &str) -> Result<Option<String>> {
-    let result = handle(value).map(|owner| call_special(&owner, method, Args::default())).transpose()?.flatten();
+    let result = handle(value).map(|owner| call_special(owner, method, Args::default())).transpose()?.flatten();
     result.map(|text| Ok(to_text(&text, &format!("the result of `{method}`"))?.to_string())).transpose()
 }
 
@@ -120,7 +120,7 @@ pub(crate) fn formatted(value: &Dynamic, spec: &str) -> Result<String> {
     };
     // As in PyTorch, a 0-dim tensor formats as its number.
     if dimensions == Some(0) {
-        let item = handle(value).map(|tensor| call_special(&tensor, "item", Args::default())).transpose()?.flatten();
+        let item = handle(value).map(|tensor| call_special(tensor, "item", Args::default())).transpose()?.flatten();
         return formatted(&item.unwrap_or_default(), spec);
     }
     if spec.is_empty() {
