@@ -29,7 +29,7 @@ torch.manual_seed(0)
 model = nn.Sequential(nn.Embedding(65, WIDTH), Block(), Block(), Block(), Block(), nn.Linear(WIDTH, 65))
 x = torch.randint(0, 65, (16, 64))
 y = torch.randint(0, 65, (1024,))
-optimizer = torch.optim.AdamW(model.parameters(), lr=0.0003)
+optimizer = torch.optim.AdamW(model.parameters(), lr=0.0003, fused=True)
 
 start = time.perf_counter()
 last = 0.0

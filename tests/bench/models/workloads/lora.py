@@ -11,7 +11,7 @@ model = transformers.AutoModelForCausalLM.from_pretrained("HuggingFaceTB/SmolLM2
 torch.manual_seed(0)
 model = peft.get_peft_model(model, peft.LoraConfig(r=16, lora_alpha=32, target_modules="all-linear")).train()
 ids = torch.randint(0, model.config.vocab_size, (4, 128))
-optimizer = torch.optim.AdamW([p for p in model.parameters() if p.requires_grad], lr=0.0002)
+optimizer = torch.optim.AdamW([p for p in model.parameters() if p.requires_grad], lr=0.0002, fused=True)
 
 start = time.perf_counter()
 last = 0.0
