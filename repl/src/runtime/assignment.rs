@@ -89,12 +89,14 @@ impl Machine<'_> {
         let mut target = self.place(path)?;
         target.open()?;
         let current = Some(target.value()?).filter(|value| !values::grows_in_place(op, value)).cloned();
-        let operand = if operand.is_quiet() {
-            self.eval(operand)
+        let (operand, replaced) = if operand.is_quiet() {
+            (self.eval(operand)?, None)
         } else {
-            self.meanwhile(&mut target, |this| this.eval(operand))
-        }?;
+            self.watching(&mut target, |this| this.eval(operand))?
+        };
         let Some(current) = current else {
+            // As in Python, the target's value is the one from before the operand.
+            replaced.map(|former| self.restore(&mut target, former, at)).transpose()?;
             return Ok(values::grow(&mut Receiver::new(self, &mut target, at), operand)?.into());
         };
         match (values::update(op, current, operand)?, &target.holder) {

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::machine::{Flow, Machine};
 use crate::fault::{fail, fault};
 use crate::syntax::{Path, Root, Step, Variable};
-use crate::values::{self, Cell, Change, Dynamic, Handle, Held, Key, Position, Purpose, Result, numpy};
+use crate::values::{self, Cell, Change, Dynamic, Fate, Handle, Held, Key, Position, Purpose, Result, Watch, numpy};
 
 pub(super) struct Place<'p> {
     path: &'p Path,
@@ -166,15 +166,45 @@ impl Machine<'_> {
         if place.path.is_quiet { self.key(step) } else { self.meanwhile(place, |machine| machine.key(step)) }
     }
 
-    /// Runs code that may change what is at the place.
+    /// Runs code that may change what is at the place. If that replaces it, the place goes on with the former value.
     pub(super) fn meanwhile<T>(&mut self, place: &mut Place, run: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
-        place.open()?;
-        if values::handle(place.value()?).is_some() || !place.let_go() {
-            return run(self);
+        let (result, replaced) = self.watching(place, run)?;
+        if let Some(former) = replaced {
+            place.move_to(Holder::Cell(Cell::new(former.clone())), former);
         }
-        let result = run(self)?;
-        self.regain(place)?;
         Ok(result)
+    }
+
+    /// Runs code that may change what is at the place. Also gives the former value, if the code has replaced it.
+    pub(super) fn watching<T>(
+        &mut self,
+        place: &mut Place,
+        run: impl FnOnce(&mut Self) -> Flow<T>,
+    ) -> Flow<(T, Option<Dynamic>)> {
+        place.open()?;
+        if values::handle(place.value()?).is_some() {
+            return Ok((run(self)?, None));
+        }
+        let watch = Watch::begin(place.value()?);
+        let has_let_go = place.let_go();
+        let result = run(self)?;
+        if has_let_go {
+            self.regain(place)?;
+        }
+        match watch.end(place.value().ok()) {
+            Fate::Stays => Ok((result, None)),
+            Fate::Replaced(former) => Ok((result, Some(former))),
+            Fate::Lost => Err(fault!(
+                "`{}` was changed and then replaced while its operands were computed; compute them in a `let` first",
+                spelled(place.path)
+            )
+            .into()),
+        }
+    }
+
+    /// Puts a value back at a place whose holder has been given another.
+    pub(super) fn restore(&mut self, place: &mut Place, former: Dynamic, at: usize) -> Result<()> {
+        self.store(place, former, at).and_then(|()| self.regain(place))
     }
 
     fn regain(&mut self, place: &mut Place) -> Result<()> {

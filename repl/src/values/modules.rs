@@ -77,7 +77,7 @@ pub(super) fn class_of(module: &Module) -> Option<Arc<Class>> {
 pub(super) fn initialize(module: &Module, constructor: &Overloads, args: Args) -> Result<()> {
     Ok(internal::inherit(module, || {
         let (made, name) = (library::call(constructor, None, args)?, library::row_name(constructor));
-        let base = handle(&made).and_then(|made| as_module(made));
+        let base = handle(&made).and_then(as_module);
         Ok(base.ok_or_else(|| fault!("{name} is not a module, so it cannot be a base class"))?)
     })?)
 }

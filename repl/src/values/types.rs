@@ -66,7 +66,7 @@ pub(crate) fn rhai_type_name(value: &Dynamic) -> String {
 
 /// What `type` gives.
 pub(crate) fn type_of(value: &Dynamic) -> Dynamic {
-    let class = handle(value).and_then(|handle| class_of(handle));
+    let class = handle(value).and_then(class_of);
     class.map_or_else(|| Handle::Type(type_name(value).into()), Handle::Class).into()
 }
 
@@ -82,7 +82,7 @@ pub(super) fn label(value: &Handle) -> Option<String> {
 }
 
 pub(crate) fn is_instance(value: &Dynamic, wanted: &Dynamic) -> Result<bool> {
-    let class = handle(value).and_then(|handle| class_of(handle));
+    let class = handle(value).and_then(class_of);
     let name = match handle(wanted) {
         Some(Handle::Class(wanted)) => {
             return Ok(class.is_some_and(|class| class.lineage().any(|class| std::ptr::eq(class, &**wanted))));

@@ -58,7 +58,7 @@ fn dicts_have_pythons_methods() {
         ),
         (
             r#"let d = dict(b=1, a=2); [next(iter(d.items())), next(iter(d.values())), len(d.keys()), "a" in d.keys(), next(iter(dict().keys()), 0)]"#,
-            "[['b', 1], 1, 2, True, 0]",
+            "[('b', 1), 1, 2, True, 0]",
         ),
         ("for k, v in dict(b=1, a=2).items() { print(k, v); }", "b 1\na 2"),
         (r#"let m = #{a: 1}; [m.get("b", 2), m.items(), list(m)]"#, "[2, [('a', 1)], ['a']]"),

@@ -161,3 +161,38 @@ fn strict_makes_every_warning_an_error() {
         assert_eq!((session.take_output(), session.recorder.warnings.lock().len()), (String::new(), 0));
     }
 }
+
+#[test]
+fn a_receiver_is_the_one_from_before_its_arguments() {
+    let class = r#"class P {
+        fn __init__(self) { self.a = [1, 2]; self.s = "a"; self.n = 1; self.rows = [[1]]; }
+        fn swap(self, result) { self.a = [8]; self.s = ""; self.n = 9; self.rows = []; result }
+        fn grow(self) { self.a.append(3); len(self.a) }
+    } let p = P();"#;
+    for (code, expected) in [
+        ("p.a[p.swap(0)]", "1"),
+        ("p.rows[0][p.swap(0)]", "1"),
+        ("p.a.append(p.swap(5)); p.a", "[8]"),
+        ("p.a[p.swap(0)] = 5; p.a", "[8]"),
+        ("p.a += p.swap([5]); p.a", "[1, 2, 5]"),
+        (r#"p.s += p.swap("b"); p.s"#, "'ab'"),
+        ("p.n += p.swap(1); p.n", "2"),
+        ("p.a.append(p.grow()); p.a", "[1, 2, 3, 3]"),
+        (r#"let s = "a"; let f = || { s = "zz"; "b" }; s += f(); s"#, "'ab'"),
+    ] {
+        crate::prints(&[(&format!("{class} {code}"), expected)]);
+    }
+    crate::refuses(&[(&format!("{class} p.a.append(p.swap(p.grow()))"), "changed and then replaced")]);
+}
+
+#[test]
+fn adding_to_a_tuple_is_no_change_that_python_would_show() {
+    crate::prints(&[("let s = (2, 3); fn f(s) { s += (1,); s } [f(s), s]", "[(2, 3, 1), (2, 3)]")]);
+}
+
+#[test]
+fn a_function_that_would_see_a_loops_variable_in_python_draws_a_warning() {
+    let mut session = crate::Session::new();
+    assert_eq!(session.enter("let lr = 1; fn f() { lr } for lr in [2] { print(f()); }").unwrap(), "1");
+    assert!(session.recorder.warnings.lock()[0].contains("never the loop's `lr`"));
+}

@@ -31,7 +31,7 @@ mod training;
 use std::sync::Arc;
 
 use mindtorch_repl::{Console, Interpreter, Settings};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, ReentrantMutex, ReentrantMutexGuard};
 
 #[derive(Default)]
 struct Recorder {
@@ -50,10 +50,14 @@ impl Console for Recorder {
     }
 }
 
+/// The default generator belongs to the process, so sessions on different threads take turns.
+static TURN: ReentrantMutex<()> = ReentrantMutex::new(());
+
 /// An interpreter whose output is kept.
 struct Session {
     interpreter: Interpreter,
     recorder: Arc<Recorder>,
+    _turn: ReentrantMutexGuard<'static, ()>,
 }
 
 impl Session {
@@ -64,7 +68,7 @@ impl Session {
     fn with(mut settings: Settings) -> Self {
         let recorder = Arc::new(Recorder::default());
         settings.console = recorder.clone();
-        Self { interpreter: Interpreter::new(settings), recorder }
+        Self { _turn: TURN.lock(), interpreter: Interpreter::new(settings), recorder }
     }
 
     fn take_output(&self) -> String {

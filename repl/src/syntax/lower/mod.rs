@@ -98,6 +98,9 @@ struct Lowerer<'a> {
     /// What this text defines at the top level, wherever it does so.
     globals: HashSet<Name>,
     top_level_variables: HashSet<Name>,
+    /// Where functions read those variables, and which of them a top-level loop hides with its own.
+    top_level_reads: Vec<(Name, usize)>,
+    hidden_by_loops: HashSet<Name>,
     /// The position of each name in the table of globals.
     global_indices: HashMap<Name, usize>,
     /// The offset of the class being lowered.
@@ -133,6 +136,8 @@ fn lower_knowing(
         outer: Vec::new(),
         globals: HashSet::new(),
         top_level_variables: context.variables.iter().cloned().collect(),
+        top_level_reads: Vec::new(),
+        hidden_by_loops: HashSet::new(),
         global_indices: HashMap::new(),
         class: None,
         mode,
@@ -145,6 +150,7 @@ fn lower_knowing(
     let mut statements = lowerer.hoist_functions(script)?;
     statements.extend(lowerer.statements(script)?);
     lowerer.review_undefined(script);
+    lowerer.warn_of_hidden_reads();
     Ok((Lowered { body: Body { statements, slots: lowerer.frame.slots }, ..lowerer.out }, lowerer.deleted))
 }
 

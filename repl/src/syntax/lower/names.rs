@@ -95,6 +95,7 @@ impl Lowerer<'_> {
             && let Some(hidden) = self.frame.find(name)
         {
             hidden.was_hidden = true;
+            self.hidden_by_loops.extend(self.outer.is_empty().then(|| name.clone()));
         }
         if let Some(block) = self.frame.blocks.last_mut() {
             block.variables.push(Binding { name: name.clone(), role, slot, was_hidden: false });
@@ -198,10 +199,23 @@ impl Lowerer<'_> {
 
     pub(super) fn global(&mut self, name: &Name, at: usize) -> Global {
         let is_variable = self.means_top_level_variable(name);
+        self.top_level_reads.extend(is_variable.then(|| (name.clone(), at)));
         let known = || self.variables().chain(&self.globals).chain(&self.top_level_variables).cloned().collect();
         let nearby = if is_variable || self.is_global(name) { Vec::new() } else { known() };
         let out_of_scope = self.frame.ended.contains(name);
         Global { name: name.clone(), index: self.global_index(name), at, is_variable, out_of_scope, nearby }
+    }
+
+    /// Python's loop would have assigned the variable that a function reads.
+    pub(super) fn warn_of_hidden_reads(&mut self) {
+        for (name, at) in std::mem::take(&mut self.top_level_reads) {
+            if self.hidden_by_loops.remove(&name) {
+                self.warn(
+                    at,
+                    format!("this is the top-level `{name}`, never the loop's `{name}`; pass that as an argument"),
+                );
+            }
+        }
     }
 
     /// Whether `name = ...` declares the variable here, as it does at the top level of typed input.

@@ -61,6 +61,8 @@ pub(in crate::values) struct Body<T: Default + 'static> {
     /// The change that made this copy.
     made_by: Option<Arc<Divergence>>,
     twins: OnceLock<Arc<Twins>>,
+    /// Shared with the copies that Python would not have made. It is 0 until somebody asks.
+    identity: AtomicUsize,
 }
 
 impl<T: Default> Deref for Body<T> {
@@ -73,7 +75,8 @@ impl<T: Default> Deref for Body<T> {
 
 impl<T: Default + Clone> Clone for Body<T> {
     fn clone(&self) -> Self {
-        Self { elements: self.elements.clone(), is_tuple: self.is_tuple, ..Self::default() }
+        let identity = self.identity.load(Relaxed).into();
+        Self { elements: self.elements.clone(), is_tuple: self.is_tuple, identity, ..Self::default() }
     }
 }
 
@@ -128,6 +131,15 @@ impl<T: Elements> Container<T> {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
+    /// A number that lasts through changes to the elements.
+    pub(super) fn identity(&self) -> usize {
+        static NEXT: AtomicUsize = AtomicUsize::new(1);
+        if self.0.identity.load(Relaxed) == 0 {
+            self.0.identity.store(NEXT.fetch_add(1, Relaxed), Relaxed);
+        }
+        self.0.identity.load(Relaxed)
+    }
+
     /// The elements, for a change that no other holder sees.
     #[inline]
     pub fn to_mut(&mut self) -> &mut T {
@@ -152,6 +164,9 @@ impl<T: Elements> Container<T> {
             twins.get_or_init(|| (Divergence::new(change(), T::KIND, usize::MAX), None));
         }
         if Arc::strong_count(&self.0) > 1 {
+            super::watch::release(self.identity());
+        }
+        if Arc::strong_count(&self.0) > 1 {
             return self.diverge(Divergence::new(change(), T::KIND, reach));
         }
         if let Some(divergence) = self.0.made_by.as_ref().filter(|known| known.reach.load(Relaxed) < reach) {
@@ -163,7 +178,10 @@ impl<T: Elements> Container<T> {
     #[cold]
     fn diverge(&mut self, divergence: Arc<Divergence>) -> Result<()> {
         make_room(self.bytes())?;
-        self.0.outdated_by.get_or_init(|| Arc::clone(&divergence));
+        // Python's `+=` makes a new tuple too.
+        if !self.is_tuple() {
+            self.0.outdated_by.get_or_init(|| Arc::clone(&divergence));
+        }
         self.0 = Arc::new(Body { made_by: Some(divergence), ..Body::clone(&self.0) });
         Ok(())
     }
