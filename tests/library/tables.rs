@@ -152,6 +152,8 @@ fn a_first_row_of_data_is_not_taken_for_the_header() -> Result<()> {
         "Ann,1990\nBob,1985\n",
         "NA,2,cat\n3,4,dog\n",
         "good,pos\nbad,neg\nfine,pos\n",
+        "alice,,red\nbob,31,blue\ncarl,40,green\n",
+        "alice,?,red\nbob,31,blue\ncarl,40,green\n",
         "img_1.png,cat\nimg_20.png,dog\nimg_3.png,bird\n",
     ] {
         assert_refused(table(content), "header=False");

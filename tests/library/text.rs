@@ -22,8 +22,22 @@ fn text_is_read_in_the_encoding_that_it_has() -> Result<()> {
     }
     let japanese = "吾輩は猫である。名前はまだ無い。どこで生れたかとんと見当がつかぬ。何でも薄暗い所で泣いていた。";
     let short: [(&str, &[&str]); 4] = [
-        ("gbk", &["否", "中", "A型", "T恤", "name,n\n类别,1\n", "身高,体重kg", "TensorFlow模型"]),
-        ("cp1252", &["café € 5", "ação", "µm", "25°C", "Þór", "OPÇÃO", "«D»"]),
+        (
+            "gbk",
+            &[
+                "否",
+                "中",
+                "A型",
+                "T恤",
+                "name,n\n类别,1\n",
+                "身高,体重kg",
+                "TensorFlow模型",
+                "id号,x值,y值",
+                "10cm宽",
+                "hello，world",
+            ],
+        ),
+        ("cp1252", &["café € 5", "ação", "µm", "25°C", "Þór", "OPÇÃO", "«D»", "u\n5 µm²\n±½\n", "«été»", "¿Él?"]),
         ("cp932", &[japanese]),
         ("cp1251", &["имя,возраст\nИван Петров,3"]),
     ];

@@ -28,8 +28,11 @@ pub(super) fn position(rows: &[StringRecord], doubts: &mut Vec<String>) -> Resul
     let columns: Vec<_> = (0..first.len()).map(|index| Column::at(index, first, below)).collect();
     if !columns.iter().any(Column::is_named_numbers) {
         let numbered: Vec<_> = (0..first.len()).filter(|&index| columns[index].is_all_numbers()).collect();
+        // pandas leaves its index, in the first column, without a name.
+        let has_a_gap = columns.iter().skip(1).any(|column| column.has_no_name() && column.is_mostly(is_number));
         ensure!(
-            !columns.iter().any(Column::is_one_kind_of_text)
+            !has_a_gap
+                && !columns.iter().any(Column::is_one_kind_of_text)
                 && (numbered.is_empty() || is_series(&numbered, first, below)),
             Io,
             "has no names in row {line}, which looks like the rows below it; give header=False if it has no header, or \
@@ -61,9 +64,13 @@ impl<'a> Column<'a> {
         2 * self.cells.iter().filter(|cell| test(cell)).count() > self.cells.len()
     }
 
+    fn has_no_name(&self) -> bool {
+        is_missing(self.name) || ["?", "-"].contains(&self.name)
+    }
+
     /// A word above numbers, which only a header has.
     fn is_named_numbers(&self) -> bool {
-        !is_missing(self.name) && !is_number(self.name) && self.is_mostly(is_number)
+        !self.has_no_name() && !is_number(self.name) && self.is_mostly(is_number)
     }
 
     fn is_all_numbers(&self) -> bool {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::Encoding;
+use encoding_rs::{Encoding, WINDOWS_1252};
 
 /// Python's names that the web spells otherwise, without their `-` and `_`.
 const PYTHON_NAMES: [(&[&str], &str); 13] = [
@@ -40,25 +40,30 @@ pub(super) fn guess(bytes: &[u8]) -> &'static Encoding {
     let sample = &rest[..rest.len().min(SAMPLE_BYTES)];
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(sample, sample.len() == rest.len());
-    detector.guess(likely_country(sample), Utf8Detection::Deny)
-}
-
-/// The detector takes a web site's country as a hint. Without one it misreads most Chinese files of a word or two, and
-/// one French sentence in eight.
-fn likely_country(bytes: &[u8]) -> Option<&'static [u8]> {
-    let words = bytes.split(|byte| byte.is_ascii() && !byte.is_ascii_alphabetic());
+    let words = sample.split(|byte| byte.is_ascii() && !byte.is_ascii_alphabetic());
     let words: HashSet<&[u8]> = words.filter(|word| !word.is_ascii()).collect();
-    if 2 * words.iter().filter(|word| has_only_accents(word)).count() > words.len() {
-        return Some(b"fr");
+    let accented = words.iter().filter(|word| has_only_accents(word)).count();
+    // The detector takes a web site's country as a hint. Without one it misreads most Chinese files of a word or two,
+    // and one French sentence in eight.
+    let hinted = |country: Option<&[u8]>| detector.guess(country, Utf8Detection::Deny);
+    if 2 * accented > words.len() {
+        return hinted(Some(b"fr"));
     }
-    (words.iter().map(|word| word.len()).sum::<usize>() < SHORT).then_some(b"cn")
+    let is_short = words.iter().map(|word| word.len()).sum::<usize>() < SHORT;
+    let guess = hinted(is_short.then_some(b"cn"));
+    if is_short && accented > 0 && 2 * accented == words.len() && guess.is_single_byte() { WINDOWS_1252 } else { guess }
 }
 
 /// Accented letters stand alone or among plain ones, while every Chinese character takes two bytes.
 fn has_only_accents(word: &[u8]) -> bool {
     let plain = word.iter().filter(|byte| byte.is_ascii()).count();
+    // Without «, ¿ or ¡ before it, and » after it.
+    let unquoted = if let [0xab | 0xbf | 0xa1, rest @ ..] = word { rest } else { word };
+    let unquoted = unquoted.strip_suffix(&[0xbb]).unwrap_or(unquoted);
     match word.split(u8::is_ascii).map(<[u8]>::len).max() {
         Some(1) => true,
+        // Signs such as º and µ do not stand beside accents, but are common halves of Chinese characters.
+        Some(2 | 3) if unquoted.iter().any(|byte| (0xa1..=0xbf).contains(byte)) => false,
         Some(2 | 3) => 2 * plain >= word.len() || word.iter().any(u8::is_ascii_lowercase),
         _ => false,
     }
