@@ -6,6 +6,7 @@
 import "models/placement" as placement;
 
 let (name, file, out) = (arg("model", "sentence-transformers/all-MiniLM-L6-v2"), arg("data"), arg("out", "embeddings.npy"));
+assert(out.endswith(".npy"), "--out must end in .npy");
 let (device, batch_size) = (arg("device", placement::device()), arg("batch-size", 32));
 assert(batch_size > 0, "--batch-size must be above 0");
 let text = read_text(file);

@@ -82,6 +82,9 @@ assert(eval_every > 0 && save_every > 0, "--eval-every and --save-every must be 
 let stream = data::Stream(training, RUN.seed);
 os.makedirs(out, exist_ok=True);
 let saved = checkpoint::load(out, RUN);
+let has_result = any(os.path.exists(os.path.join(out, name)) for name in ["adapter_config.json", "config.json"]);
+let overwrites = arg("overwrite", false, help="replace a result that --out holds already");
+assert(!has_result || overwrites || saved != None, `${out} holds a model already; give another --out, or --overwrite`);
 
 // ---- The model. What is trained stays in float32, since bfloat16 would round small updates away.
 
@@ -92,7 +95,11 @@ if arg("gradient-checkpointing", false) {
     model.gradient_checkpointing_enable();
 }
 if !is_full {
-    let targets = if RUN.targets == "all-linear" { RUN.targets } else { RUN.targets.split(",") };
+    let targets = if RUN.targets == "all-linear" { RUN.targets } else { [name.strip() for name in RUN.targets.split(",")] };
+    for name in if targets == "all-linear" { [] } else { targets } {
+        let is_known = any(f".{path}".endswith(f".{name}") for path, _ in model.named_modules());
+        assert(is_known, `--targets names ${name!r}, and the model has no such layer`);
+    }
     model = peft.get_peft_model(model, peft.LoraConfig(
         task_type="CAUSAL_LM", r=RUN.rank, lora_alpha=RUN.alpha, lora_dropout=RUN.dropout, target_modules=targets
     ));

@@ -25,6 +25,9 @@ private fn from_chat(chat, tokenizer) {
     let encode = |messages, is_open| {
         tokenizer.apply_chat_template(messages, tools=chat.tools, add_generation_prompt=is_open, return_dict=False)
     };
+    if chat.tools && !("tools" in str(tokenizer.chat_template)) {
+        throw "it has tools, which the model's chat template would leave out";
+    }
     let (examples, ids, labels) = ([], [], []);
     for turn, message in enumerate(chat.messages) {
         if message["role"] != "assistant" { continue; }

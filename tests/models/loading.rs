@@ -85,6 +85,20 @@ fn the_dtype_is_the_checkpoints_unless_one_is_given() -> Result<()> {
 }
 
 #[test]
+fn a_save_in_one_file_leaves_no_earlier_shard() -> Result<()> {
+    let (model, folder) = (AutoModelForCausalLM::from_config(&config("llama_tied"))?, TempDir::new().unwrap());
+    let weight_files = || {
+        let names = std::fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().file_name());
+        names.filter(|name| name.to_string_lossy().contains("safetensors")).count()
+    };
+    model.save_sharded(&folder, 2_000)?;
+    assert!(weight_files() > 2);
+    model.save_pretrained(&folder)?;
+    assert_eq!(weight_files(), 1);
+    Ok(())
+}
+
+#[test]
 fn a_weight_of_many_parts_arrives_whole() -> Result<()> {
     let model = AutoModelForCausalLM::from_config(&config("llama_tied").with("vocab_size", 140_000)?)?;
     let folder = tempfile::tempdir().unwrap();

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use mindtorch::internal::{OneOrMany, ensure};
+use mindtorch::internal::{OneOrMany, ensure, warn_once};
 use mindtorch::{Dict, Result, Value};
 
 use crate::config::{Config, Rules, is_unset, settings_type};
@@ -86,6 +86,20 @@ impl GenerationConfig {
     /// These settings, with those of `other` in their place.
     pub(crate) fn overlaid(&self, other: &Self) -> Self {
         Self::of(self.entries().into_iter().chain(other.entries()).collect())
+    }
+
+    /// Warns of what a call has `given` in vain, since these settings as a whole overrule it.
+    pub(crate) fn warn_of_overruled(&self, given: &Self) -> Result<()> {
+        let has = |settings: &Self, name: &str| settings.get(name).is_some_and(|value| !matches!(value, Value::None));
+        if !self.flag("do_sample")? {
+            for name in ["temperature", "top_k", "top_p", "min_p"].into_iter().filter(|name| has(given, name)) {
+                warn_once(format!("`{name}` has no effect without do_sample=True"));
+            }
+        }
+        if has(given, "max_length") && has(self, "max_new_tokens") {
+            warn_once("`max_length` has no effect, since `max_new_tokens` is set".to_owned());
+        }
+        Ok(())
     }
 
     pub(super) fn end_tokens(&self) -> Result<Vec<i64>> {

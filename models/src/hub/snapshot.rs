@@ -63,7 +63,15 @@ impl Hosted {
 impl Repo {
     /// Fetches the model's files, and gives their folder. A model that is a folder is given as it is.
     pub fn snapshot(&self, options: &SnapshotOptions) -> Result<PathBuf> {
-        let Some(hosted) = &self.hosted else { return Ok(self.name().into()) };
+        let Some(hosted) = &self.hosted else {
+            let name = self.name();
+            mindtorch::internal::ensure!(
+                options.local_dir.is_none(),
+                Argument,
+                "{name:?} is a folder, so it takes no local_dir"
+            );
+            return Ok(name.into());
+        };
         let allowed = options.allow_patterns.as_deref().map(compiled).transpose()?;
         let ignored = compiled(&options.ignore_patterns)?;
         let is_wanted = |file: &&String| {

@@ -17,7 +17,7 @@ settings_type! {
 const FILE: &str = "adapter_config.json";
 
 /// What peft writes for every adapter, and what has no effect unless a setting that is refused is given too.
-const INERT: [&str; 4] = ["auto_mapping", "megatron_core", "peft_version", "qalora_group_size"];
+const INERT: [&str; 5] = ["auto_mapping", "eva_config", "megatron_core", "peft_version", "qalora_group_size"];
 
 /// Features of peft that a script may name, as long as it leaves them off.
 const UNIMPLEMENTED: [&str; 5] =
@@ -72,6 +72,10 @@ impl LoraConfig {
         config.set("peft_type", stored.get("peft_type")).map_err(about)?;
         for (name, value) in stored.items() {
             let name = text_of(name.value());
+            // These starts leave the base model as it is, so the stored weights are all that remains of them.
+            if name == "init_lora_weights" && ["orthogonal", "eva"].contains(&text_of(&value).as_str()) {
+                continue;
+            }
             // peft lists every feature that it has, and those that are not used are unset.
             if config.get(&name).is_some() || !(is_unset(&value) || INERT.contains(&name.as_str())) {
                 config.set(&name, value).map_err(about)?;

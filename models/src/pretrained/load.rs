@@ -239,6 +239,11 @@ impl PreTrainedModel {
             // Before the weights are fetched, so that what is not implemented is refused at once.
             let model = Self::on_meta(task, &config, Some(&repo))?;
             let files = repo.weights()?;
+            if repo.optional_file("adapter_config.json")?.is_some() {
+                warn(&format!(
+                    "{name} also holds an adapter, which is left out; add it with peft.PeftModel.from_pretrained"
+                ));
+            }
             let dtype = options.dtype.map_or_else(|| config.read("dtype"), |dtype| Ok(Some(dtype)))?;
             model.allocate(dtype.map_or_else(|| stored_dtype(&files), Ok)?, device)?;
             let mut loader = Loader::new(&model, options.ignore_mismatched_sizes)?;

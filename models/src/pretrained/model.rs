@@ -49,7 +49,8 @@ impl PreTrainedModel {
         streamer: Option<&mut dyn Streamer>,
     ) -> Result<Tensor> {
         named("generate", || {
-            let settings = self.generation_config()?.overlaid(settings);
+            let (given, settings) = (settings, self.generation_config()?.overlaid(settings));
+            settings.warn_of_overruled(given)?;
             generate(self, &self.config()?, (input_ids, attention_mask), &settings, streamer)
         })
     }

@@ -50,6 +50,8 @@ impl Keywords {
             source: None,
             token: match self.take("token")? {
                 Value::Bool(true) => None,
+                // An empty token is never sent.
+                Value::Bool(false) => Some(String::new()),
                 token => convert("token", &token)?,
             },
         })

@@ -89,7 +89,10 @@ impl AutoTokenizer {
         let stored = &config["chat_template"];
         let named = |name: &str| stored.as_array()?.iter().find(|entry| entry["name"] == name)?["template"].as_str();
         let source = match chosen {
-            Some(chosen) => named(chosen).or(Some(chosen)),
+            Some(source) if source.contains('{') => Some(source),
+            Some(name) => {
+                Some(named(name).ok_or_else(|| error!(Argument, "there is no chat template named {name:?}"))?)
+            }
             None => stored.as_str().or(named("tool_use").filter(|_| has_tools)).or(named("default")),
         };
         let lacking = || {

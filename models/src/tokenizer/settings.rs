@@ -85,7 +85,16 @@ pub(super) fn load(repo: &Repo, overrides: Map<String, Json>) -> Result<(Tokeniz
     }
     numbered.sort_by_key(|(id, _)| *id);
     if let Some(path) = repo.optional_file("chat_template.jinja")? {
-        written.insert("chat_template".into(), read_template(&path)?);
+        let default = read_template(&path)?;
+        // transformers picks this one by itself, for a conversation with tools.
+        let templates = match repo.optional_file("additional_chat_templates/tool_use.jinja")? {
+            Some(path) => json!([
+                {"name": "default", "template": default},
+                {"name": "tool_use", "template": read_template(&path)?},
+            ]),
+            None => default,
+        };
+        written.insert("chat_template".into(), templates);
     }
 
     let (stored, hints) = stored.unzip();

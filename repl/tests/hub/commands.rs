@@ -209,6 +209,22 @@ fn a_stopped_run_resumes_bit_for_bit_and_only_as_it_was() {
 }
 
 #[test]
+fn neither_a_result_nor_a_target_nor_tools_are_lost_in_silence() {
+    let desk = Desk::new("llama");
+    desk.finetune("--epochs 0.1").unwrap();
+    let first = desk.adapter("adapter");
+    assert_fails(desk.finetune("--epochs 0.1 --rank 2"), "--overwrite");
+    assert_fails(desk.finetune("--epochs 0.1 --overwrite --targets q_proj,v_prog"), "'v_prog'");
+    assert!(desk.adapter("adapter") == first);
+    desk.finetune("--epochs 0.1 --overwrite --targets q_proj,v_proj").unwrap();
+    assert!(desk.adapter("adapter") != first);
+
+    desk.write("model/chat_template.jinja", "{% for m in messages %}{{ m.content }}[SEP]{% endfor %}");
+    desk.write("data", &chat("one", "two").replacen('{', r#"{"tools": [{"name": "add"}], "#, 1));
+    assert_fails(desk.finetune("--overwrite"), "it has tools");
+}
+
+#[test]
 fn accumulation_gives_the_gradient_of_the_whole_batch() {
     let desk = Desk::new("llama");
     for (out, options) in
@@ -265,7 +281,7 @@ fn two_simulated_cards_train_as_one_cpu_does_and_stop_together() {
     assert!(desk.distance(["alone", "adapter"]) < 1e-4);
 
     for signal in ["INT", "TERM"] {
-        let (status, printed) = stopped_by(signal, &mut on_cards(ENDLESS));
+        let (status, printed) = stopped_by(signal, &mut on_cards(&format!("{ENDLESS} --overwrite")));
         assert!(!status.success() && printed.contains("stopped after step"), "{printed}");
     }
     assert_eq!(desk.evaluate(r#"torch.load("adapter/checkpoint.pt").run.dtype"#), "'torch.bfloat16'");

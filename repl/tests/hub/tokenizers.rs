@@ -84,6 +84,19 @@ fn what_is_saved_loads_with_its_changes() {
 }
 
 #[test]
+fn tools_choose_their_own_template() {
+    let folder = bert();
+    fs::create_dir(folder.path().join("additional_chat_templates")).unwrap();
+    fs::write(folder.path().join("chat_template.jinja"), "plain").unwrap();
+    fs::write(folder.path().join("additional_chat_templates/tool_use.jinja"), "{{ tools[0].name }}").unwrap();
+    let render =
+        |options| try_with(&folder, &format!("t.apply_chat_template([dict(role=1)], tokenize=false, {options})"));
+    assert!(render("tools=None").unwrap().contains("plain"));
+    assert!(render(r#"tools=[dict(name="add")]"#).unwrap().contains("add"));
+    assert_fails(render(r#"chat_template="rag""#), "no chat template named \"rag\"");
+}
+
+#[test]
 fn a_chat_template_runs_as_in_transformers() {
     let folder = bert();
     let template = "{% for message in messages %}\r\n  {% if message.role == 'tool' %}{{ raise_exception('No tools here') }}{% endif %}\r\n\
