@@ -1,8 +1,9 @@
 //! A hash table in the order of insertion, from which any entry is removed in constant time.
 
-use std::hash::{BuildHasher, RandomState};
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
+use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
 use super::{Key, KeyIdentity, Value};
@@ -19,8 +20,9 @@ pub(super) struct Entries {
     hasher: RandomState,
 }
 
+#[inline]
 fn is_at(keys: &[Option<Key>], key: &KeyIdentity, hash: u64, &(its_hash, position): &(u64, usize)) -> bool {
-    its_hash == hash && keys[position].as_ref().is_some_and(|stored| stored.identity() == *key)
+    its_hash == hash && keys[position].as_ref().is_some_and(|stored| stored.has_identity(key))
 }
 
 impl Entries {

@@ -17,6 +17,15 @@ impl Key {
         &self.0
     }
 
+    #[inline]
+    pub(super) fn has_identity(&self, other: &KeyIdentity) -> bool {
+        match (&self.0, other) {
+            (Value::Int(own), KeyIdentity::Int(other)) => own == other,
+            (Value::Str(own), KeyIdentity::Str(other)) => own == other,
+            _ => self.identity() == *other,
+        }
+    }
+
     /// What a lookup compares.
     #[doc(hidden)]
     pub fn identity(&self) -> KeyIdentity<'_> {

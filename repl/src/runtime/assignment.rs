@@ -2,6 +2,7 @@
 
 use super::machine::{Flow, Local, Machine};
 use super::place::{Holder, Receiver};
+use super::shortcuts::bare_variable;
 use crate::fault::{counted, fail};
 use crate::syntax::{BinaryOp, Node, Op, Path, Step, Target, Variable};
 use crate::values::{self, Array, Cell, Dynamic, Key, Result, Updated};
@@ -74,6 +75,11 @@ impl Machine<'_> {
     }
 
     fn put_part(&mut self, owner: &Path, last: &Step, value: Dynamic, at: usize) -> Flow<()> {
+        if let (Some(variable), Step::Index(key)) = (bare_variable(owner), last)
+            && let Some(dict) = self.dict_in(variable)
+        {
+            return Ok(values::dict::put(&dict, self.eval(key)?, value)?);
+        }
         let mut place = self.place(owner)?;
         let key = self.key_in(&mut place, last)?;
         place.open()?;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::machine::{Flow, Machine};
 use super::place::{Holder, Place, Receiver};
+use super::shortcuts::bare_variable;
 use crate::builtins::random::changes_argument;
 use crate::fault::fail;
 use crate::syntax::{Argument, Arguments, Global, MethodCall, NamedCall, Node, Op, Path, Variable};
@@ -102,6 +103,22 @@ impl Machine<'_> {
     }
 
     pub(super) fn method(&mut self, call: &MethodCall, at: usize) -> Flow {
+        let is_simple = |(passing, node): &(Argument, Node)| matches!(passing, Argument::Positional) && node.is_quiet();
+        let is_common = matches!(&*call.name, "append" | "push" | "get") && call.as_function.is_none();
+        if !is_common || bare_variable(&call.receiver).is_none() || !call.arguments.iter().all(is_simple) {
+            return self.any_method(call, at);
+        }
+        // Such arguments cannot change the receiver, so they may come before it.
+        let mut args = Args::default();
+        self.gather(&mut args, &call.arguments, at)?;
+        if let Some(result) = self.common_method(&call.receiver, &call.name, &mut args.positional, at) {
+            return result;
+        }
+        let mut place = self.place(&call.receiver)?;
+        Ok(self.call_on_place(&mut place, &call.name, &mut args, at)?)
+    }
+
+    fn any_method(&mut self, call: &MethodCall, at: usize) -> Flow {
         let (mut args, mut place) = (Args::default(), self.place(&call.receiver)?);
         if let [(Argument::Positional, Node { op: Op::Read(path), .. })] = &call.arguments[..]
             && changes_argument(place.value()?, &call.name)

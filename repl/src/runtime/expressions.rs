@@ -1,7 +1,7 @@
 //! Operators and literals.
 
 use super::machine::{Flow, Machine};
-use crate::syntax::{BinaryOp, Node, Piece, UnaryOp};
+use crate::syntax::{BinaryOp, Node, Op, Piece, UnaryOp};
 use crate::values::{self, Array, Dynamic, List, Map, numpy};
 
 impl Machine<'_> {
@@ -9,6 +9,11 @@ impl Machine<'_> {
         let left = self.eval(left)?;
         if matches!(op, BinaryOp::And | BinaryOp::Or | BinaryOp::Coalesce) {
             return if decides(op, &left)? { Ok(left) } else { self.eval(right) };
+        }
+        if let (BinaryOp::In | BinaryOp::NotIn, Op::Variable(variable)) = (op, &right.op)
+            && let Some(is_there) = self.has_key(*variable, &left)
+        {
+            return Ok((is_there == (op == BinaryOp::In)).into());
         }
         self.eval(right).and_then(|right| apply(op, left, right))
     }

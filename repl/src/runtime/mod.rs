@@ -14,6 +14,7 @@ mod machine;
 mod namespace;
 mod notices;
 mod place;
+mod shortcuts;
 mod unit;
 
 pub(crate) use imports::read_source;

@@ -98,7 +98,7 @@ impl<'p> Place<'p> {
 }
 
 /// How a message names what a path leads to.
-fn spelled(path: &Path) -> String {
+pub(super) fn spelled(path: &Path) -> String {
     let root = match &path.root {
         Root::Variable { name, .. } => name,
         Root::Global(global) => &*global.name,
@@ -114,6 +114,20 @@ impl Machine<'_> {
         if !path.is_quiet {
             return self.read_place(path);
         }
+        if let (Root::Variable { variable, .. }, [(Step::Index(index), at)]) = (&path.root, &path.steps[..]) {
+            let index = self.eval(index)?;
+            return match self.element(*variable, &index) {
+                Some(element) => {
+                    element.note_read();
+                    Ok(element)
+                }
+                None => {
+                    let owner = self.get(*variable);
+                    owner.note_read();
+                    self.part(&owner, &Key::Index(index), *at)
+                }
+            };
+        }
         let mut value = match &path.root {
             Root::Variable { variable, .. } => self.get(*variable),
             Root::Global(global) => self.global(global)?,
@@ -122,10 +136,15 @@ impl Machine<'_> {
         value.note_read();
         for (step, at) in &path.steps {
             let key = self.key(step)?;
-            value = numpy::follow(self.located(values::read(&value, &key), *at)?, numpy::is_array(&value));
-            value.note_read();
+            value = self.part(&value, &key, *at)?;
         }
         Ok(value)
+    }
+
+    fn part(&self, owner: &Dynamic, key: &Key, at: usize) -> Flow {
+        let part = numpy::follow(self.located(values::read(owner, key), at)?, numpy::is_array(owner));
+        part.note_read();
+        Ok(part)
     }
 
     fn read_place(&mut self, path: &Path) -> Flow {

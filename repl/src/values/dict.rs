@@ -69,7 +69,10 @@ pub(crate) fn item(dict: &Dict, key: &Dynamic) -> Result {
 
 pub(crate) fn put(dict: &Dict, key: Dynamic, value: Dynamic) -> Result<()> {
     note_dict_change(dict);
-    Ok(dict.keep(to_key(key)?, kept(value))?)
+    // An entry that is there needs neither room nor a key of its own.
+    let mut value = kept(value);
+    let was_there = with_identity(&key, |key| dict.with_entry(key, |slot| std::mem::swap(slot, &mut value)).is_some())?;
+    if was_there { Ok(()) } else { Ok(dict.keep(to_key(key)?, value)?) }
 }
 
 pub(crate) fn take(dict: &Dict, key: &Dynamic) -> Result<Option<Dynamic>> {
