@@ -40,7 +40,10 @@ pub(super) fn members() -> impl Iterator<Item = (Name, Dynamic)> {
 
 /// Whether `receiver.name(items)` changes `items`, so that it must be lent where it is held.
 pub(crate) fn changes_argument(receiver: &Dynamic, name: &str) -> bool {
-    let is_module = || matches!(values::handle(receiver), Some(Handle::Package(package)) if package.name == "random" && package.members.get(name).and_then(values::handle).is_some_and(|member| matches!(member, Handle::Bound(_))));
+    let is_module = || {
+        let Some(Handle::Package(package)) = values::handle(receiver) else { return false };
+        package.name == "random" && matches!(package.members.get(name).and_then(values::handle), Some(Handle::Bound(_)))
+    };
     name == "shuffle" && (native::downcast::<Random>(receiver).is_some() || is_module())
 }
 

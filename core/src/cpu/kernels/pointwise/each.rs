@@ -60,7 +60,9 @@ macro_rules! slice_kernels {
         $crate::cpu::register(|_: &$op, call| {
             let (dtype, inputs) = (call.input(0).dtype, sources(call));
             $crate::cpu::iterate::with_real!(dtype, C => {
-                $crate::cpu::iterate::map::<C, 1>(call.output().into(), inputs, TRANSCENDENTAL, &|block, [x]| <C as $crate::cpu::simd::Real>::$function(x, block))
+                $crate::cpu::iterate::map::<C, 1>(call.output().into(), inputs, TRANSCENDENTAL, &|block, [x]| {
+                    <C as $crate::cpu::simd::Real>::$function(x, block)
+                })
             })
         });
     )+};
