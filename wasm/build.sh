@@ -4,12 +4,21 @@
 source "$(dirname "$0")/../.ci/tools.sh"
 [[ ${1:---serve} == --serve ]] || fail "usage: wasm/build.sh [--serve [PORT]]"
 
+tool() {
+    cargo run --locked --package mindtorch-wasm --features tools --bin "$1" -- "${@:2}"
+}
+
 step "the WebAssembly module"
 wasm_cargo build --locked --package mindtorch-wasm --lib --profile web
-cargo run --locked --package mindtorch-wasm --features tools --bin bindgen -- \
-    "$CROSS_TARGET_DIR/wasm32-unknown-unknown/web/mindtorch_wasm.wasm" wasm/pkg
+tool bindgen "$CROSS_TARGET_DIR/wasm32-unknown-unknown/web/mindtorch_wasm.wasm" wasm/pkg
 install_wasm_opt
-"$WASM_OPT" -Oz --strip-debug --strip-producers wasm/pkg/mindtorch_bg.wasm -o wasm/pkg/mindtorch_bg.wasm
+module=wasm/pkg/mindtorch_bg.wasm
+# Merging and inlining make the module smaller, but its gzipped form larger.
+"$WASM_OPT" -Oz --skip-pass=merge-similar-functions --skip-pass=inlining-optimizing --zero-filled-memory \
+    --flatten --rereloop -Oz -Oz --strip-debug --strip-producers $module -o $module
+tool arrange $module
+"$WASM_OPT" --reorder-functions-by-name --strip-debug $module -o $module
+tool gzip $module
 
 step "the page"
 install_node_packages

@@ -3,11 +3,8 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { fileURLToPath } from "node:url";
-import { gzipSync } from "node:zlib";
 
 import { build } from "esbuild";
-
-const MOST_BYTES = 2_500_000;
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 fs.rmSync("dist", { recursive: true, force: true });
@@ -31,9 +28,5 @@ const types = ["--declaration", "--emitDeclarationOnly", "--noEmit", "false", "-
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "web/tsconfig.embed.json", ...types], { stdio: "inherit" });
 fs.writeFileSync("dist/mindtorch.d.ts", 'export * from "./types/embed.js";\n');
 for (const file of ["index.html", "embed.html"]) fs.copyFileSync(`web/${file}`, `dist/${file}`);
-fs.copyFileSync("pkg/mindtorch_bg.wasm", "dist/mindtorch_bg.wasm");
-const download = gzipSync(fs.readFileSync("pkg/mindtorch_bg.wasm"), { level: 9 });
-fs.writeFileSync("dist/mindtorch_bg.wasm.gz", download);
-console.log(`the module has ${download.length} bytes when gzipped`);
-if (download.length > MOST_BYTES) throw new Error(`the limit is ${MOST_BYTES}`);
+for (const file of ["mindtorch_bg.wasm", "mindtorch_bg.wasm.gz"]) fs.copyFileSync(`pkg/${file}`, `dist/${file}`);
 console.log("wrote wasm/dist");
