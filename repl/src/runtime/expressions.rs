@@ -5,7 +5,10 @@ use crate::syntax::{BinaryOp, Node, Op, Piece, UnaryOp};
 use crate::values::{self, Array, Dynamic, List, Map, numpy};
 
 impl Machine<'_> {
-    pub(super) fn binary(&mut self, op: BinaryOp, [left, right]: &[Node; 2]) -> Flow {
+    pub(super) fn binary(&mut self, op: BinaryOp, operands @ [left, right]: &[Node; 2]) -> Flow {
+        if let Some(result) = self.arithmetic(op, operands) {
+            return Ok(Dynamic::Int(result));
+        }
         let left = self.eval(left)?;
         if matches!(op, BinaryOp::And | BinaryOp::Or | BinaryOp::Coalesce) {
             return if decides(op, &left)? { Ok(left) } else { self.eval(right) };

@@ -1,13 +1,14 @@
-//! What plain loops do most: an element of a variable's list or dict, `in`, `get` and `append`.
+//! What plain loops do most: integer arithmetic, an element of a variable's list or dict, `in`, `get`
+//! and `append`.
 //!
 //! These work on the value while its variable lends it, which spares the counting of a holder and the search for a
 //! method. Each gives `None` for any other value, and for whatever would fail, and the general path then takes over.
 
 use mindtorch::{Dict, Value};
 
-use super::machine::{Flow, Machine};
+use super::machine::{Flow, Local, Machine};
 use super::place::spelled;
-use crate::syntax::{Path, Root, Variable};
+use crate::syntax::{BinaryOp, Node, Op, Path, Root, Step, Variable};
 use crate::values::{self, Dynamic, Handle, dict};
 
 /// The variable that is all there is to a path, unless it is a constant.
@@ -25,6 +26,40 @@ fn as_dict(value: &Dynamic) -> Option<&Dict> {
 }
 
 impl Machine<'_> {
+    /// Arithmetic on integers from literals, a block's variables and lists, which needs no value to be made.
+    #[inline]
+    pub(super) fn arithmetic(&mut self, op: BinaryOp, [left, right]: &[Node; 2]) -> Option<i64> {
+        match op {
+            BinaryOp::Add => self.integer(left)?.checked_add(self.integer(right)?),
+            BinaryOp::Sub => self.integer(left)?.checked_sub(self.integer(right)?),
+            BinaryOp::Mul => self.integer(left)?.checked_mul(self.integer(right)?),
+            _ => None,
+        }
+    }
+
+    fn integer(&mut self, node: &Node) -> Option<i64> {
+        match &node.op {
+            Op::Int(value) => Some(*value),
+            Op::Variable(Variable::Local(slot)) => match self.locals[*slot] {
+                Local::Own(Dynamic::Int(value)) => Some(value),
+                _ => None,
+            },
+            Op::Binary(op, operands) => self.arithmetic(*op, operands),
+            Op::Read(path) => {
+                let (Root::Variable { variable, .. }, [(Step::Index(index), _)]) = (&path.root, &path.steps[..]) else {
+                    return None;
+                };
+                let position = usize::try_from(self.integer(index)?).ok()?;
+                self.with_variable(*variable, |owner| {
+                    let items = owner.as_list()?;
+                    items.note_read();
+                    items.get(position)?.as_int()
+                })
+            }
+            _ => None,
+        }
+    }
+
     /// `variable[index]`
     #[inline]
     pub(super) fn element(&mut self, variable: Variable, index: &Dynamic) -> Option<Dynamic> {

@@ -128,3 +128,17 @@ fn mistakes_are_errors() {
         ("list(range(1 << 40))", "at most"),
     ]);
 }
+
+#[test]
+fn the_shortcuts_of_loops_end_where_the_general_rules_begin() {
+    prints(&[
+        ("let a = [3, 0.5]; [a[i] * 2 + a[i - 1] for i in 0..2]", "[6.5, 4.0]"),
+        ("let d = dict(); d[1] = 2; d[1.0] = 3; [d, True in d, d.get(2, 4), d.get(1, 4)]", "[{1: 3}, True, 4, 3]"),
+        ("let m = #{a: 1}; let s = shared_list(); s.append(m.get('a', 2)); s", "[1]"),
+    ]);
+    crate::refuses(&[
+        ("let a = [1 << 62]; for i in 0..1 { a[i] * 2; }", "does not fit"),
+        ("let a = [1]; for i in 0..2 { a[i] + 1; }", "out of range"),
+        ("let d = dict(a=1); d['b']", "no key"),
+    ]);
+}
