@@ -26,6 +26,7 @@ pub use layers::sequence::*;
 pub use module::{Layer, Module};
 pub use parameter::parameter;
 pub use state_dict::IncompatibleKeys;
+#[doc(inline)]
 pub use typed::{Compute, Field, Forward, Typed, module};
 
 use crate::signature::Family;

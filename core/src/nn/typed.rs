@@ -203,4 +203,5 @@ macro_rules! __module {
 }
 
 #[doc(inline)]
+#[doc(inline)]
 pub use __module as module;
