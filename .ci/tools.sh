@@ -9,6 +9,8 @@ TOOLS=$CARGO_TARGET_DIR/ci
 TORCH_VERSION=2.14.1
 # The oldest Rust that the workspace supports.
 CONDA_RUST_VERSION=1.94.0
+# The oldest glibc that a release runs on.
+GLIBC=2.28
 mkdir -p "$TOOLS"
 
 step() {
@@ -88,7 +90,7 @@ find_cases() {
 # Unoptimised, since it takes far longer to build than to run. conda-forge and Debian have no build of it.
 install_semver_checks() {
     once semver env CARGO_PROFILE_DEV_DEBUG=false \
-        cargo install --quiet --debug --locked --root target/ci/semver cargo-semver-checks@0.51.0
+        cargo install --config 'profile.dev.package."*".opt-level=0' --quiet --debug --locked --root target/ci/semver cargo-semver-checks@0.51.0
 }
 
 # for_target TARGET COMMAND...: runs it with a Rust that has the target, and sets CROSS_TARGET_DIR to where that builds.
@@ -106,6 +108,16 @@ for_target() {
         CROSS_TARGET_DIR=$TOOLS/cross
         PATH=$TOOLS/rust/bin:$PATH CARGO_TARGET_DIR=$CROSS_TARGET_DIR "$@"
     fi
+}
+
+# build_shipped MACHINE: builds the binary that a release has for it, and sets SHIPPED to its path.
+# Zig does the linking, because it can aim at an old glibc from any machine.
+build_shipped() {
+    local target=$1-unknown-linux-gnu
+    once zig pip_environment "$TOOLS/zig" cargo-zigbuild==0.24.1 ziglang==0.17.1
+    PATH=$TOOLS/zig/bin:$PATH CARGO_PROFILE_RELEASE_STRIP=true \
+        for_target "$target" cargo zigbuild --locked --release --target "$target.$GLIBC"
+    SHIPPED=$CROSS_TARGET_DIR/$target/release/mindtorch-repl
 }
 
 wasm_cargo() {
