@@ -45,17 +45,16 @@ exports! { Collectives, sim;
         root.write(HcclRootInfo(info))
     }
     fn HcclCommInitRootInfo(ranks: u32, root: Ptr<HcclRootInfo>, rank: u32, comm: Ptr<HcclComm>) -> HcclResult {
-        let name = String::from_utf8_lossy(&root.read(1)?[0].0).trim_end_matches('\0').to_owned();
-        require!(rank < ranks && name.starts_with(FOLDER_PREFIX), HCCL_PARAMETER, "the rank or the root info is invalid");
-        let (folder, card) = (std::env::temp_dir().join(name), sim.card()?);
-        let communicator = Communicator { folder, ranks: ranks as usize, rank: rank as usize, card, round: 0 };
-        let visible = std::env::var("ASCEND_RT_VISIBLE_DEVICES").unwrap_or_default();
-        let physical = visible.split(',').nth(card).and_then(|id| id.parse().ok()).unwrap_or(card as u8);
-        communicator.send("init", &[physical])?;
-        let cards = communicator.receive("init")?;
-        let sharers = cards.iter().filter(|other| **other == [physical]).count();
-        require!(sharers == 1, HCCL_PARAMETER, "several ranks use card {physical}");
-        comm.write(HcclComm(sim.objects.add(communicator)))
+        join(sim, ranks, root, rank, comm)
+    }
+    fn HcclCommInitRootInfoConfig(
+        ranks: u32, root: Ptr<HcclRootInfo>, rank: u32, _config: Handle<HcclCommConfig>, comm: Ptr<HcclComm>
+    ) -> HcclResult {
+        join(sim, ranks, root, rank, comm)
+    }
+    fn HcclGetCommAsyncError(comm: HcclComm, error: Ptr<HcclResult>) -> HcclResult {
+        sim.objects.get::<Communicator>(comm.0)?;
+        error.write(HcclResult(0))
     }
     fn HcclCommDestroy(comm: HcclComm) -> HcclResult {
         // This fails until the last rank has taken its messages.
@@ -92,6 +91,20 @@ exports! { Collectives, sim;
         let spans = [span(from, count, dtype), span(to, count * ranks, dtype)];
         launch(sim, comm, stream, format!("gather {count} {dtype:?}"), spans, |parts| parts.concat())
     }
+}
+
+fn join(sim: &mut Sim, ranks: u32, root: Ptr<HcclRootInfo>, rank: u32, comm: Ptr<HcclComm>) -> Result<()> {
+    let name = String::from_utf8_lossy(&root.read(1)?[0].0).trim_end_matches('\0').to_owned();
+    require!(rank < ranks && name.starts_with(FOLDER_PREFIX), HCCL_PARAMETER, "the rank or the root info is invalid");
+    let (folder, card) = (std::env::temp_dir().join(name), sim.card()?);
+    let communicator = Communicator { folder, ranks: ranks as usize, rank: rank as usize, card, round: 0 };
+    let visible = std::env::var("ASCEND_RT_VISIBLE_DEVICES").unwrap_or_default();
+    let physical = visible.split(',').nth(card).and_then(|id| id.parse().ok()).unwrap_or(card as u8);
+    communicator.send("init", &[physical])?;
+    let cards = communicator.receive("init")?;
+    let sharers = cards.iter().filter(|other| **other == [physical]).count();
+    require!(sharers == 1, HCCL_PARAMETER, "several ranks use card {physical}");
+    comm.write(HcclComm(sim.objects.add(communicator)))
 }
 
 fn internal(cause: std::io::Error) -> Failure {

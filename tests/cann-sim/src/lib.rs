@@ -14,6 +14,8 @@ mod aclnn;
 
 mod ops;
 
+mod foreach;
+
 mod aclop;
 
 mod hccl;

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::descriptors::{self, TensorDescriptor};
+use super::describe::describe;
+use super::descriptors::{self, Rows, TensorDescriptor};
 use crate::base::abi::*;
 use crate::base::faults::Effect;
 use crate::base::number::DType;
@@ -54,7 +55,29 @@ pub struct Call<'a> {
     operands: Vec<Operand>,
 }
 
+/// What the trace shows of an argument.
+pub enum Shown {
+    Object(usize),
+    Plain(Option<String>),
+}
+
 impl Call<'_> {
+    pub fn note(&mut self, name: &str, shown: impl FnOnce() -> Shown) {
+        if self.sim.trace.is_on() {
+            let text = match shown() {
+                Shown::Object(handle) => Some(describe(&mut self.sim.objects, handle)),
+                Shown::Plain(text) => text,
+            };
+            self.sim.trace.note(name, text);
+        }
+    }
+
+    pub fn resized(&mut self, handle: usize, name: &'static str) -> Result<(Tensor, Rows)> {
+        let (view, rows) = (self.tensor(handle, name, true)?, Rows::default());
+        self.sim.objects.get::<TensorDescriptor>(handle)?.rows = Some(rows.clone());
+        Ok((view, rows))
+    }
+
     pub fn object<T: Object>(&mut self, handle: usize, name: &str) -> Result<&T> {
         require!(handle != 0, NULL_ARGUMENT, "{name} is null");
         self.descriptors.push(handle);
@@ -197,6 +220,7 @@ macro_rules! operators {
                 #[unsafe(export_name = concat!("cannSim_aclnn", stringify!($name), "GetWorkspaceSize"))]
                 extern "C" fn first($($parameter: $type,)* size: Ptr<u64>, executor: Ptr<Executor>) -> aclnnStatus {
                     call::first_phase(NAME, size, executor, &mut |call| {
+                        $($parameter.note(call, stringify!($parameter));)*
                         $(let $parameter = $parameter.resolve(call, stringify!($parameter))?;)*
                         $plan
                     })

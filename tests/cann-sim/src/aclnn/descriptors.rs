@@ -1,9 +1,11 @@
 //! Tensors, scalars, arrays and lists. As in CANN, creating one checks almost nothing.
 
+use std::sync::{Arc, OnceLock};
+
 use super::call::Executor;
 use crate::base::abi::*;
 use crate::base::number::{DType, Num};
-use crate::base::status::{Failure, Result, require};
+use crate::base::status::{Failure, Result, code, require};
 use crate::card::entry::exports;
 use crate::card::objects::Object;
 
@@ -17,7 +19,12 @@ pub struct TensorDescriptor {
     pub data: usize,
     /// A first phase has accepted it, and may have rewritten it.
     pub used: bool,
+    /// For an output whose first size depends on the data.
+    pub rows: Option<Rows>,
 }
+
+/// A size that a kernel sets when it runs.
+pub type Rows = Arc<OnceLock<usize>>;
 
 #[derive(Clone, Copy)]
 pub struct Scalar {
@@ -27,6 +34,7 @@ pub struct Scalar {
 
 pub struct Array<T>(pub Vec<T>);
 pub struct TensorList(pub Vec<usize>);
+pub struct ScalarList(pub Vec<usize>);
 
 impl Object for TensorDescriptor {
     const KIND: &'static str = "tensor";
@@ -38,6 +46,10 @@ impl<T: Send + 'static> Object for Array<T> {
     const KIND: &'static str = "array";
 }
 impl Object for TensorList {
+    const KIND: &'static str = "list";
+}
+
+impl Object for ScalarList {
     const KIND: &'static str = "list";
 }
 
@@ -65,10 +77,21 @@ exports! { OpBase, sim;
             format: format.0,
             data: data.0,
             used: false,
+            rows: None,
         }))
     }
     fn aclDestroyTensor(tensor: Handle<aclTensor>) -> aclnnStatus {
         sim.objects.destroy::<TensorDescriptor>(tensor.0)
+    }
+    fn aclGetViewShape(tensor: Handle<aclTensor>, sizes: Ptr<Ptr<i64>>, rank: Ptr<u64>) -> aclnnStatus {
+        let given = sim.objects.get::<TensorDescriptor>(tensor.0)?;
+        let mut shape = given.shape.clone();
+        if let (Some(rows), Some(first)) = (&given.rows, shape.first_mut()) {
+            let unknown = || Failure::misuse(code::INVALID_ARGUMENT, "the kernel that decides the shape has not run");
+            *first = *rows.get().ok_or_else(unknown)? as i64;
+        }
+        rank.write(shape.len() as u64)?;
+        sizes.give(&shape)
     }
     fn aclCreateScalar(value: Bytes, of_type: aclDataType) -> Handle<aclScalar> {
         let dtype = dtype(of_type.0)?;
@@ -105,6 +128,16 @@ exports! { OpBase, sim;
         // A list owns its tensors.
         let tensors = sim.objects.remove::<TensorList>(list.0)?.0;
         tensors.into_iter().try_for_each(|tensor| sim.objects.destroy::<TensorDescriptor>(tensor))
+    }
+    fn aclCreateScalarList(scalars: Ptr<Handle<aclScalar>>, count: u64) -> Handle<aclScalarList> {
+        Ok(sim.objects.add(ScalarList(scalars.read(count as usize)?.iter().map(|scalar| scalar.0).collect())))
+    }
+    fn aclDestroyScalarList(list: Handle<aclScalarList>) -> aclnnStatus {
+        if list.0 == 0 {
+            return Ok(());
+        }
+        let scalars = sim.objects.remove::<ScalarList>(list.0)?.0;
+        scalars.into_iter().try_for_each(|scalar| sim.objects.destroy::<Scalar>(scalar))
     }
     fn aclSetAclOpExecutorRepeatable(executor: Handle<aclOpExecutor>) -> aclnnStatus {
         sim.objects.get::<Executor>(executor.0)?.repeatable = true;

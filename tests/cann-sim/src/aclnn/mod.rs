@@ -2,4 +2,5 @@
 
 pub mod arguments;
 pub mod call;
+mod describe;
 pub mod descriptors;

@@ -7,37 +7,54 @@
 use std::ffi::{CStr, c_char, c_void};
 use std::marker::PhantomData;
 
-use super::status::{Failure, Result, code};
+use super::status::{Failure, Result, code, require};
 
 /// A type that crosses the C boundary.
 pub trait CType {
     /// How a header spells the type, without `const`.
     fn c_name() -> String;
+
+    /// How the trace shows a value. Addresses and handles would differ from run to run, and are left out.
+    fn shown(&self) -> Option<String> {
+        None
+    }
 }
 
 macro_rules! named {
-    ($($rust:ty = $c:expr),*) => {
+    ($($rust:ty = $c:expr $(=> $show:expr)?),*) => {
         $(impl CType for $rust {
             fn c_name() -> String {
                 $c.into()
             }
+            $(fn shown(&self) -> Option<String> {
+                let show: fn(&Self) -> Option<String> = $show;
+                show(self)
+            })?
         })*
     };
 }
-named!(() = "void", bool = "bool", f32 = "float", f64 = "double", usize = "size_t", i8 = "int8_t", u8 = "uint8_t");
-named!(i32 = "int32_t", u32 = "uint32_t", i64 = "int64_t", u64 = "uint64_t", Text = "char*", Address = "void*");
+named!(() = "void", Address = "void*", Text = "char*" => |text| Some(text.read().unwrap_or_else(|_| "null".into())));
+named!(bool = "bool" => plain, f32 = "float" => plain, f64 = "double" => plain, usize = "size_t" => plain);
+named!(i8 = "int8_t" => plain, i32 = "int32_t" => plain, i64 = "int64_t" => plain);
+named!(u8 = "uint8_t" => plain, u32 = "uint32_t" => plain, u64 = "uint64_t" => plain);
+
+fn plain(value: &impl std::fmt::Debug) -> Option<String> {
+    Some(format!("{value:?}"))
+}
 
 macro_rules! typedefs {
     ($inner:ty: $($name:ident),*) => {
         $(#[derive(Clone, Copy)]
         #[repr(transparent)]
         pub struct $name(pub $inner);
-        named!($name = stringify!($name));)*
+        // The wider ones are handles.
+        named!($name = stringify!($name) => |value| plain(&value.0).filter(|_| size_of::<$inner>() == 4));)*
     };
 }
 typedefs!(i32: aclError, aclnnStatus, aclDataType, aclFormat, aclMemType, aclCannAttr, aclSysParamOpt, aclrtRunMode);
 typedefs!(i32: aclrtMemcpyKind, aclrtMemMallocPolicy, aclrtMemAttr, aclrtStreamStatus, aclrtEventRecordedStatus);
 typedefs!(i32: aclrtFloatOverflowMode, aclopEngineType, aclopCompileType, aclCompileOpt);
+typedefs!(i32: aclCANNPackageName, aclrtLastErrLevel);
 typedefs!(i32: HcclResult, HcclDataType, HcclReduceOp);
 typedefs!(usize: HcclComm, aclrtContext, aclrtStream, aclrtEvent);
 
@@ -49,7 +66,7 @@ macro_rules! opaque {
     };
 }
 opaque!(aclTensor, aclScalar, aclIntArray, aclFloatArray, aclBoolArray, aclTensorList, aclOpExecutor);
-opaque!(aclTensorDesc, aclDataBuffer, aclopAttr);
+opaque!(aclScalarList, aclTensorDesc, aclDataBuffer, aclopAttr, HcclCommConfig);
 
 /// A pointer to one of CANN's opaque structs. Here it is a serial number, so that a stale one is recognised.
 #[derive(Clone, Copy)]
@@ -66,6 +83,12 @@ impl<T> Handle<T> {
 #[repr(C)]
 pub struct HcclRootInfo(pub [u8; 4108]);
 named!(HcclRootInfo = "HcclRootInfo");
+
+/// Six strings of fixed sizes.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct aclCANNPackageVersion(pub [u8; 512]);
+named!(aclCANNPackageVersion = "aclCANNPackageVersion");
 
 /// A `void*`: a device address, or host memory.
 #[derive(Clone, Copy)]
@@ -131,6 +154,30 @@ impl Text {
     pub fn read(self) -> Result<String> {
         // SAFETY: the C caller passed a string that ends in NUL.
         Ok(unsafe { CStr::from_ptr(non_null(self.0.cast_mut())?) }.to_string_lossy().into_owned())
+    }
+}
+
+/// Room for a C string, of a size that another argument gives.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct TextRoom(*mut c_char);
+named!(TextRoom = "char*");
+
+impl TextRoom {
+    pub fn write(self, text: &str, room: usize) -> Result<()> {
+        require!(text.len() < room, BAD_PARAMETER, "{room} bytes do not hold the value");
+        let ended = [text.as_bytes(), &[0]].concat();
+        // SAFETY: the C caller passed this pointer together with the room, which is enough.
+        unsafe { non_null(self.0)?.copy_from_nonoverlapping(ended.as_ptr().cast(), ended.len()) };
+        Ok(())
+    }
+}
+
+impl Ptr<Ptr<i64>> {
+    /// Hands over an array that the caller frees with `delete[]`. That and Rust both allocate with `malloc`.
+    pub fn give(self, values: &[i64]) -> Result<()> {
+        // With one element more, it is a real allocation even if there are no values.
+        self.write(Ptr([values, &[0]].concat().leak().as_mut_ptr()))
     }
 }
 

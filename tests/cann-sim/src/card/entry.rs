@@ -4,10 +4,10 @@ use std::ffi::CString;
 use std::sync::{LazyLock, Mutex, MutexGuard};
 
 use super::state::Sim;
-use crate::base::abi::{Outcome, Text};
+use crate::base::abi::{Outcome, Text, aclError};
 use crate::base::faults::{Effect, Rule, is_phase_two};
 use crate::base::settings::SETTINGS;
-use crate::base::status::{Failure, Result};
+use crate::base::status::{Failure, Result, code};
 
 unsafe extern "C" {
     safe fn atexit(callback: extern "C" fn()) -> i32;
@@ -36,6 +36,7 @@ pub fn enter<R: Outcome>(function: &'static str, body: impl FnOnce(&mut Sim) -> 
         Some(injected) => body(&mut sim).and(Err(injected)),
         None => body(&mut sim),
     };
+    sim.trace.finish(function, result.as_ref().err());
     R::new(result.map_err(|failure| sim.record(failure)))
 }
 
@@ -84,6 +85,18 @@ extern "C" fn version() -> Text {
     Text::lend(c"cann-sim 1")
 }
 
+/// Stands for a function that a client links to and can do without, whatever its parameters.
+#[unsafe(export_name = "cannSim_cannSimIgnored")]
+extern "C" fn ignored() -> usize {
+    0
+}
+
+/// Stands for a function that a client links to and that is not simulated, whatever its parameters.
+#[unsafe(export_name = "cannSim_cannSimUnsupported")]
+extern "C" fn unsupported() -> aclError {
+    enter("cannSimUnsupported", |_| Err(Failure::new(code::UNSUPPORTED, "the function is not simulated")))
+}
+
 #[unsafe(export_name = "cannSimReport")]
 extern "C" fn report() -> Text {
     let mut sim = lock();
@@ -105,7 +118,12 @@ macro_rules! exports {
         $(#[allow(non_snake_case)]
         #[unsafe(export_name = concat!("cannSim_", stringify!($name)))]
         extern "C" fn $name($($parameter: $type),*) -> $result {
-            $crate::card::entry::enter(stringify!($name), |#[allow(unused_variables)] $sim| $body)
+            $crate::card::entry::enter(stringify!($name), |$sim| {
+                if $sim.trace.is_on() {
+                    $($sim.trace.note(stringify!($parameter), $crate::base::abi::CType::shown(&$parameter));)*
+                }
+                $body
+            })
         })*
 
         pub const EXPORTS: &[$crate::base::abi::Export] = &[$($crate::base::abi::Export {

@@ -6,3 +6,4 @@ pub mod objects;
 pub mod queue;
 pub mod state;
 pub mod tensor;
+pub mod trace;

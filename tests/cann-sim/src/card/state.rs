@@ -7,6 +7,7 @@ use std::ffi::CString;
 use super::memory::Memory;
 use super::objects::{Object, Objects};
 use super::queue::Queue;
+use super::trace::Trace;
 use crate::base::faults::{Effect, Rule};
 use crate::base::report::Report;
 use crate::base::settings::SETTINGS;
@@ -63,6 +64,10 @@ pub struct Sim {
     pub has_model_dir: bool,
     /// Whether the op compiler was told never to lower a dtype.
     pub keeps_dtypes: bool,
+    /// The values of aclSysParamOpt.
+    pub system_options: [i64; 3],
+    /// The options that the op compiler was given.
+    pub compiler_options: BTreeMap<i32, String>,
     threads: Vec<Thread>,
 
     /// The function being called, and the fault injected into that call.
@@ -71,12 +76,13 @@ pub struct Sim {
     pub rules: Vec<Rule>,
     pub calls: BTreeMap<&'static str, u64>,
     pub counts: Report,
+    pub trace: Trace,
 }
 
 impl Sim {
     pub fn new() -> Self {
         let rules = Rule::parse_list(&SETTINGS.faults).unwrap_or_else(|problem| panic!("cann-sim: {problem}"));
-        Self { cards: vec![Card::default(); visible_cards()], rules, ..Self::default() }
+        Self { cards: vec![Card::default(); visible_cards()], rules, trace: Trace::from_env(), ..Self::default() }
     }
 
     pub fn thread(&mut self) -> &mut Thread {

@@ -4,6 +4,7 @@ pub mod control;
 mod declarations;
 mod simulator;
 mod toolkit;
+mod torch_npu;
 
 pub use declarations::{declaration, declarations};
 pub use simulator::Simulator;

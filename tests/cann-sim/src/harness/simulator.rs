@@ -6,6 +6,7 @@ use std::process::Command;
 
 use super::{control, toolkit};
 use crate::base::settings::{Chip, Layout, Settings};
+use crate::card::trace;
 
 /// Set in the process that `isolate` starts.
 const ISOLATED: &str = "CANN_SIM_ISOLATED";
@@ -19,6 +20,8 @@ pub struct Simulator {
     without: Vec<String>,
     models: Vec<String>,
     variables: Vec<(String, std::ffi::OsString)>,
+    trace: Option<PathBuf>,
+    for_torch_npu: bool,
     allow_misuse: bool,
 }
 
@@ -39,6 +42,8 @@ impl Simulator {
             settings,
             without: list("CANN_SIM_WITHOUT", ','),
             models: list("CANN_SIM_MODELS", ';'),
+            trace: std::env::var_os(trace::VARIABLE).filter(|file| !file.is_empty()).map(PathBuf::from),
+            for_torch_npu: std::env::var_os("CANN_SIM_TORCH_NPU").is_some_and(|value| value == "1"),
             ..Self::new()
         })
     }
@@ -91,6 +96,18 @@ impl Simulator {
         self
     }
 
+    /// Names the file for the trace of calls, which `configure` empties.
+    pub fn trace(mut self, file: impl AsRef<Path>) -> Self {
+        self.trace = Some(file.as_ref().into());
+        self
+    }
+
+    /// Adds what torch_npu needs to be loaded.
+    pub fn for_torch_npu(mut self) -> Self {
+        self.for_torch_npu = true;
+        self
+    }
+
     /// Sets one more environment variable for the process.
     pub fn env(mut self, name: &str, value: impl AsRef<std::ffi::OsStr>) -> Self {
         self.variables.push((name.into(), value.as_ref().into()));
@@ -105,7 +122,7 @@ impl Simulator {
 
     /// Lays out the toolkit, and returns its root. Others share the folder, so don't change it.
     pub fn toolkit(&self) -> io::Result<PathBuf> {
-        toolkit::lay_out(&self.settings, &self.without, &self.models)
+        toolkit::lay_out(&self.settings, &self.without, &self.models, self.for_torch_npu)
     }
 
     /// Makes the command run on this machine.
@@ -116,6 +133,16 @@ impl Simulator {
             let stats = std::path::absolute(&settings.stats)?.display().to_string();
             std::fs::write(&stats, "{}\n").map_err(|problem| io::Error::other(format!("{stats}: {problem}")))?;
             settings.stats = stats;
+        }
+        if let Some(file) = &self.trace {
+            let file = std::path::absolute(file)?;
+            std::fs::write(&file, "").map_err(|problem| io::Error::other(format!("{}: {problem}", file.display())))?;
+            command.env(trace::VARIABLE, file);
+        }
+        if self.for_torch_npu {
+            let others = std::env::var_os("LD_LIBRARY_PATH");
+            let folders = std::iter::once(root.join("lib64")).chain(others.iter().flat_map(std::env::split_paths));
+            command.env("LD_LIBRARY_PATH", std::env::join_paths(folders).map_err(io::Error::other)?);
         }
         command.envs(settings.variables()).env(control::LIBRARY_VARIABLE, toolkit::shared_library()?);
         command

@@ -7,6 +7,7 @@ use std::process::Command;
 use std::sync::Mutex;
 use std::{fs, io};
 
+use super::torch_npu;
 use crate::aclop::model::Model;
 use crate::base::abi::{Export, Part, Prototype};
 use crate::base::faults::Rule;
@@ -16,7 +17,7 @@ const MARKER: &str = "cannSimVersion";
 
 fn exports() -> impl Iterator<Item = &'static Export> {
     let before = [crate::runtime::EXPORTS, &[crate::aclnn::descriptors::EXPORTS]];
-    let after = [crate::aclop::EXPORTS, &[crate::hccl::EXPORTS]];
+    let after = [&[crate::foreach::EXPORTS], crate::aclop::EXPORTS, &[crate::hccl::EXPORTS]];
     before.into_iter().chain(crate::ops::EXPORTS.iter().copied()).chain(after).flatten().copied().flatten()
 }
 
@@ -82,9 +83,12 @@ pub fn shared_library() -> io::Result<PathBuf> {
 }
 
 /// The root of a toolkit with these contents, kept beside the build and shared by all who ask for the same.
-pub fn lay_out(settings: &Settings, without: &[String], models: &[String]) -> io::Result<PathBuf> {
+pub fn lay_out(settings: &Settings, without: &[String], models: &[String], for_torch_npu: bool) -> io::Result<PathBuf> {
     static BUILDING: Mutex<()> = Mutex::new(());
-    let (core, libraries) = (shared_library()?, libraries(settings, without)?);
+    let (core, mut libraries) = (shared_library()?, libraries(settings, without)?);
+    if for_torch_npu {
+        libraries.extend(torch_npu::LIBRARIES.map(|name| (name, stand_ins())));
+    }
     let name = format!("cann-sim-toolkits/{:016x}", digest(&(&core, &libraries, models)));
     let root = core.ancestors().nth(2).expect("the library is in a deps folder").join(name);
     let _guard = BUILDING.lock();
@@ -95,8 +99,17 @@ pub fn lay_out(settings: &Settings, without: &[String], models: &[String]) -> io
     let draft = root.with_extension(std::process::id().to_string());
     fs::create_dir_all(draft.join("lib64"))?;
     fs::create_dir_all(draft.join("opp/built-in"))?;
-    for (name, source) in &libraries {
-        assemble(source, &core, &draft.join("lib64").join(name))?;
+    if for_torch_npu {
+        torch_npu::FOLDERS.iter().try_for_each(|folder| fs::create_dir(draft.join(folder)))?;
+    }
+    let dependency = |name: &str| {
+        let found = torch_npu::DEPENDENCIES.into_iter().find(|pair| pair.0 == name && libraries.contains_key(pair.1));
+        found.filter(|_| for_torch_npu).map(|pair| pair.1)
+    };
+    let mut in_order: Vec<_> = libraries.iter().collect();
+    in_order.sort_by_key(|(name, _)| dependency(name).is_some());
+    for (name, source) in in_order {
+        assemble(source, &core, &draft.join("lib64").join(name), dependency(name))?;
     }
     for line in models {
         write_model(draft.join("opp"), line)?;
@@ -122,21 +135,32 @@ fn libraries(settings: &Settings, without: &[String]) -> io::Result<BTreeMap<&'s
     for export in exports() {
         let is_operator = matches!(export.part, Part::Math | Part::Nn | Part::Transformer);
         if !(is_operator && settings.chip == Chip::NoAclnn || without.iter().any(|pattern| excludes(pattern, export))) {
-            let head = || format!(".section .note.GNU-stack,\"\",%progbits\n.text\n{}", jump(MARKER));
-            *libraries.entry(library_name(export.part, settings.layout)).or_insert_with(head) += &jump(export.name);
+            *libraries.entry(library_name(export.part, settings.layout)).or_insert_with(head) +=
+                &jump(export.name, export.name);
         }
     }
     Ok(libraries)
 }
 
+fn head() -> String {
+    format!(".section .note.GNU-stack,\"\",%progbits\n.text\n{}", jump(MARKER, MARKER))
+}
+
+/// The source of a library with the functions that torch_npu only links to.
+fn stand_ins() -> String {
+    let jumps = |names: &'static str, target| names.split(' ').map(move |name| jump(name, target));
+    let all = jumps(torch_npu::IGNORED, "cannSimIgnored").chain(jumps(torch_npu::UNSUPPORTED, "cannSimUnsupported"));
+    head() + &all.collect::<String>()
+}
+
 /// A jump leaves every argument in place, whatever the prototype.
-fn jump(name: &str) -> String {
+fn jump(name: &str, target: &str) -> String {
     let jump =
-        if cfg!(target_arch = "aarch64") { format!("b cannSim_{name}") } else { format!("jmp cannSim_{name}@PLT") };
+        if cfg!(target_arch = "aarch64") { format!("b cannSim_{target}") } else { format!("jmp cannSim_{target}@PLT") };
     format!(".globl {name}\n.type {name}, %function\n{name}: {jump}\n")
 }
 
-fn assemble(source: &str, core: &Path, library: &Path) -> io::Result<()> {
+fn assemble(source: &str, core: &Path, library: &Path, dependency: Option<&str>) -> io::Result<()> {
     let source_path = library.with_extension("s");
     fs::write(&source_path, source)?;
     let mut cc = Command::new(std::env::var_os("CC").unwrap_or_else(|| "cc".into()));
@@ -145,6 +169,9 @@ fn assemble(source: &str, core: &Path, library: &Path) -> io::Result<()> {
         &source_path,
         core,
     ]);
+    if let (Some(dependency), Some(folder)) = (dependency, library.parent()) {
+        cc.args(["-Wl,--no-as-needed", "-Wl,-rpath,$ORIGIN", "-L"]).arg(folder).arg(format!("-l:{dependency}"));
+    }
     let output = cc.output().map_err(|problem| io::Error::other(format!("cannot run {cc:?}: {problem}")))?;
     if !output.status.success() {
         return Err(io::Error::other(format!("{cc:?} failed: {}", String::from_utf8_lossy(&output.stderr))));

@@ -3,7 +3,7 @@
 //!
 //! Kernels compute in float64 and round once, so they show no card's rounding errors but those of reduced inputs.
 
-mod prelude;
+pub mod prelude;
 
 mod activations;
 mod arrange;

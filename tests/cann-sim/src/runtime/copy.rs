@@ -26,8 +26,6 @@ exports! { Runtime, sim;
         let direction = i32::from(is_device(to.start)) + 2 * i32::from(is_device(from.start));
         require!(direction != 0, UNSUPPORTED, "a host-to-host copy cannot be asynchronous");
         require!([direction, 4].contains(&kind.0), misuse RT_BAD_PARAMETER, "the addresses are not of kind {}", kind.0);
-        let aligned = direction != 3 || (to.start | from.start).is_multiple_of(64);
-        require!(aligned, misuse UNALIGNED, "a device-to-device copy needs addresses aligned to 64 bytes");
         let accesses = vec![Access { span: to.clone(), writes: true }, Access { span: from.clone(), writes: false }];
         submit(sim, stream, accesses, move |memory| copy(memory, to, from));
         Ok(())

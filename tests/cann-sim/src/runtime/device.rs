@@ -55,6 +55,9 @@ exports! { Runtime, sim;
         sim.thread().context = sim.cards[card].default_context;
         Ok(())
     }
+    fn aclrtGetPrimaryCtxState(id: i32, _flags: Ptr<u32>, active: Ptr<i32>) -> aclError {
+        active.write((sim.cards[card_index(sim, id)?].users > 0).into())
+    }
     fn aclrtGetDevice(id: Ptr<i32>) -> aclError {
         id.write(sim.card()? as i32)
     }
@@ -122,7 +125,11 @@ fn reset(sim: &mut Sim, id: i32, users: usize) -> Result<()> {
     if (1..=users).contains(&before) {
         let others = sim.objects.all::<Context>().any(|(handle, context)| context.card == card && handle != default);
         require!(!others, misuse RT_BAD_PARAMETER, "destroy the contexts of card {card} first");
-        // A reset waits for the default stream.
+        // A reset waits for the default context's streams, and releases them: torch_npu leaves some behind.
+        let streams = sim.objects.all::<Stream>().filter(|(_, stream)| stream.context == default);
+        for stream in streams.map(|(handle, _)| handle).collect::<Vec<_>>() {
+            super::stream::finish_and_destroy(sim, stream)?;
+        }
         let mark = sim.mark(default);
         sim.run_to(mark);
         destroy_context(sim, default)?;

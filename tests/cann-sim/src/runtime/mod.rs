@@ -4,9 +4,10 @@ mod allocation;
 mod copy;
 mod device;
 mod event;
+mod options;
 mod stream;
 
 use crate::base::abi::Export;
 
 pub const EXPORTS: &[&[Export]] =
-    &[device::EXPORTS, stream::EXPORTS, event::EXPORTS, allocation::EXPORTS, copy::EXPORTS];
+    &[device::EXPORTS, options::EXPORTS, stream::EXPORTS, event::EXPORTS, allocation::EXPORTS, copy::EXPORTS];

@@ -26,6 +26,10 @@ exports! { Runtime, sim;
         close(sim, queue)?;
         sim.objects.destroy::<Stream>(stream.0)
     }
+    fn aclrtDestroyStreamForce(stream: aclrtStream) -> aclError {
+        sim.objects.get::<Stream>(stream.0)?;
+        sim.stream(stream.0).and_then(|queue| finish_and_destroy(sim, queue))
+    }
     fn aclrtSynchronizeStream(stream: aclrtStream) -> aclError {
         sim.stream(stream.0).and_then(|queue| synchronize(sim, &[queue]))
     }
@@ -68,6 +72,13 @@ fn synchronize(sim: &mut Sim, streams: &[usize]) -> Result<()> {
         result = result.and(sim.wait_for(mark));
     }
     result
+}
+
+pub fn finish_and_destroy(sim: &mut Sim, stream: usize) -> Result<()> {
+    let mark = sim.mark(stream);
+    sim.run_to(mark);
+    close(sim, stream)?;
+    sim.objects.destroy::<Stream>(stream)
 }
 
 pub fn close(sim: &mut Sim, stream: usize) -> Result<()> {

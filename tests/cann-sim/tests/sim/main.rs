@@ -8,4 +8,6 @@ mod layers;
 mod runtime;
 mod single_op;
 mod toolkit;
+mod torch_npu;
+mod trace;
 mod values;

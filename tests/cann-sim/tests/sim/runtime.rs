@@ -134,7 +134,8 @@ fn only_pinned_copies_return_early() {
         ok!(aclrtMemcpyAsync(&raw mut ordinary, 4usize, x.address + 8, 4usize, 2, NULL));
         assert_eq!((peek(), ordinary, control::report().synchronizations), (1.0, 2.0, 1));
         refused(call!(aclrtMemcpyAsync(pinned, 4usize, &raw const ordinary, 4usize, 0, NULL)), 207000, "host-to-host");
-        refused(call!(aclrtMemcpyAsync(x.address, 4usize, x.address + 32, 4usize, 3, NULL)), 107008, "64 bytes");
+        ok!(aclrtMemcpyAsync(x.address, 4usize, x.address + 32, 4usize, 3, NULL));
+        assert_eq!(x.read::<f32>()[0], 8.0);
     });
 }
 

@@ -6,11 +6,11 @@ use crate::ops::prelude::*;
 
 operators! {
     // NN activation/relu and activation/threshold_grad_v2_d
-    Nn Relu(x: In, out: Out) = relu(x.typed(ALL.but(&[Uint8]))?, out);
+    Nn Relu(x: In, out: Out) = relu(x, out);
     Nn InplaceRelu(x: Out) = relu(x, x);
     Nn ThresholdBackward(grad: In, x: In, threshold: Value, out: Out) = threshold_backward(grad, x, threshold, out);
     // NN activation/sigmoid and activation/sigmoid_grad
-    Nn Sigmoid(x: In, out: Out) = real(x, CORE_FLOATS, out.typed(CORE_FLOATS)?, sigmoid);
+    Nn Sigmoid(x: In, out: Out) = real(x, ALL, out, sigmoid);
     Nn InplaceSigmoid(x: Out) = real(x, FLOATS, x, sigmoid);
     Nn SigmoidBackward(grad: In, output: In, out: Out) =
         map_reals([grad, output], FLOATS, out, |[g, y]| g * y * (1.0 - y));

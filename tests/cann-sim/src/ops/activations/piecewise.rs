@@ -23,7 +23,7 @@ operators! {
     Math InplaceHardtanh(x: Out, low: Value, high: Value) = clamp(x, Some(low), Some(high), x);
     // NN activation/hardtanh_grad. Unlike PyTorch's, it passes the gradient at the bounds.
     Nn HardtanhBackward(grad: In, x: In, low: Value, high: Value, out: Out) =
-        alike([grad, x.filled()?], out, move |[g, x]| if x < low.real() || x > high.real() { 0.0 } else { g });
+        alike([grad, x], out, move |[g, x]| if x < low.real() || x > high.real() { 0.0 } else { g });
 }
 
 fn leaky_relu(x: Tensor, slope: f64, out: Tensor) -> Result<Kernel> {

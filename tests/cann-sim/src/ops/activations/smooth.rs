@@ -31,7 +31,7 @@ operators! {
         buffer.like(x).and(alike([grad, x], out, |[grad, x]| grad * sigmoid(-x)));
     // NN activation/mish and activation/mish_grad
     Nn Mish(x: In, out: Out) = alike([x], out, |[x]| x * log_one_plus_exp(x).tanh());
-    Nn MishBackward(grad: In, x: In, out: Out) = map_reals([grad, x.filled()?], CORE_FLOATS, out, mish_backward);
+    Nn MishBackward(grad: In, x: In, out: Out) = map_reals([grad, x], CORE_FLOATS, out, mish_backward);
 }
 
 /// The factor by which GELU multiplies its input, and that factor's derivative.

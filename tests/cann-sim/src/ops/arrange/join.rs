@@ -5,6 +5,12 @@ use crate::ops::prelude::*;
 operators! {
     // MATH conversion/concat_d
     Math Cat(tensors: Tensors, dim: i64, out: Out) = cat(tensors, dim, out);
+    // MATH conversion/pack
+    Math Stack(tensors: Tensors, dim: i64, out: Out) = {
+        let axis = out.ranked(1..=8)?.axis(dim)?;
+        let slice = |tensor: Tensor| Ok(tensor.ranked(out.rank() - 1..=out.rank() - 1)?.unsqueeze(axis));
+        cat(tensors.into_iter().map(slice).collect::<Result<_>>()?, dim, out)
+    };
 }
 
 fn cat(mut tensors: Vec<Tensor>, dim: i64, out: Tensor) -> Result<Kernel> {

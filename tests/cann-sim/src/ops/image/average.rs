@@ -11,7 +11,7 @@ operators! {
         out: Out
     ) = {
         require!(cube != 3 && !(cube == 1 && is_910b() && x.dtype == Float32), "cubeMathType cannot be {cube}");
-        let pool = Pool::sliding(x.channels_first()?.filled()?, [size, stride, padding, vec![1]], ceil)?;
+        let pool = Pool::sliding(x.channels_first()?, [size, stride, padding, vec![1]], ceil)?;
         pool.dividing(count_padding, divisor, cube)?.average(out)
     };
     Nn AvgPool2dBackward(
@@ -19,7 +19,7 @@ operators! {
         cube: i8, out: Out
     ) = {
         require!(is_910b() || divisor.abs() <= 255, "divisorOverride is outside -255..=255");
-        let pool = Pool::sliding(x.channels_first()?.filled()?, [size, stride, padding, vec![1]], ceil)?;
+        let pool = Pool::sliding(x.channels_first()?, [size, stride, padding, vec![1]], ceil)?;
         pool.dividing(count_padding, divisor, cube)?.average_backward(grad, out)
     };
     // NN pooling/adaptive_avg_pool2d and pooling/adaptive_avg_pool2d_grad

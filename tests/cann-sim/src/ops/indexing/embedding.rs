@@ -24,8 +24,8 @@ fn backward(
     by_frequency: bool,
     out: Tensor,
 ) -> Result<Kernel> {
-    let (leading, last) = grad.shape.split_at(grad.typed(CORE_FLOATS)?.ranked(2..=8)?.rank() - 1);
-    require!(shape::count(leading) == indices.ranked(1..=8)?.count(), "grad must have one row per index");
+    let (leading, last) = grad.shape.split_at(grad.typed(CORE_FLOATS)?.ranked(1..=8)?.rank() - 1);
+    require!(shape::count(leading) == indices.count(), "grad must have one row per index");
     let width = out.of_type(grad.dtype)?.shaped(&[rows, last[0]])?.shape[1];
     kernel(move |memory| {
         let (mut sums, mut uses) = (vec![0.0; out.count()], vec![0.0; out.count()]);

@@ -13,7 +13,7 @@ operators! {
     Nn IndexPutImpl(x: Out, indices: Tensors, values: In, accumulate: bool, _unchecked: bool) =
         index_put(x, indices, values, accumulate);
     // NN index/non_zero
-    Nn Nonzero(x: In, out: Out) = nonzero(x, out);
+    Nn Nonzero(x: In, out: Resized) = nonzero(x, out);
 }
 
 /// The row-major positions in a tensor of this shape of the slices that the index picks along an axis.
@@ -182,11 +182,12 @@ fn index_put(x: Tensor, indices: Vec<Tensor>, values: Tensor, accumulate: bool) 
 }
 
 /// The output must have room for every element; rows beyond those found stay unwritten.
-fn nonzero(x: Tensor, out: Tensor) -> Result<Kernel> {
+fn nonzero(x: Tensor, (out, written): (Tensor, Rows)) -> Result<Kernel> {
     out.of_type(Int64)?.contiguous()?.shaped(&[x.count(), x.rank()])?;
     kernel(move |memory| {
         let values = memory.read(x);
         let found: Vec<_> = (0..values.len()).filter(|&place| values[place].is_true()).collect();
+        written.get_or_init(|| found.len());
         let rows = found.iter().flat_map(|&place| shape::coordinates(place, &x.shape).to_vec());
         memory.write(out.narrow(0, 0, found.len()), rows)
     })

@@ -9,14 +9,14 @@ operators! {
     Nn Mm(x: In, mat2: In, out: Out, cube: i8) =
         product(x, mat2, 2..=2, cube)?.into_kernel(out.of_type(x.dtype.promote(mat2.dtype))?);
     Nn Addmm(x: In, mat1: In, mat2: In, beta: Value, alpha: Value, out: Out, cube: i8) =
-        add_product(x.ranked(1..=2)?, product(mat1, mat2, 2..=2, cube)?, beta, alpha, out);
+        add_product(x, product(mat1, mat2, 2..=2, cube)?, beta, alpha, out);
     Nn InplaceAddmm(x: Out, mat1: In, mat2: In, beta: Value, alpha: Value, cube: i8) =
         add_product(x, product(mat1, mat2, 2..=2, cube)?, beta, alpha, x);
     // NN matmul/batch_mat_mul_v3
     Nn BatchMatMul(x: In, mat2: In, out: Out, cube: i8) =
         product(x, mat2, 3..=3, cube)?.into_kernel(out.typed(CORE_FLOATS)?);
     Nn Baddbmm(x: In, batch1: In, batch2: In, beta: Value, alpha: Value, out: Out, cube: i8) =
-        add_product(x.ranked(1..=3)?, product(batch1, batch2, 3..=3, cube)?, beta, alpha, out.of_type(x.dtype)?);
+        add_product(x, product(batch1, batch2, 3..=3, cube)?, beta, alpha, out.of_type(x.dtype)?);
     Nn InplaceBaddbmm(x: Out, batch1: In, batch2: In, beta: Value, alpha: Value, cube: i8) =
         add_product(x, product(batch1, batch2, 3..=3, cube)?, beta, alpha, x);
 }
@@ -34,10 +34,9 @@ impl Precision {
     /// The meaning of a cubeMathType for the dtype, on this chip.
     pub fn of(cube: i8, dtype: DType) -> Result<Self> {
         let allowed = match cube {
-            0 | 4 => is_910b() || dtype != Float32,
-            1 => true,
-            2 => dtype != Bfloat16,
-            3 => is_910b() && dtype == Float32,
+            // NN matmul/common/op_host/op_api/cube_util.cpp only warns if 2 or 3 means nothing for the dtype.
+            1 | 2 => true,
+            0 | 3 | 4 => is_910b() || dtype != Float32,
             _ => false,
         };
         require!(allowed, "cubeMathType {cube} cannot be used with {dtype:?} on this chip");

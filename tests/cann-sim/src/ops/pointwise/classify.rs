@@ -6,5 +6,5 @@ use crate::ops::prelude::*;
 operators! {
     // MATH math/is_finite
     Math IsFinite(x: In, out: Out) =
-        test([x.typed(FLOATS)?.into()], x.dtype, out.of_type(Bool)?, |[x]| x.real().is_finite());
+        test([x.into()], x.dtype, out.of_type(Bool)?, |[x]| x.real().is_finite());
 }

@@ -1,6 +1,6 @@
 //! Relatives of `exp` and `log`, and the error function.
 
-use super::unary::{FLOATS_INT64_BOOL, IEEE, real};
+use super::unary::{FLOATS_INT64_BOOL, real};
 use crate::ops::prelude::*;
 
 operators! {
@@ -15,11 +15,11 @@ operators! {
     Math InplaceExp2(x: Out) = real(x, FLOATS, x, f64::exp2);
     Math Expm1(x: In, out: Out) = real(x, FLOATS_INT64_BOOL.but(&[Float64]), out, f64::exp_m1);
     Math InplaceExpm1(x: Out) = real(x, CORE_FLOATS, x, f64::exp_m1);
-    // MATH math/erf and math/erfc; they list bfloat16 only for chips after the 910B.
-    Math Erf(x: In, out: Out) = real(x, FLOATS_INT64_BOOL.but(&[Bfloat16]), out.typed(IEEE)?, |x| erf(x));
-    Math InplaceErf(x: Out) = real(x, IEEE, x, |x| erf(x));
-    Math Erfc(x: In, out: Out) = real(x, FLOATS_INT64_BOOL.but(&[Bfloat16]), out.typed(IEEE)?, |x| erfc(x));
-    Math InplaceErfc(x: Out) = real(x, IEEE, x, |x| erfc(x));
+    // MATH math/erf and math/erfc, whose sources take bfloat16 though their documents do not.
+    Math Erf(x: In, out: Out) = real(x, FLOATS_INT64_BOOL, out, |x| erf(x));
+    Math InplaceErf(x: Out) = real(x, FLOATS, x, |x| erf(x));
+    Math Erfc(x: In, out: Out) = real(x, FLOATS_INT64_BOOL, out, |x| erfc(x));
+    Math InplaceErfc(x: Out) = real(x, FLOATS, x, |x| erfc(x));
 }
 
 // From the C library, which Rust's standard library links.

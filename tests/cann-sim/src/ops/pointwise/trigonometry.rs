@@ -1,6 +1,6 @@
 //! The circular and hyperbolic functions, and their inverses.
 
-use super::unary::{IEEE, real};
+use super::unary::real;
 use crate::ops::prelude::*;
 
 operators! {
@@ -15,17 +15,17 @@ operators! {
     Math InplaceAtan(x: Out) = real(x, FLOATS, x, f64::atan);
     Math Sinh(x: In, out: Out) = real(x, ALL, out, f64::sinh);
     Math InplaceSinh(x: Out) = real(x, FLOATS, x, f64::sinh);
-    // MATH math/asin and so on; they list bfloat16 only for chips after the 910B.
-    Math Asin(x: In, out: Out) = real(x, ALL.but(&[Bfloat16]), out.typed(IEEE)?, f64::asin);
-    Math InplaceAsin(x: Out) = real(x, IEEE, x, f64::asin);
-    Math Acos(x: In, out: Out) = real(x, ALL.but(&[Bfloat16]), out.typed(IEEE)?, f64::acos);
-    Math InplaceAcos(x: Out) = real(x, IEEE, x, f64::acos);
-    Math Asinh(x: In, out: Out) = real(x, ALL.but(&[Bfloat16]), out.typed(IEEE)?, f64::asinh);
-    Math InplaceAsinh(x: Out) = real(x, IEEE, x, f64::asinh);
-    Math Atanh(x: In, out: Out) = real(x, ALL.but(&[Bfloat16]), out.typed(IEEE)?, f64::atanh);
-    Math InplaceAtanh(x: Out) = real(x, IEEE, x, f64::atanh);
-    Math Cosh(x: In, out: Out) = real(x, IEEE, out.typed(IEEE)?, f64::cosh);
-    Math InplaceCosh(x: Out) = real(x, IEEE, x, f64::cosh);
-    Math Acosh(x: In, out: Out) = real(x, IEEE, out.typed(IEEE)?, f64::acosh);
-    Math InplaceAcosh(x: Out) = real(x, IEEE, x, f64::acosh);
+    // MATH math/asin and so on, whose sources take more dtypes than their documents list.
+    Math Asin(x: In, out: Out) = real(x, ALL, out, f64::asin);
+    Math InplaceAsin(x: Out) = real(x, FLOATS, x, f64::asin);
+    Math Acos(x: In, out: Out) = real(x, ALL, out, f64::acos);
+    Math InplaceAcos(x: Out) = real(x, FLOATS, x, f64::acos);
+    Math Asinh(x: In, out: Out) = real(x, ALL, out, f64::asinh);
+    Math InplaceAsinh(x: Out) = real(x, FLOATS, x, f64::asinh);
+    Math Atanh(x: In, out: Out) = real(x, ALL, out, f64::atanh);
+    Math InplaceAtanh(x: Out) = real(x, FLOATS, x, f64::atanh);
+    Math Cosh(x: In, out: Out) = real(x, ALL, out, f64::cosh);
+    Math InplaceCosh(x: Out) = real(x, FLOATS, x, f64::cosh);
+    Math Acosh(x: In, out: Out) = real(x, ALL, out, f64::acosh);
+    Math InplaceAcosh(x: Out) = real(x, FLOATS, x, f64::acosh);
 }

@@ -4,7 +4,6 @@ use super::compare::xor;
 use super::elementwise::map;
 use crate::ops::prelude::*;
 
-pub const IEEE: Types = FLOATS.but(&[Bfloat16]);
 const SIGNED: Types = ALL.but(&[Uint8, Int16, Bool]);
 pub const FLOATS_INT64_BOOL: Types = ALL.but(&[Uint8, Int8, Int16, Int32]);
 

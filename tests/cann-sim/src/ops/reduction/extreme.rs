@@ -11,11 +11,11 @@ operators! {
     Math Min(x: In, out: Out) = extreme(x, &[], false, out, Num::min);
     Math Amax(x: In, dims: Ints, keep: bool, out: Out) = extreme(x, &dims, keep, out, Num::max);
     Math Amin(x: In, dims: Ints, keep: bool, out: Out) = extreme(x, &dims, keep, out, Num::min);
-    // MATH math/arg_max_with_value and math/arg_min_with_value, which lists only int32 indices.
+    // MATH math/arg_max_with_value and math/arg_min_with_value, whose source casts the indices to either width.
     Math MaxDim(x: In, dim: i64, keep: bool, out: Out, indices: Out) =
         locate(x.typed(WITH_INDICES)?, dim, keep, Some(out), indices, Num::gt);
     Math MinDim(x: In, dim: i64, keep: bool, out: Out, indices: Out) =
-        locate(x.typed(WITH_INDICES)?, dim, keep, Some(out), indices.of_type(Int32)?, Num::lt);
+        locate(x.typed(WITH_INDICES)?, dim, keep, Some(out), indices, Num::lt);
     // MATH math/arg_max_v2 and math/arg_min
     Math ArgMax(x: In, dim: i64, keep: bool, out: Out) =
         locate(x.typed(ALL.but(&[Bool]))?, dim, keep, None, out, Num::gt);

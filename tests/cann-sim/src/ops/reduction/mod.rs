@@ -1,6 +1,7 @@
 //! Operators along dimensions.
 
 mod extreme;
+pub mod norm;
 mod order;
 pub mod reduce;
 mod scan;
@@ -8,4 +9,5 @@ mod truth;
 
 use crate::base::abi::Export;
 
-pub const EXPORTS: &[&[Export]] = &[extreme::EXPORTS, order::EXPORTS, reduce::EXPORTS, scan::EXPORTS, truth::EXPORTS];
+pub const EXPORTS: &[&[Export]] =
+    &[extreme::EXPORTS, norm::EXPORTS, order::EXPORTS, reduce::EXPORTS, scan::EXPORTS, truth::EXPORTS];

@@ -13,8 +13,8 @@ operators! {
 }
 
 fn cumsum(x: Tensor, dim: i64, out: Tensor) -> Result<Kernel> {
-    let numbers = ALL.but(&[Bool]);
-    let (axis, out) = (x.typed(numbers)?.axis(dim)?, out.typed(numbers)?.shaped(&x.shape)?);
+    // The source checks only the output's dtype, and casts the input to it.
+    let (axis, out) = (x.axis(dim)?, out.typed(ALL.but(&[Bool]))?.shaped(&x.shape)?);
     kernel(move |memory| {
         let mut values = memory.read_as(x.axes_last(&[axis]), out.dtype);
         for line in values.chunks_mut(x.at_least_1d().shape[axis].max(1)) {
