@@ -44,13 +44,17 @@ struct Details {
     op: Option<&'static str>,
     message: String,
     foreign: Option<Arc<dyn std::error::Error + Send + Sync>>,
+    /// Whether each enclosing op puts its own name in `op`.
+    rising: bool,
+    /// The innermost op, once an enclosing one has taken its place.
+    step: Option<&'static str>,
 }
 
 impl Error {
     /// An error of the given kind.
     #[cold]
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, op: None, message: message.into(), foreign: None }))
+        Self(Box::new(Details { kind, op: None, message: message.into(), foreign: None, rising: false, step: None }))
     }
 
     /// Carries a callback's own error through the library, unchanged.
@@ -79,9 +83,28 @@ impl Error {
     #[must_use]
     #[cold]
     pub fn in_op(mut self, op: &'static str) -> Self {
-        if self.0.kind != ErrorKind::Foreign {
+        if self.0.rising {
+            self.0.step = self.0.step.or(self.0.op.replace(op));
+        } else if self.0.kind != ErrorKind::Foreign {
             self.0.op.get_or_insert(op);
         }
+        self
+    }
+
+    /// Marks a refusal of devices, which says little of an inner op: the outermost one will be named, up to
+    /// [`Error::in_users_call`].
+    pub(crate) fn rising(mut self) -> Self {
+        self.0.rising = true;
+        self
+    }
+
+    /// As [`Error::in_op`], for what the user wrote: nothing around it is named instead.
+    #[cold]
+    pub(crate) fn in_users_call(mut self, name: &'static str) -> Self {
+        // A name such as `__getitem__` stands for an operator, and the op inside has a better one.
+        self.0.rising &= !name.starts_with("__");
+        self = self.in_op(name);
+        self.0.rising = false;
         self
     }
 }
@@ -91,7 +114,11 @@ impl fmt::Display for Error {
         if let Some(op) = self.0.op {
             write!(f, "{op}: ")?;
         }
-        f.write_str(&self.0.message)
+        f.write_str(&self.0.message)?;
+        match (self.0.step, self.0.op) {
+            (Some(step), Some(op)) if op.trim_end_matches('_') != step => write!(f, " (at its step {step})"),
+            _ => Ok(()),
+        }
     }
 }
 

@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use super::op::AnyOp;
-use super::{Derivative, Needs, Op, Saves, Tensors, autocast, launch};
-use crate::base::{Device, Result, ensure, error};
+use super::{Derivative, Needs, Op, Saves, Tensors, autocast, launch, mixed_devices};
+use crate::base::{Device, Result, error};
 use crate::tensor::{
     Edge, Modes, NodeInput, NodeInputs, Role, Saved, SavedValues, Tensor, TensorData, is_grad_enabled,
 };
@@ -31,7 +31,9 @@ fn call_any(op: &dyn AnyOp, tensors: &[&Tensor]) -> Result<Tensors> {
         return autocast::cast_and_call(op.autocast(), tensors, |tensors| call_any(op, tensors));
     }
     let mut operands = Operands::default();
-    let device = operands.gather(tensors)?;
+    let Some(device) = operands.gather(tensors) else {
+        return mixed_devices::move_and_call(op, tensors, 0, |tensors| call_any(op, tensors));
+    };
     let inferred = op.infer_outputs(&operands.data)?;
     let mut differentiable = 0_u64;
     if operands.need_grad() {
@@ -73,9 +75,9 @@ pub(super) struct Operands {
 }
 
 impl Operands {
-    /// Reads `tensors`, and returns the device that they are all on.
+    /// Reads `tensors`, and returns their device if they are all on one.
     #[inline]
-    pub(super) fn gather(&mut self, tensors: &[&Tensor]) -> Result<Device> {
+    pub(super) fn gather(&mut self, tensors: &[&Tensor]) -> Option<Device> {
         let grad_enabled = is_grad_enabled();
         for tensor in tensors {
             let state = if grad_enabled { tensor.current_state() } else { tensor.state() };
@@ -89,11 +91,7 @@ impl Operands {
             link_constants(&mut self.links, &self.data);
         }
         let device = self.data.first().map_or(Device::CPU, TensorData::device);
-        for other in self.data.iter().skip(1).map(TensorData::device) {
-            let same = device.mixes_with(other);
-            ensure!(same, Device, "operands are on different devices, {device} and {other}; move one with to()");
-        }
-        Ok(device)
+        self.data.iter().skip(1).all(|other| device.mixes_with(other.device())).then_some(device)
     }
 
     #[inline]

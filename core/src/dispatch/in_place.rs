@@ -2,7 +2,7 @@
 
 use super::call::{Operands, call_one, save};
 use super::op::AnyOp;
-use super::{Derivative, Needs, Op, launch};
+use super::{Derivative, Needs, Op, launch, mixed_devices};
 use crate::base::{DType, Result, Shape, ensure, named};
 use crate::tensor::{Edge, Tensor, TensorData, is_grad_enabled};
 
@@ -36,7 +36,9 @@ pub fn overwrite_with(inputs: &[&Tensor], function: impl FnOnce(&[&Tensor]) -> R
 fn write(op: &dyn AnyOp, tensors: &[&Tensor], written: usize) -> Result<()> {
     let _exact = super::autocast::suspend();
     let mut operands = Operands::default();
-    let device = operands.gather(tensors)?;
+    let Some(device) = operands.gather(tensors) else {
+        return mixed_devices::move_and_call(op, tensors, written, |tensors| write(op, tensors, written));
+    };
     let inferred = op.infer_outputs(&operands.data)?;
     let mut same_dtypes = true;
     for (output, destination) in inferred.0.iter().zip(&operands.data) {

@@ -106,5 +106,5 @@ fn no_kernel(inputs: &[TensorData], device: Device) -> Error {
     let remedy = card_of(device).map(|(backend, card)| {
         format!(" ({}); MINDTORCH_NPU_FALLBACK=cpu runs such operations on the CPU", backend.describe(card))
     });
-    error!(Unsupported, "no kernel for {} on {device}{}", operands.join(", "), remedy.unwrap_or_default())
+    error!(Unsupported, "no kernel for {} on {device}{}", operands.join(", "), remedy.unwrap_or_default()).rising()
 }

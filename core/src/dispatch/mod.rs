@@ -11,6 +11,7 @@ mod history;
 mod in_place;
 mod launch;
 mod locked;
+mod mixed_devices;
 mod op;
 pub(crate) mod profile;
 mod registry;

@@ -16,6 +16,9 @@ pub trait Op: Registered + Clone + Send + Sync {
     /// False for an in-place op that only overwrites its first input.
     const READS_DESTINATION: bool = true;
 
+    /// True for an element-wise op, to which a 0-dim CPU tensor is a number on any device.
+    const TAKES_HOST_SCALARS: bool = false;
+
     /// What autocast converts its operands to.
     const AUTOCAST: Autocast = Autocast::Unchanged;
 
@@ -210,6 +213,7 @@ pub fn first_grad(grad: Tensor) -> Result<Grads> {
 pub(super) trait AnyOp {
     fn name(&self) -> &'static str;
     fn reads_destination(&self) -> bool;
+    fn takes_host_scalars(&self) -> bool;
     fn autocast(&self) -> Autocast;
     fn infer_outputs(&self, inputs: &[TensorData]) -> Result<Inferred>;
     fn derivative_for(&self, needs: Needs<'_>) -> Derivative;
@@ -227,6 +231,10 @@ impl<O: Op> AnyOp for O {
 
     fn reads_destination(&self) -> bool {
         O::READS_DESTINATION
+    }
+
+    fn takes_host_scalars(&self) -> bool {
+        O::TAKES_HOST_SCALARS
     }
 
     fn autocast(&self) -> Autocast {
@@ -270,6 +278,6 @@ impl<O: Op> Function for Formula<O> {
     }
 
     fn backward(&self, step: &Backward<'_>) -> Result<Grads> {
-        self.0.backward(step).map_err(|error| error.in_op(O::NAME))
+        self.0.backward(step).map_err(|error| error.in_users_call(O::NAME))
     }
 }

@@ -77,14 +77,15 @@ fn update(group: &Settings, slots: &[Slot]) -> Result<()> {
     let Adam { lr, betas: (beta1, beta2), eps, weight_decay, amsgrad, maximize, decoupled_weight_decay: decoupled } =
         Adam::read(group)?;
     for slot @ Slot { parameter, grad, .. } in slots {
-        let step = slot.count_step()?;
-        let op = AdamStep { step, lr, beta1, beta2, eps, weight_decay, decoupled, amsgrad, maximize };
-        let (mean, square) = (slot.buffer("exp_avg", 0.0)?, slot.buffer("exp_avg_sq", 0.0)?);
-        if amsgrad {
-            call_updating(&op, &[parameter, &mean, &square, &slot.buffer("max_exp_avg_sq", 0.0)?, grad], 4)?;
-        } else {
-            call_updating(&op, &[parameter, &mean, &square, grad], 3)?;
-        }
+        slot.counted_step(|step| {
+            let op = AdamStep { step, lr, beta1, beta2, eps, weight_decay, decoupled, amsgrad, maximize };
+            let (mean, square) = (slot.buffer("exp_avg", 0.0)?, slot.buffer("exp_avg_sq", 0.0)?);
+            if amsgrad {
+                call_updating(&op, &[parameter, &mean, &square, &slot.buffer("max_exp_avg_sq", 0.0)?, grad], 4)
+            } else {
+                call_updating(&op, &[parameter, &mean, &square, grad], 3)
+            }
+        })?;
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use super::group::{Settings, Slot, require_not_negative, settings};
 use super::optimizer::{Algorithm, Update};
 use super::{Optimizer, Parameters};
 use crate::base::{Result, ensure};
-use crate::ops::optim::descent;
+use crate::ops::optim::{commit, descent};
 use crate::signature::family;
 use crate::tensor::Tensor;
 
@@ -79,7 +79,7 @@ macro_rules! algorithms {
                 let settings = Self::read(group)?;
                 slots.iter().try_for_each(|slot| {
                     let grad = descent(&slot.parameter, &slot.grad, settings.weight_decay, settings.maximize)?;
-                    settings.update(slot, &grad, slot.count_step()?).map(drop)
+                    slot.counted_step(|step| settings.update(slot, &grad, step))
                 })
             }
         }
@@ -88,9 +88,9 @@ macro_rules! algorithms {
 
 algorithms!(RMSprop, Adagrad, Adadelta);
 
-/// Folds `value` squared into a running mean.
-fn track_square(mean: Tensor, value: &Tensor, kept: f64) -> Result<Tensor> {
-    mean.mul_(kept)?.add_scaled_(value.mul(value)?, 1.0 - kept)
+/// A running mean with `value` squared folded in.
+fn track_square(mean: &Tensor, value: &Tensor, kept: f64) -> Result<Tensor> {
+    mean.mul(kept)?.add_scaled_(value.mul(value)?, 1.0 - kept)
 }
 
 impl RMSprop {
@@ -105,20 +105,24 @@ impl RMSprop {
         ])
     }
 
-    fn update(&self, slot: &Slot, grad: &Tensor, _step: f64) -> Result<Tensor> {
-        let mut spread = track_square(slot.buffer("square_avg", 0.0)?, grad, self.alpha)?;
+    fn update(&self, slot: &Slot, grad: &Tensor, _step: f64) -> Result<()> {
+        let squares = slot.buffer("square_avg", 0.0)?;
         let velocity = (self.momentum > 0.0).then(|| slot.buffer("momentum_buffer", 0.0)).transpose()?;
-        if self.centered {
-            let mean = slot.buffer("grad_avg", 0.0)?;
-            mean.add_scaled_(grad.sub(&mean)?, 1.0 - self.alpha)?;
-            spread = spread.sub(mean.mul(&mean)?)?;
+        let mean = self.centered.then(|| slot.buffer("grad_avg", 0.0)).transpose()?;
+        let mut spread = track_square(&squares, grad, self.alpha)?;
+        let mut changes = vec![(&squares, spread.clone())];
+        if let Some(mean) = &mean {
+            let moved = mean.add_scaled(grad.sub(mean)?, 1.0 - self.alpha)?;
+            spread = spread.sub(moved.mul(&moved)?)?;
+            changes.push((mean, moved));
         }
-        let scaled = grad.div(spread.sqrt()?.add_(self.eps)?)?;
-        let direction = match velocity {
-            Some(velocity) => velocity.mul_(self.momentum)?.add_(scaled)?,
-            None => scaled,
-        };
-        slot.parameter.add_scaled_(direction, -self.lr)
+        let mut direction = grad.div(spread.sqrt()?.add_(self.eps)?)?;
+        if let Some(velocity) = &velocity {
+            direction = velocity.mul(self.momentum)?.add_(direction)?;
+            changes.push((velocity, direction.clone()));
+        }
+        slot.parameter.add_scaled_(direction, -self.lr)?;
+        commit(changes)
     }
 }
 
@@ -133,10 +137,12 @@ impl Adagrad {
         ])
     }
 
-    fn update(&self, slot: &Slot, grad: &Tensor, step: f64) -> Result<Tensor> {
-        let total = slot.buffer("sum", self.initial_accumulator_value)?.add_(grad.mul(grad)?)?;
+    fn update(&self, slot: &Slot, grad: &Tensor, step: f64) -> Result<()> {
+        let sum = slot.buffer("sum", self.initial_accumulator_value)?;
+        let total = sum.add(grad.mul(grad)?)?;
         let rate = self.lr / (1.0 + (step - 1.0) * self.lr_decay);
-        slot.parameter.add_scaled_(grad.div(total.sqrt()?.add_(self.eps)?)?, -rate)
+        slot.parameter.add_scaled_(grad.div(total.sqrt()?.add_(self.eps)?)?, -rate)?;
+        commit([(&sum, total)])
     }
 }
 
@@ -146,12 +152,13 @@ impl Adadelta {
         require_not_negative(&[("lr", self.lr), ("eps", self.eps), ("weight_decay", self.weight_decay)])
     }
 
-    fn update(&self, slot: &Slot, grad: &Tensor, _step: f64) -> Result<Tensor> {
-        let gradients = track_square(slot.buffer("square_avg", 0.0)?, grad, self.rho)?;
-        let updates = slot.buffer("acc_delta", 0.0)?;
+    fn update(&self, slot: &Slot, grad: &Tensor, _step: f64) -> Result<()> {
+        let (squares, updates) = (slot.buffer("square_avg", 0.0)?, slot.buffer("acc_delta", 0.0)?);
+        let gradients = track_square(&squares, grad, self.rho)?;
         let change = updates.add(self.eps)?.sqrt()?.div_(gradients.add(self.eps)?.sqrt()?)?.mul_(grad)?;
-        track_square(updates, &change, self.rho)?;
-        slot.parameter.add_scaled_(change, -self.lr)
+        let changes = track_square(&updates, &change, self.rho)?;
+        slot.parameter.add_scaled_(change, -self.lr)?;
+        commit([(&squares, gradients), (&updates, changes)])
     }
 }
 

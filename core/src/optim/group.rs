@@ -103,8 +103,11 @@ impl Slot {
         self.kept(name, || self.parameter.full_like(start))
     }
 
-    /// Counts a step and gives its number, from 1. As in PyTorch, the count is a tensor on the CPU.
-    pub(super) fn count_step(&self) -> Result<f64> {
-        self.kept("step", || zeros([0_i64; 0], DType::Float32))?.add_(1.0)?.item()
+    /// Gives `take` the step's number, from 1, and counts the step if it succeeds.
+    pub(super) fn counted_step(&self, take: impl FnOnce(f64) -> Result<()>) -> Result<()> {
+        // As in PyTorch, the count is a tensor on the CPU.
+        let count = self.kept("step", || zeros([0_i64; 0], DType::Float32))?;
+        take(count.item::<f64>()? + 1.0)?;
+        count.add_(1.0).map(drop)
     }
 }

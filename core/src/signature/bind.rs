@@ -98,7 +98,7 @@ pub fn call_overloads(overloads: &[&'static Signature], arguments: Arguments<'_>
     for &row in overloads {
         match Binder::new(row.parameters, arguments).and_then(|binder| binder.call(row)) {
             Ok(Ok(value)) => return Ok(value),
-            Ok(Err(error)) | Err(Unbound::Failed(error)) => return Err(error.in_op(row.name())),
+            Ok(Err(error)) | Err(Unbound::Failed(error)) => return Err(error.in_users_call(row.name())),
             Err(mismatch) if nearest.as_ref().is_none_or(|(_, best)| progress(&mismatch) > progress(best)) => {
                 nearest = Some((row, mismatch));
             }

@@ -19,7 +19,7 @@ impl Layer for &'static Builtin {
     }
 
     fn forward(&self, module: &Module, arguments: Arguments<'_>) -> Result<Value> {
-        (self.forward)(module, arguments).map_err(|error| error.in_op(self.name))
+        (self.forward)(module, arguments).map_err(|error| error.in_users_call(self.name))
     }
 
     fn extra_repr(&self, module: &Module) -> String {

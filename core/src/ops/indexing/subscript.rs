@@ -5,8 +5,8 @@ use std::ops::{Range, RangeFrom, RangeFull, RangeTo};
 use smallvec::SmallVec;
 
 use super::index::{IndexGet, IndexPut, as_positions};
-use crate::base::{DType, Device, DeviceType, Ints, Layout, Result, Shape, bail, ensure, error, named};
-use crate::dispatch::window;
+use crate::base::{DType, Device, DeviceType, Ints, Layout, Result, Shape, bail, ensure, error, named, wrap_index};
+use crate::dispatch::{ToOptions, window};
 use crate::ops::arrange::view::Cut;
 use crate::ops::creation::nested::tensor_from_value;
 use crate::ops::operand::Operand;
@@ -94,6 +94,24 @@ fn is_mask(tensor: &Tensor) -> bool {
     matches!(tensor.dtype(), DType::Bool | DType::UInt8)
 }
 
+/// An index or a mask on the CPU serves a tensor on any device.
+fn beside(indexed: &Tensor, index: &Tensor) -> Result<Tensor> {
+    match index.device().device_type() {
+        DeviceType::Cpu => index.to(ToOptions::from(indexed.device()).non_blocking(true)),
+        _ => Ok(index.clone()),
+    }
+}
+
+/// As [`beside`]. Positions that leave the host are checked there, so that a wrong one does not stop a card.
+fn positions_for(indexed: &Tensor, dim: usize, positions: Tensor) -> Result<Tensor> {
+    if positions.device().device_type() != DeviceType::Cpu || indexed.device().device_type() == DeviceType::Cpu {
+        return Ok(positions);
+    }
+    let size = indexed.size(dim as i64)?;
+    positions.read::<i64, _>(|positions| positions.iter().try_for_each(|&at| wrap_index(at, size).map(drop)))?;
+    beside(indexed, &positions)
+}
+
 impl Index {
     /// How many dimensions of the indexed tensor this item uses up.
     fn width(&self) -> usize {
@@ -175,8 +193,10 @@ impl Selection {
         let (mut dims, mut indices) = (Vec::new(), Vec::new());
         for (dim, tensor) in self.tensors {
             let columns = if is_mask(&tensor) { tensor.nonzero_columns()? } else { vec![tensor] };
-            dims.extend(dim..dim + columns.len());
-            indices.extend(columns);
+            for (dim, column) in (dim..).zip(columns) {
+                dims.push(dim);
+                indices.push(positions_for(&self.view, dim, column)?);
+            }
         }
         if indices.len() > 1 {
             let shape = indices.iter().try_fold(Shape::default(), |shape, index| shape.broadcast(&index.shape()))?;
@@ -251,7 +271,7 @@ impl Tensor {
                 // Filling needs no list of positions, so a card is not made to wait for one.
                 ([(dim, mask)], None) if is_mask(mask) => {
                     let padded = [&mask.shape()[..], &vec![1; view.dim() - dim - mask.dim()]].concat();
-                    view.masked_fill_(&mask.reshape(padded)?, single(&value, view)?)
+                    view.masked_fill_(&beside(view, mask)?.reshape(padded)?, single(&value, view)?)
                 }
                 (_, None) => {
                     let value = single(&value, view)?;

@@ -74,6 +74,7 @@ impl FromValue for Reduction {
 pub struct MseLoss(pub Reduction);
 
 impl Op for MseLoss {
+    const TAKES_HOST_SCALARS: bool = true;
     const AUTOCAST: Autocast = Autocast::Float32;
 
     fn infer(&self, inputs: &[TensorData]) -> Result<Inferred> {

@@ -1,6 +1,6 @@
 //! The step of Adam and AdamW.
 
-use super::{descent, infer_step};
+use super::{commit, descent, infer_step};
 use crate::base::Result;
 use crate::dispatch::{Inferred, Op};
 use crate::signature::family;
@@ -52,15 +52,15 @@ impl Op for AdamStep {
         let (parameter, mean, square) = (inputs[0], inputs[1], inputs[2]);
         let ((shrink, penalty), (step_size, root_scale)) = (self.decay(), self.corrections());
         let grad = descent(parameter, inputs[inputs.len() - 1], penalty, self.maximize)?;
-        if shrink != 1.0 {
-            parameter.mul_(shrink)?;
-        }
-        mean.add_scaled_(grad.sub(mean)?, 1.0 - self.beta1)?;
-        square.mul_(self.beta2)?.add_(grad.mul(1.0 - self.beta2)?.mul_(&grad)?)?;
-        let moment = if self.amsgrad { inputs[3].copy_(&inputs[3].maximum(square)?)? } else { square.clone() };
+        let mean = mean.add_scaled(grad.sub(mean)?, 1.0 - self.beta1)?;
+        let square = square.mul(self.beta2)?.add_(grad.mul(1.0 - self.beta2)?.mul_(&grad)?)?;
+        let peak = self.amsgrad.then(|| inputs[3].maximum(&square)).transpose()?;
+        let moment = peak.as_ref().unwrap_or(&square);
         // In float16 the usual `eps` would be zero.
         let denominator = moment.to_dtype(moment.dtype().widened())?.sqrt()?.mul_(root_scale)?.add_(self.eps)?;
-        parameter.add_scaled_(mean.div(denominator)?, -step_size)?;
+        let shrunk = if shrink == 1.0 { parameter.clone() } else { parameter.mul(shrink)? };
+        let moved = shrunk.add_scaled(mean.div(denominator)?, -step_size)?;
+        commit(inputs.iter().copied().zip([moved, mean, square].into_iter().chain(peak)))?;
         Ok(true)
     }
 }

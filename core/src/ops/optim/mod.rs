@@ -39,3 +39,8 @@ pub(crate) fn descent(parameter: &Tensor, grad: &Tensor, weight_decay: f64, maxi
     let grad = if maximize { grad.neg()? } else { grad.clone() };
     if weight_decay == 0.0 { Ok(grad) } else { grad.add_scaled(parameter, weight_decay) }
 }
+
+/// Writes a step's results. They are all computed first, so that a step that runs out of memory changes nothing.
+pub(crate) fn commit<'a>(changes: impl IntoIterator<Item = (&'a Tensor, Tensor)>) -> Result<()> {
+    changes.into_iter().try_for_each(|(destination, value)| destination.copy_(&value).map(drop))
+}

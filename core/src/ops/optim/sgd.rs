@@ -1,6 +1,6 @@
 //! The step of stochastic gradient descent.
 
-use super::{descent, infer_step};
+use super::{commit, descent, infer_step};
 use crate::base::Result;
 use crate::dispatch::{Inferred, Op};
 use crate::signature::family;
@@ -32,9 +32,12 @@ impl Op for SgdStep {
 
     fn decompose_in_place(&self, inputs: &[&Tensor]) -> Result<bool> {
         let mut direction = descent(inputs[0], inputs[inputs.len() - 1], self.weight_decay, self.maximize)?;
-        if self.momentum != 0.0 {
-            let velocity = inputs[1].mul_(self.momentum)?.add_scaled_(&direction, 1.0 - self.dampening)?;
-            direction = if self.nesterov { direction.add_scaled(velocity, self.momentum)? } else { velocity };
+        if self.nesterov {
+            let velocity = inputs[1].mul(self.momentum)?.add_scaled_(&direction, 1.0 - self.dampening)?;
+            direction = direction.add_scaled(&velocity, self.momentum)?;
+            commit([(inputs[1], velocity)])?;
+        } else if self.momentum != 0.0 {
+            direction = inputs[1].mul_(self.momentum)?.add_scaled_(&direction, 1.0 - self.dampening)?;
         }
         inputs[0].add_scaled_(direction, -self.lr)?;
         Ok(true)

@@ -69,6 +69,8 @@ impl Op for Clamp {
 pub struct ClampBetween;
 
 impl Op for ClampBetween {
+    const TAKES_HOST_SCALARS: bool = true;
+
     fn infer(&self, inputs: &[TensorData]) -> Result<Inferred> {
         Ok(Output::broadcast(inputs, inputs[0].dtype)?.into())
     }

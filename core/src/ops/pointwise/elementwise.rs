@@ -99,6 +99,7 @@ impl<K: BinaryKind> Op for Binary<K>
 where
     Self: Registered,
 {
+    const TAKES_HOST_SCALARS: bool = true;
     const AUTOCAST: Autocast = K::AUTOCAST;
 
     fn infer(&self, inputs: &[TensorData]) -> Result<Inferred> {

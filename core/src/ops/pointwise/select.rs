@@ -13,6 +13,8 @@ use crate::tensor::{Backward, Grads, Tensor, TensorData};
 pub struct Where;
 
 impl Op for Where {
+    const TAKES_HOST_SCALARS: bool = true;
+
     fn infer(&self, inputs: &[TensorData]) -> Result<Inferred> {
         let mask = inputs[0].dtype;
         ensure!(mask == DType::Bool, DType, "the mask must be a bool tensor, not {mask}; convert with bool()");

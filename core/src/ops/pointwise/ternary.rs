@@ -16,6 +16,8 @@ pub struct Lerp {
 }
 
 impl Op for Lerp {
+    const TAKES_HOST_SCALARS: bool = true;
+
     fn infer(&self, inputs: &[TensorData]) -> Result<Inferred> {
         let dtype = inputs[0].dtype;
         require_float(dtype)?;
@@ -76,6 +78,8 @@ impl<const DIVIDES: bool> Op for ScaledUpdate<DIVIDES>
 where
     Self: Registered,
 {
+    const TAKES_HOST_SCALARS: bool = true;
+
     fn infer(&self, inputs: &[TensorData]) -> Result<Inferred> {
         Ok(Output::broadcast(inputs, Self::DOMAIN.resolve(inputs[0].dtype)?)?.into())
     }
