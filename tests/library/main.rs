@@ -7,6 +7,7 @@ mod convolution;
 mod datasets;
 mod distributed;
 mod examples;
+mod extremes_of_size;
 mod files;
 mod hostile;
 mod images;

@@ -2,7 +2,9 @@
 
 mod abi;
 mod chips;
+mod failed_steps;
 mod faults;
+mod host_operands;
 mod indices;
 mod kernels;
 mod matmul;

@@ -2,15 +2,17 @@
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
-use super::iterate::{Source, Target, map, offsets, with_compute};
+use super::iterate::{Compute, Source, Target, map, offsets, with_compute};
 use super::lanes::transpose;
-use crate::base::{Layout, Result};
+use super::pool;
+use crate::base::{Layout, Representation, Result};
 
 /// Broadcasts and converts `source` into `target`.
 pub(super) fn copy(mut target: Target<'_>, source: Source<'_>) -> Result<()> {
     let dtype = match source {
         Source::Memory { bytes, layout, dtype } if dtype == target.dtype => {
             if copy_rows(&mut target, bytes, layout)
+                || copy_narrow(&mut target, bytes, layout)
                 || with_word!(dtype, W => copy_transposed::<W>(&mut target, bytes, layout))
             {
                 return Ok(());
@@ -18,9 +20,40 @@ pub(super) fn copy(mut target: Target<'_>, source: Source<'_>) -> Result<()> {
             dtype
         }
         Source::Memory { dtype, .. } => dtype,
+        Source::Number(number) if is_narrow_and_dense(&target) => {
+            let (dtype, span) = (target.dtype, target.layout.span());
+            with_compute!(dtype, C => C::store(&[C::from_scalar(number)], dtype, target.bytes, span.start, 1));
+            with_word!(dtype, W => repeat_first(&mut cast_slice_mut::<_, W>(target.bytes)[span]));
+            return Ok(());
+        }
         Source::Number(_) | Source::Target => target.dtype,
     };
     with_compute!(dtype, C => map::<C, 1>(target, [source], 1, &|block, [values]| block.copy_from_slice(values)))
+}
+
+/// Whether the target is one stretch of elements that [`map`] would widen and narrow again.
+fn is_narrow_and_dense(target: &Target<'_>) -> bool {
+    with_compute!(target.dtype, C => size_of::<C>()) > target.dtype.itemsize()
+        && target.layout.is_dense()
+        && target.layout.numel() > 0
+}
+
+fn repeat_first<W: Pod + Send + Sync>(words: &mut [W]) {
+    let first = words[0];
+    pool::for_each_chunk(words, pool::items_per_task(words.len(), 1), |_, part| part.fill(first));
+}
+
+/// Copies the bytes of a narrow dtype between two stretches of one shape and order, if that is the task.
+fn copy_narrow(target: &mut Target<'_>, bytes: &[u8], source: &Layout) -> bool {
+    if !is_narrow_and_dense(target) || source.shape != target.layout.shape || !source.steps_like(target.layout) {
+        return false;
+    }
+    let (size, span) = (target.dtype.itemsize(), target.layout.span());
+    let per_task = pool::items_per_task(span.len(), 1) * size;
+    pool::for_each_chunk(&mut target.bytes[span.start * size..span.end * size], per_task, |task, part| {
+        part.copy_from_slice(&bytes[source.offset * size + task * per_task..][..part.len()]);
+    });
+    true
 }
 
 /// Copies whole rows into a target that has gaps between them, as a part of a concatenation does, if that is the task.

@@ -2,6 +2,7 @@
 
 use mindtorch::internal::ops::{self, Combine};
 
+use super::index::require_wide_sums;
 use crate::aclnn::*;
 use crate::kernels::bounds::check_positions;
 use crate::kernels::registry::kernel;
@@ -15,7 +16,7 @@ pub(super) fn register() {
         let combine = match op.combine {
             _ if inputs[2].is_empty() => return Ok(()),
             Combine::Replace => 0,
-            Combine::Add => 1,
+            Combine::Add => require_wide_sums(out).map(|()| 1)?,
             Combine::Multiply => 2,
         };
         let index = &inputs[2];

@@ -4,7 +4,7 @@ use mindtorch::internal::{Call, Op, ops};
 use mindtorch::{DType, Shape};
 
 use crate::aclnn::*;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::kernels::bounds::{check_indices, check_positions};
 use crate::kernels::registry::{allocating_kernel, kernel, view_of};
 use crate::launch::{Launcher, View, staged};
@@ -22,11 +22,22 @@ pub(super) fn register() {
         if inputs[2].is_empty() {
             return Ok(());
         }
+        if op.accumulate {
+            require_wide_sums(out)?;
+        }
         let at = Positions::new::<ops::IndexPut>(on, out, op.first_dim, &inputs[2..])?;
         let values = at.picked(on, &inputs[1].expanded(&at.picked_shape(inputs[2].shape()))?)?;
         aclnnIndexPutImpl(on, &at.indexed, &at.indices, &values, op.accumulate, true)
     });
     allocating_kernel(|_: &ops::Nonzero, on, inputs, call| nonzero(on, &inputs[0], call));
+}
+
+/// Nothing promises that CANN adds repeated positions of a half tensor in float32, so core does.
+pub(super) fn require_wide_sums(totals: &View) -> Result<()> {
+    match totals.dtype {
+        DType::Float16 | DType::BFloat16 => Err(Error::Unsupported("repeated positions are added in float32")),
+        _ => Ok(()),
+    }
 }
 
 /// Indexing in the one form that CANN documents: flat indices, for the leading dimensions.

@@ -38,7 +38,10 @@ impl Generator {
                 shares.searchsorted(self.rand(shape, DType::Float64)?, false)?
             } else {
                 // A race: each position waits for an exponential time over its weight, and the first to arrive win.
-                weights.div(self.exponential_(&weights.zeros_like()?, 1.0)?)?.topk(count, -1, true)?.1
+                // In float16 short times would be zero, and speeds would overflow.
+                let weights = if weights.dtype() == DType::Float16 { weights.float()? } else { weights };
+                let speeds = weights.div(self.exponential_(&weights.zeros_like()?, 1.0)?)?;
+                speeds.masked_fill(&weights.eq(0)?, -1)?.topk(count, -1, true)?.1
             };
             drawn.to_device(device)
         })

@@ -2,7 +2,7 @@
 
 use smallvec::smallvec;
 
-use super::index::{IndexGet, IndexPut, as_positions, without_negatives};
+use super::index::{IndexGet, IndexPut, add_in_float32, as_positions, without_negatives};
 use super::subscript::single;
 use crate::base::{DType, Ints, Result, Shape, bail, ensure, named, wrap_dim};
 use crate::dispatch::{Derivative, Inferred, Needs, Op, Output, Saves, Tensors};
@@ -105,6 +105,9 @@ impl Op for Scatter {
 
     fn decompose_in_place(&self, inputs: &[&Tensor]) -> Result<bool> {
         let (destination, dim) = (inputs[0], self.dim as i64);
+        if self.combine == Combine::Add && add_in_float32(self, inputs)? {
+            return Ok(true);
+        }
         if self.combine != Combine::Multiply {
             let put = IndexPut { first_dim: 0, accumulate: self.combine == Combine::Add };
             return put.run(destination, inputs[1], &coordinates(destination, self.dim, inputs[2])?).map(|_| true);

@@ -127,6 +127,22 @@ impl Op for IndexPut {
         let written = || IndexGet { first_dim: self.first_dim }.run(grad, &indices);
         Ok(smallvec![step.if_needed(0, untouched)?, step.if_needed(1, written)?])
     }
+
+    fn decompose_in_place(&self, inputs: &[&Tensor]) -> Result<bool> {
+        Ok(self.accumulate && add_in_float32(self, inputs)?)
+    }
+}
+
+/// Runs an op that adds input 1 into input 0 on float32 copies of both, if they are half tensors.
+///
+/// A half sum soon grows so large that further terms leave it unchanged, so a card's kernel declines those.
+pub(super) fn add_in_float32(op: &impl Op, inputs: &[&Tensor]) -> Result<bool> {
+    if !inputs[0].dtype().is_half() {
+        return Ok(false);
+    }
+    let wide = [inputs[0].float()?, inputs[1].float()?];
+    let totals = call_in_place(op, &wide.iter().chain(inputs[2..].iter().copied()).collect::<Vec<_>>())?;
+    inputs[0].copy_(&totals).map(|_| true)
 }
 
 /// [`IndexPut`] with one 1-D index, which must not be negative: `index_copy`, or `index_add` if it accumulates.

@@ -221,7 +221,20 @@ impl Op for BroadcastBmm {
     }
 
     fn backward(&self, step: &Backward<'_>) -> Result<Grads> {
-        Product::<3> { transposed_right: self.transposed_right }.backward(step)
+        let (grad, flipped) = (step.grad()?, |tensor: &Tensor| tensor.transpose(-2, -1));
+        let [left, right] = [0, 1].map(|input| &step.inputs()[input].shape);
+        let right_grad = || match self.transposed_right {
+            true => {
+                let mut shape = right.clone();
+                shape.swap(right.len() - 2, right.len() - 1);
+                flipped(&summed_product(&flipped(grad)?, &step.input(0)?, &shape)?)
+            }
+            false => summed_product(&flipped(&step.input(0)?)?, grad, right),
+        };
+        Ok(smallvec![
+            step.if_needed(0, || summed_product(grad, &flipped(&step.input(1)?)?, left))?,
+            step.if_needed(1, right_grad)?,
+        ])
     }
 
     fn decompose(&self, inputs: &[&Tensor]) -> Result<Option<Tensors>> {
@@ -232,6 +245,33 @@ impl Op for BroadcastBmm {
     fn node_name(&self) -> String {
         "UnsafeViewBackward0".into()
     }
+}
+
+/// `left @ right`, for a caller that will sum it to `shape`.
+///
+/// Where a product for each batch item would be larger than the factors, the batches that are to be summed become part
+/// of the inner dimension.
+fn summed_product(left: &Tensor, right: &Tensor, shape: &Shape) -> Result<Tensor> {
+    let whole = product_shape(&left.snapshot(), &right.snapshot())?;
+    let rank = whole.len();
+    if whole.numel() == shape.numel() || whole.numel() <= left.numel() + right.numel() || left.size(-1)? == 0 {
+        return product(left, right);
+    }
+    let padded = |shape: &Shape| [&vec![1; rank - shape.len()][..], &shape[..]].concat();
+    let wanted = padded(shape);
+    let (summed, kept): (Vec<_>, Vec<_>) = (0..rank - 2).partition(|&dim| wanted[dim] != whole[dim]);
+    // Gives the kept batches, the dimension `outer`, and all the rest as one.
+    let folded = |factor: &Tensor, outer: usize, inner: usize| {
+        let mut sizes = padded(&factor.shape());
+        let factor = factor.reshape(sizes.clone())?;
+        summed.iter().for_each(|&dim| sizes[dim] = whole[dim]);
+        let size_of = |&dim: &usize| sizes[dim];
+        let (leading, trailing) = ([&kept[..], &[outer]].concat(), [&summed[..], &[inner]].concat());
+        let result: Vec<usize> = leading.iter().map(size_of).chain([trailing.iter().map(size_of).product()]).collect();
+        factor.expand(sizes.clone())?.permute([leading, trailing].concat())?.reshape(result)
+    };
+    let (rows, columns) = (rank - 2, rank - 1);
+    product(&folded(left, rows, columns)?, &folded(right, columns, rows)?.transpose(-2, -1)?)?.reshape(shape)
 }
 
 /// Applies a function of matrices to all the rows of `input` at once.

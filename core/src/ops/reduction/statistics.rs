@@ -2,7 +2,7 @@
 
 use super::norm::{SquareSum, VectorNorm};
 use super::reduce::Axes;
-use crate::base::{Ints, Result, bail, named};
+use crate::base::{DType, Ints, Result, bail, named};
 use crate::dispatch::{Autocast, Derivative, Inferred, Needs, Op, Saves, Tensors, call, decomposed, first_grad};
 use crate::ops::pointwise::select::choose;
 use crate::signature::family;
@@ -45,15 +45,31 @@ impl Op for LogSumExp {
 fn spread(input: &Tensor, dims: &Ints, correction: f64, keepdim: bool, root: bool) -> Result<Tensor> {
     let axes = Axes::new(dims, keepdim, input.dim())?;
     let freedom = (axes.count(&input.shape()) as f64 - correction).max(0.0);
-    input.in_wide_dtype(|x| {
+    let centred = |x: &Tensor| {
         // The second mean is the rounding error of the first; without it, equal elements would seem to vary.
         let near = x.sub(x.detach().mean_dim(&axes.dims[..], true)?)?;
-        let centred = near.sub(near.mean_dim(&axes.dims[..], true)?)?;
-        match root {
-            true => call(&VectorNorm { axes, ord: 2.0 }, &[&centred])? / freedom.sqrt(),
-            false => call(&SquareSum(axes), &[&centred])? / freedom,
+        near.sub(near.mean_dim(&axes.dims[..], true)?)
+    };
+    input.in_wide_dtype(|x| {
+        if !root {
+            return call(&SquareSum(axes.clone()), &[&centred(x)?])? / freedom;
         }
+        let deviation =
+            |x: &Tensor| call(&VectorNorm { axes: axes.clone(), ord: 2.0 }, &[&centred(x)?])? / freedom.sqrt();
+        if x.numel() == 0 || !x.dtype().is_floating_point() {
+            return deviation(x);
+        }
+        let scale = scale_for_squaring(x, &axes)?;
+        let scaled = deviation(&x.mul(&scale)?)?;
+        scaled.div(scale.reshape(scaled.shape())?)
     })
+}
+
+/// For each lane, a power of two after which the squares of its deviations neither overflow nor vanish. Mostly it is 1.
+fn scale_for_squaring(x: &Tensor, axes: &Axes) -> Result<Tensor> {
+    let power = |float32_exponent: i32| 2_f64.powi(float32_exponent * if x.dtype() == DType::Float64 { 8 } else { 1 });
+    let peak = x.detach().abs()?.amax(&axes.dims[..], true)?;
+    peak.ones_like()?.masked_fill(&peak.gt(power(44))?, power(-80))?.masked_fill(&peak.lt(power(-36))?, power(84))
 }
 
 impl Tensor {

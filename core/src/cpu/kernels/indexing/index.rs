@@ -119,11 +119,22 @@ fn accumulate<C: Compute>(
         rows.write(bytemuck::cast_slice_mut(bytes), values, |total: &mut C, value| *total = add(*total, value));
         return Ok(());
     }
-    with_word!(dtype, W => rows.write(bytemuck::cast_slice_mut(bytes), values, |stored: &mut W, value| {
-        let (bytes, mut total) = (bytemuck::bytes_of_mut(stored), [C::zeroed()]);
-        C::load(dtype, bytes, 0, 0, &mut total);
-        C::store(&[add(total[0], value)], dtype, bytes, 0, 0);
-    }));
+    // A narrow dtype takes all the terms of a row together, so that their sum is rounded once.
+    let (mut order, mut totals) = (Scratch::<usize>::new(rows.listed.len())?, Scratch::<C>::new(rows.length)?);
+    order.iter_mut().enumerate().for_each(|(position, slot)| *slot = position);
+    order.sort_unstable_by_key(|&position| (rows.listed[position], position));
+    let run = if rows.inner.is_some() { 1 } else { rows.length };
+    let offsets = rows.inner.as_deref().unwrap_or(&[0]);
+    for (outer, values) in rows.outer.iter().zip(values.chunks_exact(order.len() * rows.length)) {
+        for terms in order.chunk_by(|&a, &b| rows.listed[a] == rows.listed[b]) {
+            let start = outer + rows.listed[terms[0]];
+            totals.chunks_mut(run).zip(offsets).for_each(|(part, at)| C::load(dtype, bytes, start + at, 1, part));
+            for term in terms.iter().map(|term| &values[term * rows.length..]) {
+                totals.iter_mut().zip(term).for_each(|(total, &value)| *total = add(*total, value));
+            }
+            totals.chunks(run).zip(offsets).for_each(|(part, at)| C::store(part, dtype, bytes, start + at, 1));
+        }
+    }
     Ok(())
 }
 

@@ -1,8 +1,9 @@
 //! Kernels for the largest and the smallest elements.
 
+use super::blocks::Blocks;
 use super::reduce::{lanes_along, reduce};
 use crate::base::{DType, Result};
-use crate::cpu::iterate::{Compute, Values, fill_output, with_compute};
+use crate::cpu::iterate::{Compute, Scratch, Values, fill_output, with_compute};
 use crate::cpu::lanes::{self, Lanes};
 use crate::cpu::register;
 use crate::dispatch::Call;
@@ -25,10 +26,28 @@ fn extreme<const MAX: bool>(Extreme(axes): &Extreme<MAX>, call: &mut Call<'_>) -
 
 fn indexed<C: Compute>(axes: &Axes, call: &mut Call<'_>, find: fn(&[C], Lanes, &mut [C], &mut [i64])) -> Result<()> {
     let input = call.input(0);
-    let (elements, lanes) = (Values::of(input)?, lanes_along(input.shape(), axes.dims.first().copied().unwrap_or(0)));
+    let lanes = lanes_along(input.shape(), axes.dims.first().copied().unwrap_or(0));
     let [values, indices] = call.outputs();
+    let indices = indices.into_elements::<i64>();
     fill_output(values, |values| {
-        find(&elements, lanes, values, indices.into_elements());
+        let Some(blocks) = Blocks::of::<C>(input, &input.layout, lanes) else {
+            find(&Values::of(input)?, lanes, values, indices);
+            return Ok(());
+        };
+        for group in blocks.groups() {
+            let across @ Lanes { n, inner: count, .. } = blocks.partial_lanes(&group);
+            let (mut extremes, mut positions) = (Scratch::new(n * count)?, Scratch::new(n * count)?);
+            let rows = extremes.chunks_mut(count).zip(positions.chunks_mut(count));
+            for ((extremes, positions), block) in rows.zip(blocks.widened(&group)) {
+                let (elements, lanes) = block?;
+                find(&elements, lanes, extremes, positions);
+            }
+            let indices = &mut indices[group.results.clone()];
+            find(&extremes, across, &mut values[group.results], indices);
+            for (lane, block) in indices.iter_mut().enumerate() {
+                *block = *block * blocks.height() as i64 + positions[*block as usize * count + lane];
+            }
+        }
         Ok(())
     })
 }

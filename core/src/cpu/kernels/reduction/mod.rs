@@ -1,5 +1,6 @@
 //! The kernels of `ops::reduction`.
 
+mod blocks;
 mod extreme;
 mod norm;
 mod order;

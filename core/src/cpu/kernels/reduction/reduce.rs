@@ -1,10 +1,11 @@
 //! Kernels for sums and means, and the walk that all reductions share.
 
-use crate::base::{Dims, Result, Shape};
+use super::blocks::Blocks;
+use crate::base::{Dims, Layout, Result, Shape};
 use crate::cpu::iterate::{Compute, Scratch, Values, fill_output, with_compute, with_real};
 use crate::cpu::lanes::{self, Lanes};
 use crate::cpu::register;
-use crate::dispatch::Call;
+use crate::dispatch::{Call, View};
 use crate::ops::structs::{Axes, Mean, Sum};
 
 type Fold<C> = fn(&[C], Lanes, &mut [C]);
@@ -25,7 +26,7 @@ pub(super) fn reduce<C: Compute>(axes: &Axes, call: &mut Call<'_>, fold: Fold<C>
 pub(super) fn reduce_in_stages<C: Compute>(
     axes: &Axes,
     call: &mut Call<'_>,
-    [mut fold, later]: [Fold<C>; 2],
+    [fold, later]: [Fold<C>; 2],
     finish: &dyn Fn(&mut [C]),
 ) -> Result<()> {
     let input = call.input(0);
@@ -35,7 +36,7 @@ pub(super) fn reduce_in_stages<C: Compute>(
         order = (0..order.len()).collect();
     }
     let layout = input.layout.permuted(&order);
-    let (mut values, mut shape) = (Values::<C>::through(input, &layout)?, layout.shape);
+    let (mut earlier, mut shape) = (None::<Scratch<C>>, layout.shape.clone());
     let mut pending: Dims =
         (0..order.len()).filter(|&dim| axes.dims.contains(&order[dim]) && shape[dim] != 1).collect();
     loop {
@@ -48,18 +49,49 @@ pub(super) fn reduce_in_stages<C: Compute>(
         let [outer, n, inner] =
             [&shape[..start], &shape[start..end], &shape[end..]].map(|sizes| sizes.iter().product());
         let lanes = Lanes { outer, n, inner };
+        let stage = |results: &mut [C]| match &earlier {
+            None => fold_input(input, &layout, lanes, [fold, later], results),
+            Some(partial) => {
+                later(partial, lanes, results);
+                Ok(())
+            }
+        };
         if pending.is_empty() {
             return fill_output(call.output(), |results| {
-                fold(&values, lanes, results);
+                stage(results)?;
                 finish(results);
                 Ok(())
             });
         }
         let mut partial = Scratch::new(outer * inner)?;
-        fold(&values, lanes, &mut partial);
-        (values, fold) = (Values::Copied(partial), later);
+        stage(&mut partial)?;
+        earlier = Some(partial);
         shape[start..end].fill(1);
     }
+}
+
+/// Folds the lanes that `layout` shows of an input.
+fn fold_input<C: Compute>(
+    input: View<'_>,
+    layout: &Layout,
+    lanes: Lanes,
+    [fold, later]: [Fold<C>; 2],
+    results: &mut [C],
+) -> Result<()> {
+    let Some(blocks) = Blocks::of::<C>(input, layout, lanes) else {
+        fold(&Values::through(input, layout)?, lanes, results);
+        return Ok(());
+    };
+    for group in blocks.groups() {
+        let across = blocks.partial_lanes(&group);
+        let mut partial = Scratch::new(across.n * across.inner)?;
+        for (row, block) in partial.chunks_mut(across.inner).zip(blocks.widened(&group)) {
+            let (values, lanes) = block?;
+            fold(&values, lanes, row);
+        }
+        later(&partial, across, &mut results[group.results]);
+    }
+    Ok(())
 }
 
 pub(super) fn register_kernels() {
