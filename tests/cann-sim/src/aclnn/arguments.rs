@@ -3,7 +3,7 @@
 use super::call::Call;
 use super::call::Shown::{Object, Plain};
 use super::describe;
-use super::descriptors::{self, Array, Rows, Scalar, ScalarList, TensorList};
+use super::descriptors::{self, Array, FoundShape, Scalar, ScalarList, TensorList};
 use crate::base::abi::*;
 use crate::base::number::DType;
 use crate::base::status::Result;
@@ -34,7 +34,7 @@ pub struct Out(In);
 #[repr(transparent)]
 pub struct Outs(Tensors);
 
-/// An output with room for the most rows there can be. The kernel says how many it wrote.
+/// An output with room for the largest result there can be. The kernel tells the shape of the real one.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct Resized(In);
@@ -87,7 +87,7 @@ macro_rules! arguments {
 arguments! {
     In => Tensor, |raw, call, name| call.tensor(raw.0, name, false), Object(raw.0);
     Out => Tensor, |raw, call, name| call.tensor(raw.0.0, name, true), Object(raw.0.0);
-    Resized => (Tensor, Rows), |raw, call, name| call.resized(raw.0.0, name), Object(raw.0.0);
+    Resized => (Tensor, FoundShape), |raw, call, name| call.resized(raw.0.0, name), Object(raw.0.0);
     Value => Scalar, |raw, call, name| call.object(raw.0, name).copied(), Object(raw.0);
     Values => Vec<Scalar>, |raw, call, name| {
         let handles = call.object::<ScalarList>(raw.0, name)?.0.clone();

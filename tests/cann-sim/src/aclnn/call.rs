@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::describe::describe;
-use super::descriptors::{self, Rows, TensorDescriptor};
+use super::descriptors::{self, FoundShape, TensorDescriptor};
 use crate::base::abi::*;
 use crate::base::faults::Effect;
 use crate::base::number::DType;
@@ -72,10 +72,10 @@ impl Call<'_> {
         }
     }
 
-    pub fn resized(&mut self, handle: usize, name: &'static str) -> Result<(Tensor, Rows)> {
-        let (view, rows) = (self.tensor(handle, name, true)?, Rows::default());
-        self.sim.objects.get::<TensorDescriptor>(handle)?.rows = Some(rows.clone());
-        Ok((view, rows))
+    pub fn resized(&mut self, handle: usize, name: &'static str) -> Result<(Tensor, FoundShape)> {
+        let (view, found) = (self.tensor(handle, name, true)?, FoundShape::default());
+        self.sim.objects.get::<TensorDescriptor>(handle)?.found = (!view.is_empty()).then(|| found.clone());
+        Ok((view, found))
     }
 
     pub fn object<T: Object>(&mut self, handle: usize, name: &str) -> Result<&T> {

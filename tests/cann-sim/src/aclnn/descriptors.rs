@@ -19,12 +19,12 @@ pub struct TensorDescriptor {
     pub data: usize,
     /// A first phase has accepted it, and may have rewritten it.
     pub used: bool,
-    /// For an output whose first size depends on the data.
-    pub rows: Option<Rows>,
+    /// For an output whose shape depends on the data.
+    pub found: Option<FoundShape>,
 }
 
-/// A size that a kernel sets when it runs.
-pub type Rows = Arc<OnceLock<usize>>;
+/// A shape that a kernel sets when it runs.
+pub type FoundShape = Arc<OnceLock<Vec<usize>>>;
 
 #[derive(Clone, Copy)]
 pub struct Scalar {
@@ -77,7 +77,7 @@ exports! { OpBase, sim;
             format: format.0,
             data: data.0,
             used: false,
-            rows: None,
+            found: None,
         }))
     }
     fn aclDestroyTensor(tensor: Handle<aclTensor>) -> aclnnStatus {
@@ -86,9 +86,9 @@ exports! { OpBase, sim;
     fn aclGetViewShape(tensor: Handle<aclTensor>, sizes: Ptr<Ptr<i64>>, rank: Ptr<u64>) -> aclnnStatus {
         let given = sim.objects.get::<TensorDescriptor>(tensor.0)?;
         let mut shape = given.shape.clone();
-        if let (Some(rows), Some(first)) = (&given.rows, shape.first_mut()) {
+        if let Some(found) = &given.found {
             let unknown = || Failure::misuse(code::INVALID_ARGUMENT, "the kernel that decides the shape has not run");
-            *first = *rows.get().ok_or_else(unknown)? as i64;
+            shape = found.get().ok_or_else(unknown)?.iter().map(|&size| size as i64).collect();
         }
         rank.write(shape.len() as u64)?;
         sizes.give(&shape)

@@ -39,6 +39,14 @@ fn cost(size: usize) -> usize {
     if size > 1 << 20 { size.next_multiple_of(2 << 20) } else { size }
 }
 
+/// Repeats the first bytes to the end.
+fn repeat_start(bytes: &mut [u8], mut length: usize) {
+    while length < bytes.len() {
+        bytes.copy_within(..length.min(bytes.len() - length), length);
+        length *= 2;
+    }
+}
+
 pub fn is_device(address: usize) -> bool {
     address >= FIRST_ADDRESS
 }
@@ -104,8 +112,12 @@ impl Memory {
         }
         let (&start, allocation) = self.allocations.range_mut(..=span.start).next_back().expect("checked at launch");
         assert!(span.end <= allocation.span.end, "a kernel left its allocation");
-        let missing = (span.end - start).saturating_sub(allocation.bytes.len());
-        allocation.bytes.extend_from_slice(&POISON.repeat(missing.div_ceil(2)));
+        let touched = allocation.bytes.len();
+        if span.end - start > touched {
+            allocation.bytes.extend(POISON);
+            allocation.bytes.resize((span.end - start).next_multiple_of(POISON.len()), 0);
+            repeat_start(&mut allocation.bytes[touched..], POISON.len());
+        }
         &mut allocation.bytes[span.start - start..span.end - start]
     }
 
@@ -133,6 +145,16 @@ impl Memory {
     /// Stores all the elements, given in row-major order.
     pub fn write<T: Into<Num>>(&mut self, tensor: Tensor, values: impl IntoIterator<Item = T>) -> Result<()> {
         self.store(tensor, values.into_iter().map(Into::into).collect());
+        Ok(())
+    }
+
+    /// Stores one value in every element, quickly if there are no gaps: tests of allocators fill gigabytes.
+    pub fn fill(&mut self, tensor: Tensor, value: Num) -> Result<()> {
+        if tensor.is_empty() || !tensor.is_contiguous() {
+            return self.write(tensor, vec![value; tensor.count()]);
+        }
+        self.store(tensor.permute(&[]), vec![value]);
+        repeat_start(self.bytes(tensor.span()), tensor.dtype.size());
         Ok(())
     }
 

@@ -148,7 +148,9 @@ fn head() -> String {
 
 /// The source of a library with the functions that torch_npu only links to.
 fn stand_ins() -> String {
-    let jumps = |names: &'static str, target| names.split(' ').map(move |name| jump(name, target));
+    let jumps = |names: &'static str, target| {
+        names.split(' ').filter(|name| exports().all(|export| export.name != *name)).map(move |name| jump(name, target))
+    };
     let all = jumps(torch_npu::IGNORED, "cannSimIgnored").chain(jumps(torch_npu::UNSUPPORTED, "cannSimUnsupported"));
     head() + &all.collect::<String>()
 }

@@ -1,7 +1,7 @@
 //! What every family file needs.
 
 pub(crate) use crate::aclnn::call::operators;
-pub use crate::aclnn::descriptors::{Rows, Scalar};
+pub use crate::aclnn::descriptors::{FoundShape, Scalar};
 pub use crate::base::number::DType::{self, *};
 pub use crate::base::number::{ALL, CORE_FLOATS, FLOATS, INDICES, INTEGRAL, Num, Types};
 pub use crate::base::settings::{is_910b, is_950};

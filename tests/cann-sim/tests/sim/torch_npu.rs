@@ -57,6 +57,10 @@ fn nonzero_tells_its_shape_once_it_has_run() {
         assert_eq!(rank, 2);
         // SAFETY: the array has as many sizes as the rank.
         assert_eq!(unsafe { sizes.read() }, [3, 1]);
+
+        let by_axis = longs(&[2, 4], &[9; 8]);
+        launch!(NonzeroV2(ramp(&[2, 2]).t(), by_axis.t()));
+        assert_eq!(by_axis.read::<i64>(), [0, 1, 1, 1, 0, 1, 9, 9]);
     });
 }
 
@@ -75,6 +79,10 @@ fn calls_that_the_vendors_source_accepts_are_accepted() {
         out.holds(&[0.5; 4]);
         launch!(EmbeddingDenseBackward(ramp(&[2]).t(), longs(&[], &[1]).t(), 2u64, u64::MAX, false, out.t()));
         out.holds(&[0.0, 0.0, 0.0, 1.0]);
+        launch!(Clamp(x.t(), int(2), int(1), out.t()));
+        out.holds(&[1.0; 4]);
+        launch!(IndexPutImpl(out.t(), list(&[empty(I64, &[0]).t()]), ramp(&[2]).t(), false, false));
+        out.holds(&[1.0; 4]);
 
         let square = |dtype| empty(dtype, &[2, 2]).t();
         launch!(Mm(square(F16), square(F16), square(F16), 3i8));

@@ -24,7 +24,7 @@ fn copy(source: Tensor, out: Tensor) -> Result<Kernel> {
 }
 
 fn fill(x: Tensor, value: Num) -> Result<Kernel> {
-    kernel(move |memory| memory.write(x, vec![value; x.count()]))
+    kernel(move |memory| memory.fill(x, value))
 }
 
 fn arange(bounds: [Scalar; 3], out: Tensor) -> Result<Kernel> {

@@ -13,7 +13,10 @@ operators! {
     Nn IndexPutImpl(x: Out, indices: Tensors, values: In, accumulate: bool, _unchecked: bool) =
         index_put(x, indices, values, accumulate);
     // NN index/non_zero
-    Nn Nonzero(x: In, out: Resized) = nonzero(x, out);
+    Nn Nonzero(x: In, out: Resized) = nonzero(x, out, false);
+    Nn NonzeroV2(x: In, out: Resized) = nonzero(x, out, true);
+    // MATH conversion/masked_select_v3
+    Math MaskedSelect(x: In, mask: In, out: Resized) = masked_select(x, mask, out);
 }
 
 /// The row-major positions in a tensor of this shape of the slices that the index picks along an axis.
@@ -170,7 +173,8 @@ fn index(x: Tensor, indices: Vec<Tensor>, out: Tensor) -> Result<Kernel> {
 
 fn index_put(x: Tensor, indices: Vec<Tensor>, values: Tensor, accumulate: bool) -> Result<Kernel> {
     let (selection, values) = (Selection::new(x, indices)?, values.of_type(x.dtype)?);
-    if x.is_empty() || values.is_empty() {
+    // op_api/aclnn_index_put_impl.cpp also does nothing if every index is empty.
+    if x.is_empty() || values.is_empty() || selection.indices.is_empty() {
         return kernel(|_| Ok(()));
     }
     selection.known_shape()?.map(|shape| values.broadcast_to(&shape)).transpose()?;
@@ -181,14 +185,30 @@ fn index_put(x: Tensor, indices: Vec<Tensor>, values: Tensor, accumulate: bool) 
     })
 }
 
-/// The output must have room for every element; rows beyond those found stay unwritten.
-fn nonzero(x: Tensor, (out, written): (Tensor, Rows)) -> Result<Kernel> {
-    out.of_type(Int64)?.contiguous()?.shaped(&[x.count(), x.rank()])?;
+/// The output must have room for every element; what lies beyond those found stays unwritten.
+fn nonzero(x: Tensor, (out, found): (Tensor, FoundShape), by_axis: bool) -> Result<Kernel> {
+    if out.of_type(Int64)?.is_empty() {
+        return kernel(|_| Ok(()));
+    }
+    let shape_for = move |count| if by_axis { [x.rank(), count] } else { [count, x.rank()] };
+    out.contiguous()?.shaped(&shape_for(x.count()))?;
     kernel(move |memory| {
         let values = memory.read(x);
-        let found: Vec<_> = (0..values.len()).filter(|&place| values[place].is_true()).collect();
-        written.get_or_init(|| found.len());
-        let rows = found.iter().flat_map(|&place| shape::coordinates(place, &x.shape).to_vec());
-        memory.write(out.narrow(0, 0, found.len()), rows)
+        let places: Vec<_> = (0..values.len()).filter(|&place| values[place].is_true()).collect();
+        let shape = found.get_or_init(|| shape_for(places.len()).into());
+        let used = Tensor { shape: Dims::new(shape), strides: shape::dense_strides(shape), ..out };
+        let rows = places.iter().flat_map(|&place| shape::coordinates(place, &x.shape).to_vec());
+        memory.write(if by_axis { used.transposed() } else { used }, rows)
+    })
+}
+
+fn masked_select(x: Tensor, mask: Tensor, (out, found): (Tensor, FoundShape)) -> Result<Kernel> {
+    let shape = shape::broadcast(&x.shape, &mask.typed(Types::of(&[Bool, Uint8]))?.shape)?;
+    out.of_type(x.dtype)?.shaped(&[shape::count(&shape)])?;
+    kernel(move |memory| {
+        let pairs = memory.read(x.expand(&shape)).into_iter().zip(memory.read(mask.expand(&shape)));
+        let chosen: Vec<_> = pairs.filter(|pair| pair.1.is_true()).map(|pair| pair.0).collect();
+        found.get_or_init(|| vec![chosen.len()]);
+        memory.write(out.narrow(0, 0, chosen.len()), chosen)
     })
 }

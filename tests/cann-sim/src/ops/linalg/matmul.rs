@@ -12,6 +12,9 @@ operators! {
         add_product(x, product(mat1, mat2, 2..=2, cube)?, beta, alpha, out);
     Nn InplaceAddmm(x: Out, mat1: In, mat2: In, beta: Value, alpha: Value, cube: i8) =
         add_product(x, product(mat1, mat2, 2..=2, cube)?, beta, alpha, x);
+    // NN matmul/mv
+    Nn Mv(x: In, vector: In, out: Out, cube: i8) =
+        product(x.ranked(2..=2)?, vector.ranked(1..=1)?, 1..=2, cube)?.into_kernel(out.of_type(x.dtype)?);
     // NN matmul/batch_mat_mul_v3
     Nn BatchMatMul(x: In, mat2: In, out: Out, cube: i8) =
         product(x, mat2, 3..=3, cube)?.into_kernel(out.typed(CORE_FLOATS)?);

@@ -12,14 +12,14 @@ operators! {
     Math ClampTensor(x: In, low: Maybe<In>, high: Maybe<In>, out: Out) = clamp(x, low, high, out);
 }
 
-/// By the document's formula the lower bound wins where the bounds cross; in PyTorch the upper one does.
+/// Where the bounds cross the upper one wins, as in op_kernel/arch35 and PyTorch; the document's formula has it reversed.
 pub fn clamp<T: Into<Operand>>(x: Tensor, low: Option<T>, high: Option<T>, out: Tensor) -> Result<Kernel> {
     let (numbers, has_low, has_high) = (ALL.but(&[Bool]), low.is_some(), high.is_some());
     require!(has_low || has_high, "both bounds are null");
     let bound = |bound: Option<T>| bound.map_or(x.into(), Into::into);
     let inputs = [x.typed(numbers)?.into(), bound(low), bound(high)];
     map(inputs, promote(&inputs, ALL)?, out.typed(numbers)?, move |[x, low, high]| {
-        let capped = if has_high { x.min(high) } else { x };
-        if has_low { capped.max(low) } else { capped }
+        let raised = if has_low { x.max(low) } else { x };
+        if has_high { raised.min(high) } else { raised }
     })
 }

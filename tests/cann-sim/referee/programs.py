@@ -1,0 +1,132 @@
+"""Whole computations, each run on the CPU and through torch_npu: training, and operators that no parity case calls."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import torch
+import torch_npu
+from torch import nn
+from torch.nn import functional
+from trial import Trial
+
+# Gives its results on a device.
+Program = Callable[[str], list[torch.Tensor]]
+
+# A share of the largest expected element.
+TOLERANCE = 1e-4
+STEPS = 5
+
+
+def compare(program: Program) -> str | None:
+    def run(device: str) -> list[torch.Tensor]:
+        torch.manual_seed(0)
+        return [result.detach().cpu().double() for result in program(device)]
+
+    for at, (expected, got) in enumerate(zip(run("cpu"), run("npu"), strict=True)):
+        if got.shape != expected.shape or not (got - expected).abs().max() <= TOLERANCE * expected.abs().max():
+            return f"result {at} is {got}, expected {expected}"
+    return None
+
+
+def train(model: nn.Module, optimizer: Any, loss_of: Callable[[], torch.Tensor]) -> list[torch.Tensor]:
+    losses = []
+    for _ in range(STEPS):
+        optimizer.zero_grad()
+        loss = loss_of()
+        loss.backward()
+        nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        optimizer.step()
+        losses.append(loss.detach())
+    if not losses[-1] < 0.95 * losses[0]:
+        raise AssertionError(f"the loss does not fall: {losses}")
+    return losses
+
+
+def llama(make_optimizer: Callable[..., Any], device: str) -> list[torch.Tensor]:
+    # Imported here because it takes long.
+    from transformers import LlamaConfig, LlamaForCausalLM
+
+    sizes = {"vocab_size": 50, "hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 2}
+    model = LlamaForCausalLM(LlamaConfig(**sizes, num_attention_heads=2, num_key_value_heads=1)).to(device)
+    tokens = torch.randint(50, (2, 12)).to(device)
+    return train(model, make_optimizer(model.parameters()), lambda: model(tokens, labels=tokens).loss)
+
+
+def cnn(make_optimizer: Callable[..., Any], device: str) -> list[torch.Tensor]:
+    first = nn.Conv2d(2, 4, 3, padding=1, bias=False), nn.BatchNorm2d(4), nn.ReLU(), nn.MaxPool2d(2)
+    second = nn.Conv2d(4, 4, 3, padding=1), nn.GroupNorm(2, 4), nn.GELU(), nn.AvgPool2d(2)
+    model = nn.Sequential(*first, *second, nn.Flatten(), nn.LayerNorm(16), nn.Linear(16, 3)).to(device)
+    images, labels = torch.randn(4, 2, 8, 8).to(device), torch.tensor([0, 2, 1, 2]).to(device)
+    losses = train(model, make_optimizer(model.parameters()), lambda: functional.cross_entropy(model(images), labels))
+    return [*losses, *model.state_dict().values()]
+
+
+def with_gradients(function: Callable[..., torch.Tensor], shapes: list[list[int]], device: str) -> list[torch.Tensor]:
+    inputs = [torch.randn(shape).to(device).requires_grad_() for shape in shapes]
+    result = function(*inputs)
+    result.backward(torch.randn(result.shape).to(device))
+    return [result, *(x.grad for x in inputs)]
+
+
+def rms_norm(x: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
+    if x.is_cpu:
+        return functional.rms_norm(x, weight.shape, weight, 1e-6)
+    return torch_npu.npu_rms_norm(x, weight, 1e-6)[0]
+
+
+def masked_attention(query: torch.Tensor, key: torch.Tensor, value: torch.Tensor) -> torch.Tensor:
+    mask = torch.ones(4, 4).triu().bool().to(query.device)
+    return functional.scaled_dot_product_attention(query, key, value, mask)
+
+
+def dropout(device: str) -> list[torch.Tensor]:
+    """The random streams differ, so these are what must not: the values, the share dropped, and the gradient."""
+    x = torch.ones(4096).to(device).requires_grad_()
+    y = functional.dropout(x, 0.25)
+    y.sum().backward()
+    return [y.cpu().unique(), ((y == 0).cpu().double().mean() * 8).round(), (x.grad == y).all()]
+
+
+def scalars_and_in_place(device: str) -> list[torch.Tensor]:
+    x, y = torch.randn(2, 3, 4).to(device)
+    added = [x.clone().add_(2, alpha=3), x.clone().sub_(2, alpha=3), x.clone().sub_(y, alpha=2), x - 2]
+    scaled = [x.clone().mul_(y), x.clone().mul_(3), x.clone().div_(y), x.clone().div_(3)]
+    compared = [x > 0.5, x < 0.5, x >= 0.5, x <= 0.5, x != 0.5]
+    return [*added, *scaled, torch.rsub(x, 2, alpha=3), *compared]
+
+
+def streams_and_cards(device: str) -> list[torch.Tensor]:
+    x = torch.randn(8)
+    if device == "cpu":
+        return [x * 3 + 1]
+    x, side = x.pin_memory().to(device, non_blocking=True), torch.npu.Stream()
+    side.wait_stream(torch.npu.current_stream())
+    with torch.npu.stream(side):
+        y = x * 3
+    torch.npu.current_stream().wait_stream(side)
+    return [y.to("npu:1") + 1]
+
+
+attention = functional.scaled_dot_product_attention
+HEADS = [[1, 2, 4, 16]] * 3
+
+# The optimizers are left to choose their own operators, which on a card are the Foreach family.
+PROGRAMS: dict[str, Program] = {
+    "llama/sgd": partial(llama, partial(torch.optim.SGD, lr=0.1, momentum=0.9, weight_decay=0.01)),
+    "llama/adamw": partial(llama, partial(torch.optim.AdamW, lr=0.01)),
+    "cnn/sgd": partial(cnn, partial(torch.optim.SGD, lr=0.05, momentum=0.9, nesterov=True)),
+    "cnn/adam": partial(cnn, partial(torch.optim.Adam, lr=0.01, eps=1e-4, amsgrad=True)),
+    "cnn/fused_adamw": partial(cnn, partial(torch.optim.AdamW, lr=0.01, eps=1e-4, fused=True)),
+    "attention/causal": partial(with_gradients, partial(attention, is_causal=True), HEADS),
+    "attention/masked": partial(with_gradients, masked_attention, HEADS),
+    "rms_norm": partial(with_gradients, rms_norm, [[3, 16], [16]]),
+    "adaptive_max_pool": lambda device: [functional.adaptive_max_pool2d(torch.randn(1, 2, 5, 7).to(device), (2, 3))],
+    "dropout": dropout,
+    "scalars_and_in_place": scalars_and_in_place,
+    "streams_and_cards": streams_and_cards,
+}
+
+
+def trials() -> list[Trial]:
+    return [(name, partial(compare, program)) for name, program in PROGRAMS.items()]
