@@ -16,6 +16,16 @@ pub enum Agreement {
     Different(String),
 }
 
+/// Whether the card has 65504 where the CPU has a float16 infinity.
+pub fn saturates_float16(card: u16) -> bool {
+    pool::opened(card.into()).is_some_and(|card| card.chip.saturates_float16())
+}
+
+/// Whether the card rounds the result of a float32 matrix product to float16, besides its factors.
+pub fn rounds_products(card: u16) -> bool {
+    pool::opened(card.into()).is_some_and(|card| card.chip.multiplies_only_float16())
+}
+
 /// Runs a row as written, on strided inputs and in place, on a card and on the CPU.
 ///
 /// Results may differ by the rounding of `precision`, where that is coarser than `dtype`.

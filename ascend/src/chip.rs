@@ -1,14 +1,40 @@
-//! What each family of Ascend chips can do.
+//! What each family of Ascend chips can do. The operators that one must avoid are in `aclnn/exceptions.rs`.
+
+use std::fmt;
+
+/// Chips that have the same operators.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Family {
+    Ascend910A,
+    Ascend910B,
+    A3,
+    Ascend950,
+    Ascend310P,
+    Ascend310B,
+    Unknown,
+}
+
+impl fmt::Display for Family {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Ascend910A => "910A",
+            Self::Ascend910B => "910B",
+            Self::A3 => "A3",
+            Self::Ascend950 => "950",
+            Self::Ascend310P => "310P",
+            Self::Ascend310B => "310B",
+            Self::Unknown => "unknown",
+        })
+    }
+}
 
 /// The abilities of a card's chip.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Chip {
-    pub family: &'static str,
+    pub family: Family,
     /// Whether the cube unit multiplies float32 as it is, rather than through float16.
     pub float32_cube: bool,
     pub bfloat16: bool,
-    /// Whether the vendor supports the bulk of the ACLNN operators on it.
-    pub aclnn: bool,
     /// Whether it has the kernels of AdamW and attention, whose absence CANN reports only when it is too late to decline,
     /// and those of RMS norm for half inputs with float32 weights.
     pub transformer_kernels: bool,
@@ -17,30 +43,48 @@ pub(crate) struct Chip {
 impl Chip {
     /// The chip that `aclrtGetSocName` calls `name`.
     pub fn named(name: &str) -> Self {
-        let older =
-            |family| Self { family, float32_cube: false, bfloat16: false, aclnn: true, transformer_kernels: false };
-        let newer =
-            |family| Self { family, float32_cube: true, bfloat16: true, aclnn: true, transformer_kernels: true };
+        let older = |family| Self { family, float32_cube: false, bfloat16: false, transformer_kernels: false };
+        let newer = |family| Self { family, float32_cube: true, bfloat16: true, transformer_kernels: true };
         match name.strip_prefix("Ascend").unwrap_or(name) {
             // Plain "910B" is a bin of the first generation; the second always has a digit after the B.
-            "910" | "910A" | "910B" | "910ProA" | "910ProB" | "910PremiumA" => older("910A"),
-            model if model.starts_with("910B") => newer("910B"),
-            model if model.starts_with("910_93") => newer("A3"),
-            model if model.starts_with("950") => newer("950"),
-            model if model.starts_with("310P") => older("310P"),
-            model if model.starts_with("310") => Self { aclnn: false, ..older("310B") },
+            "910" | "910A" | "910B" | "910ProA" | "910ProB" | "910PremiumA" => older(Family::Ascend910A),
+            model if model.starts_with("910B") => newer(Family::Ascend910B),
+            model if model.starts_with("910_93") => newer(Family::A3),
+            model if model.starts_with("950") => newer(Family::Ascend950),
+            model if model.starts_with("310P") => older(Family::Ascend310P),
+            model if model.starts_with("310") => older(Family::Ascend310B),
             // Assuming a newer chip fails loudly if wrong; assuming an older one would lose precision in silence.
-            _ => newer("unknown"),
+            _ => newer(Family::Unknown),
         }
     }
 
     /// A 950's batch norm saves 1/std where older chips save the variance, and its dropout has no bfloat16.
     pub fn may_be_like_a_950(self) -> bool {
-        matches!(self.family, "950" | "unknown")
+        matches!(self.family, Family::Ascend950 | Family::Unknown)
     }
 
     pub fn sorts_float32_as_float16(self) -> bool {
-        self.family == "910A"
+        self.family == Family::Ascend910A
+    }
+
+    /// Whether float32 matrices must be cast for it, which the other older chips do themselves.
+    pub fn multiplies_only_float16(self) -> bool {
+        self.family == Family::Ascend310B
+    }
+
+    /// Whether float16 stops at 65504, in place of infinity.
+    #[cfg(feature = "samples")]
+    pub fn saturates_float16(self) -> bool {
+        matches!(self.family, Family::Ascend910A | Family::Ascend310P | Family::Ascend310B)
+    }
+
+    pub fn has_hccl(self) -> bool {
+        self.family != Family::Ascend310B
+    }
+
+    /// A 310P's HCCL has no broadcast, and does not reduce int64.
+    pub fn has_all_collectives(self) -> bool {
+        self.family != Family::Ascend310P
     }
 }
 
@@ -61,7 +105,10 @@ mod tests {
             ("Ascend990", "unknown", true, true),
         ] {
             let chip = Chip::named(name);
-            assert_eq!((chip.family, chip.float32_cube, chip.bfloat16), (family, float32_cube, bfloat16));
+            assert_eq!(
+                (chip.family.to_string(), chip.float32_cube, chip.bfloat16),
+                (family.into(), float32_cube, bfloat16)
+            );
         }
     }
 }

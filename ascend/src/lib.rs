@@ -31,6 +31,8 @@ mod aclnn;
 
 mod copies;
 
+mod substitutes;
+
 mod single_op;
 
 mod kernels;
@@ -57,7 +59,7 @@ pub use runtime::Event;
 #[doc(hidden)]
 pub mod internal {
     #[cfg(feature = "samples")]
-    pub use crate::agreement::{Agreement, agreement};
+    pub use crate::agreement::{Agreement, agreement, rounds_products, saturates_float16};
     pub use crate::backend::precision;
     pub use crate::cann::function::Prototype;
     pub use crate::devices::{describe_setup, is_in_use};

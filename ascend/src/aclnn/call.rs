@@ -75,6 +75,10 @@ macro_rules! parameter {
     (c DType) => { DataType };
     (c $plain:ident) => { $plain };
 
+    (view Tensor $value:ident) => { Some($value) };
+    (view TensorMut $value:ident) => { Some($value) };
+    (view $other:ident $value:ident) => { None };
+
     (pass Tensor $held:ident $value:ident) => { $held.tensor($value)? };
     (pass TensorMut $held:ident $value:ident) => { $held.tensor($value)? };
     (pass Maybe $held:ident $value:ident) => { $held.optional($value)? };
@@ -106,6 +110,8 @@ macro_rules! operators {
 
             pub(crate) fn $name(on: &Launcher, $($argument: parameter!(rust $kind)),*) -> Result<()> {
                 call(on, &$name::RUN, |held, size, executor| {
+                    let views = [$(parameter!(view $kind $argument)),*];
+                    super::exceptions::admit(on.card.chip.family, stringify!($name), &views)?;
                     let plan = $name::PLAN.pointer()?;
                     $(let $argument = parameter!(pass $kind held $argument);)*
                     // SAFETY: the descriptors are fresh, describe live card memory and outlive both phases.

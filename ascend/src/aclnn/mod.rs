@@ -2,6 +2,7 @@
 
 mod call;
 mod descriptors;
+mod exceptions;
 mod operators;
 
 use std::sync::LazyLock;
@@ -13,11 +14,11 @@ use crate::launch::Launcher;
 use crate::runtime::Card;
 use crate::settings::Engine;
 
-/// The engine that comes first on a card: ACLNN if the chip and the toolkit have it, unless the user has chosen.
+/// The engine that comes first on a card: ACLNN if the toolkit has it, unless the user has chosen.
 #[inline]
 pub(crate) fn engine(card: &Card) -> Engine {
     static INSTALLED: LazyLock<bool> = LazyLock::new(|| BINDINGS.iter().any(|binding| binding.is_present()));
-    let by_default = || if card.chip.aclnn && *INSTALLED { Engine::Aclnn } else { Engine::SingleOp };
+    let by_default = || if *INSTALLED { Engine::Aclnn } else { Engine::SingleOp };
     card.settings.engine.unwrap_or_else(by_default)
 }
 

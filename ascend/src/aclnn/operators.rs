@@ -39,6 +39,7 @@ operators! {
     aclnnInplaceDivs(a: TensorMut, b: Scalar);
     aclnnDivMod(a: Tensor, b: Tensor, mode: i32, out: TensorMut);
     aclnnRemainderTensorTensor(a: Tensor, b: Tensor, out: TensorMut);
+    aclnnFmodTensor(a: Tensor, b: Tensor, out: TensorMut);
     aclnnPowTensorTensor(base: Tensor, exponent: Tensor, out: TensorMut);
     aclnnPowTensorScalar(base: Tensor, exponent: Scalar, out: Tensor);
     aclnnMaximum(a: Tensor, b: Tensor, out: TensorMut);

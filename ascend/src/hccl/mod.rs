@@ -17,6 +17,8 @@ use crate::error::{Error, Result};
 use crate::runtime::{Card, pool};
 use rendezvous::Rendezvous;
 
+const NO_SUCH_REDUCTION: Error = Error::Unsupported("HCCL has no such reduction");
+
 struct Hccl {
     place: Placement,
     card: Arc<Card>,
@@ -31,6 +33,9 @@ pub(crate) fn connect(place: Option<Placement>, timeout: Duration) -> mindtorch:
     // A launcher that shows each process only its own card numbers that 0.
     set_device(if pool::count()? == 1 && place.world_size > 1 && is_confined() { 0 } else { place.local_rank })?;
     let card = pool::card(pool::current())?;
+    if !card.chip.has_hccl() {
+        return Err(card.blame("init_process_group", Error::Unsupported("this chip has no HCCL")).into());
+    }
     card.bind()?;
     let mut root = RootInfo::default();
     if place.rank == 0 {
@@ -68,6 +73,33 @@ impl Hccl {
         let queued = self.card.queue().and_then(|queue| call(self.comm.0, queue.stream));
         Ok(queued.map_err(|cause| self.card.blame(op, cause))?)
     }
+
+    /// A broadcast for a chip that has none: the sum of the source's bytes and everyone else's zeros.
+    fn broadcast_by_sum(&self, tensor: Tensor, source: usize) -> mindtorch::Result<Tensor> {
+        let (result, count) = (tensor.zeros_like()?, bytes(&tensor));
+        let sent = if self.place.rank == source { tensor } else { tensor.zeros_like()? };
+        // SAFETY: both tensors hold `count` bytes on the communicator's card.
+        let call = |comm, stream| unsafe {
+            let (from, to) = (address(&sent), address(&result));
+            sys::HcclAllReduce(from, to, count, HcclDataType::INT8, HcclReduceOp::SUM, comm, stream)
+        };
+        self.queue("broadcast", call)?;
+        Ok(result)
+    }
+
+    /// For a dtype that the chip's HCCL moves but does not reduce.
+    fn reduce_gathered(&mut self, tensor: Tensor, op: ReduceOp) -> mindtorch::Result<Tensor> {
+        let combine: fn(Tensor, &Tensor) -> mindtorch::Result<Tensor> = match op {
+            ReduceOp::Sum => |total, part| total.add(part),
+            ReduceOp::Product => |total, part| total.mul(part),
+            ReduceOp::Max => |total, part| total.maximum(part),
+            ReduceOp::Min => |total, part| total.minimum(part),
+            _ => return Err(NO_SUCH_REDUCTION.into()),
+        };
+        let length = tensor.numel();
+        let parts = self.all_gather(tensor)?.split(length, 0)?;
+        parts[1..].iter().try_fold(parts[0].clone(), combine)
+    }
 }
 
 impl Communicator for Hccl {
@@ -89,6 +121,7 @@ impl Communicator for Hccl {
             DType::BFloat16 if op != ReduceOp::Product => (DType::BFloat16, HcclDataType::BFP16),
             DType::BFloat16 | DType::Float32 => (DType::Float32, HcclDataType::FP32),
             DType::UInt8 | DType::Int32 => (DType::Int32, HcclDataType::INT32),
+            DType::Int64 if !self.card.chip.has_all_collectives() => return self.reduce_gathered(tensor, op),
             DType::Int64 => (DType::Int64, HcclDataType::INT64),
             DType::Float64 => {
                 return Err(Error::Unsupported("HCCL does not reduce float64; convert it with float()").into());
@@ -100,7 +133,7 @@ impl Communicator for Hccl {
             ReduceOp::Product => HcclReduceOp::PROD,
             ReduceOp::Max => HcclReduceOp::MAX,
             ReduceOp::Min => HcclReduceOp::MIN,
-            _ => return Err(Error::Unsupported("HCCL has no such reduction").into()),
+            _ => return Err(NO_SUCH_REDUCTION.into()),
         };
         let sent = tensor.to(carrier)?;
         let (result, count) = (sent.zeros_like()?, sent.numel() as u64);
@@ -113,6 +146,9 @@ impl Communicator for Hccl {
     }
 
     fn broadcast(&mut self, tensor: Tensor, source: usize) -> mindtorch::Result<Tensor> {
+        if !self.card.chip.has_all_collectives() {
+            return self.broadcast_by_sum(tensor, source);
+        }
         let (buffer, count) = (address(&tensor), bytes(&tensor));
         // SAFETY: the tensor holds `count` bytes on the communicator's card, and nothing else can see it.
         let call = |comm, stream| unsafe {

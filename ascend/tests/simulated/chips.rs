@@ -97,3 +97,84 @@ fn the_single_op_engine_multiplies_float32_as_float32_on_a_910b() {
         Ok(())
     });
 }
+
+#[test]
+fn a_310b_selects_exactly_without_its_where() {
+    simulate(Simulator::new().chip(Chip::Ascend310B), || {
+        let mask = || tensor([[true], [false]]);
+        let (a, b) = ([f32::NAN, f32::INFINITY, -0.0, 1e-40], [1.0001, f32::NEG_INFINITY, f32::NAN, -3e38]);
+        let on_card = mindtorch::choose(&mask()?.to(NPU)?, tensor(a)?.to(NPU)?, tensor(b)?.to(NPU)?)?;
+        let bits = |values: Vec<f32>| values.into_iter().map(f32::to_bits).collect::<Vec<_>>();
+        assert_eq!(bits(on_card.to_vec()?), bits([a, b].concat()));
+        assert_exact([mask()?, tensor([i64::MAX, i64::MIN])?], |[mask, x]| mindtorch::choose(mask, x, BIG));
+        assert_eq!((calls("aclnnSWhereGetWorkspaceSize"), warnings().len()), (0, 0));
+        Ok(())
+    });
+}
+
+/// It and its neighbours are one float32, and one float64.
+const BIG: i64 = (1 << 55) + 1;
+
+#[test]
+fn a_310b_orders_and_divides_int64_exactly() {
+    simulate(Simulator::new().chip(Chip::Ascend310B), || {
+        let pair = || [tensor([BIG, BIG + 1, -BIG, i64::MIN]).unwrap(), tensor([[BIG], [i64::MAX], [-7]]).unwrap()];
+        assert_exact(pair(), |[a, b]| mindtorch::stack(&[a.lt(b)?, a.le(b)?, a.gt(b)?, a.ge(b)?], 0));
+        assert_exact(pair(), |[a, _]| mindtorch::stack(&[a.lt(BIG)?, a.le(BIG)?, a.gt(BIG)?, a.ge(BIG)?], 0));
+        assert_exact(pair(), |[a, b]| mindtorch::stack(&[a.remainder(b)?, a.trunc_divide(b)?], 0));
+        assert_exact(pair(), |[a, _]| a.sign());
+        let (a, b) = (tensor([1e30_f32, -1e10, 6.0, -1e-30])?, tensor([[3.0_f32], [-0.7], [f32::INFINITY]])?);
+        assert_exact([a, b], |[a, b]| a.remainder(b));
+        Ok(())
+    });
+}
+
+fn finds_int64_extremes_exactly(chip: Chip) {
+    simulate(Simulator::new().chip(chip), || {
+        let values = || [tensor([[BIG, BIG + 1, BIG - 1, BIG + 1], [-BIG, -BIG - 1, -BIG - 1, 1 - BIG]]).unwrap()];
+        assert_exact(values(), |[x]| mindtorch::stack(&<[_; 2]>::from(x.max_dim(1, false)?), 0));
+        assert_exact(values(), |[x]| mindtorch::stack(&<[_; 2]>::from(x.min_dim(1, false)?), 0));
+        assert_exact([tensor([1_i32 << 24, (1 << 24) + 1])?], |[x]| x.argmax(None, false));
+        Ok(())
+    });
+}
+
+#[test]
+fn a_310p_finds_int64_extremes_exactly() {
+    finds_int64_extremes_exactly(Chip::Ascend310P);
+}
+
+#[test]
+fn a_310b_finds_int64_extremes_exactly() {
+    finds_int64_extremes_exactly(Chip::Ascend310B);
+}
+
+#[test]
+fn a_310p_decomposes_only_the_layers_beyond_its_limits() {
+    simulate(Simulator::new().chip(Chip::Ascend310P), || {
+        for (length, launches) in [(4097, 0), (4096, 1)] {
+            assert_exact([ramp([1, 1, length], Float32)?, ramp([1, 1, 2], Float32)?], |[x, weight]| {
+                F::conv1d(x, weight, None, F::ConvOptions::default())
+            });
+            assert_eq!(calls("aclnnConvolutionGetWorkspaceSize"), launches);
+        }
+        for (width, launches) in [(7, 0), (8, 1)] {
+            assert_like_the_cpu(1e-5, |device| {
+                let norm = nn::RMSNorm::new(width)?;
+                norm.to(device)?;
+                Ok(norm.forward(&ramp([2, width as i64], Float32)?.to(device)?)?.detach())
+            })?;
+            assert_eq!(calls("aclnnRmsNorm"), launches);
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_310b_can_still_be_put_on_the_single_op_engine() {
+    simulate(Simulator::new().chip(Chip::Ascend310B).env("MINDTORCH_NPU_ENGINE", "aclop"), || {
+        assert_exact([ramp([3, 3], Float32)?], |[x]| x.mm(x)?.relu()?.sum());
+        assert_eq!((calls("aclCreateTensor"), warnings().len()), (0, 0));
+        Ok(())
+    });
+}

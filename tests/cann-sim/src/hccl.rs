@@ -11,7 +11,7 @@ use std::time::{Duration, Instant, SystemTime};
 use crate::base::abi::*;
 use crate::base::number::DType::{self, *};
 use crate::base::number::Num;
-use crate::base::settings::is_910b;
+use crate::base::settings::{is_310b, is_310p, is_910b, is_950};
 use crate::base::status::{Failure, Result, code, require};
 use crate::card::entry::exports;
 use crate::card::objects::Object;
@@ -38,6 +38,7 @@ impl Object for Communicator {
 exports! { Collectives, sim;
     fn HcclGetRootInfo(root: Ptr<HcclRootInfo>) -> HcclResult {
         sim.card()?;
+        require!(!is_310b(), HCCL_UNSUPPORTED, "this chip has no HCCL");
         let moment = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
         let (name, mut info) = (format!("{FOLDER_PREFIX}{}-{moment}", std::process::id()), [0; 4108]);
         fs::create_dir(std::env::temp_dir().join(&name)).map_err(internal)?;
@@ -66,7 +67,14 @@ exports! { Collectives, sim;
     ) -> HcclResult {
         let (dtype, op) = (element(dtype)?, op.0);
         require!((0..4).contains(&op), HCCL_PARAMETER, "there is no reduction {op}");
-        let is_unlisted = matches!(dtype, Uint8 | Float64) || (op == 1 && matches!(dtype, Int16 | Bfloat16));
+        let is_unlisted = match dtype {
+            Uint8 => true,
+            Float64 => !is_950(),
+            Int64 => is_310p(),
+            Int16 => op == 1 || (is_310p() && op != 0),
+            Bfloat16 => op == 1,
+            _ => false,
+        };
         require!(!is_unlisted, HCCL_UNSUPPORTED, "reduction {op} does not take {dtype:?}");
         let combine: fn(Num, Num) -> Num = [|a, b| a + b, |a, b| a * b, Num::max, Num::min][op as usize];
         let spans = [from, to].map(|start| span(start, count, dtype));
@@ -81,6 +89,7 @@ exports! { Collectives, sim;
         })
     }
     fn HcclBroadcast(buffer: Address, count: u64, dtype: HcclDataType, root: u32, comm: HcclComm, stream: aclrtStream) -> HcclResult {
+        require!(!is_310p(), HCCL_UNSUPPORTED, "this chip has no broadcast");
         let (dtype, root) = (element(dtype)?, root as usize);
         require!(root < sim.objects.get::<Communicator>(comm.0)?.ranks, HCCL_PARAMETER, "there is no rank {root}");
         let spans = [buffer; 2].map(|start| span(start, count, dtype));

@@ -10,6 +10,8 @@ mod card;
 
 mod runtime;
 
+mod chips;
+
 mod aclnn;
 
 mod ops;

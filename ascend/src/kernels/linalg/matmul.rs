@@ -2,6 +2,7 @@
 //!
 //! The matrix unit takes only floats; for other dtypes these decline, and core multiplies and sums on the card.
 
+use mindtorch::DType::{Float16, Float32};
 use mindtorch::internal::ops;
 
 use crate::aclnn::*;
@@ -42,6 +43,10 @@ fn product(
         return on.fill(out, 0);
     }
     DTypes::NARROW_FLOATS.require(out.dtype)?;
+    if out.dtype == Float32 && on.card.chip.multiplies_only_float16() && on.require_aclnn().is_ok() {
+        let (a, b) = (on.cast(&factors[0], Float16)?, on.cast(&factors[1], Float16)?);
+        return on.writing(out, Float16, &[], |out| multiply(on, &a, &b, out, cube));
+    }
     multiply(on, &factors[0], &factors[1], out, cube)
 }
 

@@ -12,7 +12,7 @@ use crate::aclnn::*;
 use crate::error::{Error, OrInstead, Result};
 use crate::kernels::registry::kernel;
 use crate::launch::{DTypes, Launcher, MAX_RANK, Number, View, accumulator};
-use crate::single_op;
+use crate::{single_op, substitutes};
 
 const NEEDS_TENSORS: Error = Error::Unsupported("this number must be a tensor");
 const TRUNCATE: i32 = 1;
@@ -63,7 +63,7 @@ pub(super) fn register() {
     let exact = DTypes::of(&[DType::Float32, DType::Int32, DType::Int64]);
     of_tensors::<ops::TruncDivide>(truncating_divide, exact);
     of_tensors::<ops::FloorDivide>(|on, a, b, out| aclnnDivMod(on, a, b, FLOOR, out), exact.and(&[DType::Float64]));
-    of_tensors::<ops::Remainder>(aclnnRemainderTensorTensor, exact.and(&[DType::Float64]));
+    of_tensors::<ops::Remainder>(substitutes::remainder, exact.and(&[DType::Float64]));
     of_tensors::<ops::Maximum>(aclnnMaximum, DTypes::NUMBERS);
     of_tensors::<ops::Minimum>(aclnnMinimum, DTypes::NUMBERS);
 }
@@ -204,7 +204,7 @@ fn truncating_divide(on: &Launcher, a: &View, b: &View, out: &View) -> Result<()
     aclnnDivMod(on, a, b, FLOOR, &floor)?;
     aclnnMul(on, &floor, b, &product)?;
     aclnnNeTensor(on, &product, a, &inexact)?;
-    aclnnLtScalar(on, &floor, Number::new(0, out.dtype), &negative)?;
+    substitutes::less_than_number(on, &floor, Number::new(0, out.dtype), &negative)?;
     aclnnBitwiseAndTensor(on, &inexact, &negative, &rounded_away)?;
     aclnnAdd(on, &floor, &on.duplicate(&rounded_away, out.dtype)?, Number::new(1, out.dtype), out)
 }

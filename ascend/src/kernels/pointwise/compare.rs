@@ -9,16 +9,17 @@ use crate::aclnn::*;
 use crate::error::Result;
 use crate::kernels::registry::kernel;
 use crate::launch::{DTypes, Launcher, Number, View};
+use crate::substitutes::*;
 
 type NumberOperator = fn(&Launcher, &View, Number, &View) -> Result<()>;
 
 pub(super) fn register() {
     comparison::<ops::Equal>(aclnnEqTensor, aclnnEqScalar, aclnnEqScalar);
     comparison::<ops::NotEqual>(aclnnNeTensor, aclnnNeScalar, aclnnNeScalar);
-    comparison::<ops::Less>(aclnnLtTensor, aclnnLtScalar, aclnnGtScalar);
-    comparison::<ops::LessEqual>(aclnnLeTensor, aclnnLeScalar, aclnnGeScalar);
-    comparison::<ops::Greater>(aclnnGtTensor, aclnnGtScalar, aclnnLtScalar);
-    comparison::<ops::GreaterEqual>(aclnnGeTensor, aclnnGeScalar, aclnnLeScalar);
+    comparison::<ops::Less>(less, less_than_number, greater_than_number);
+    comparison::<ops::LessEqual>(at_most, at_most_number, at_least_number);
+    comparison::<ops::Greater>(greater, greater_than_number, less_than_number);
+    comparison::<ops::GreaterEqual>(at_least, at_least_number, at_most_number);
     of_tensors::<ops::BitwiseAnd>(aclnnBitwiseAndTensor, DTypes::BITS);
     of_tensors::<ops::BitwiseOr>(aclnnBitwiseOrTensor, DTypes::BITS);
     of_tensors::<ops::BitwiseXor>(aclnnBitwiseXorTensor, DTypes::BITS);

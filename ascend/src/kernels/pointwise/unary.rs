@@ -9,6 +9,7 @@ use crate::aclnn::*;
 use crate::error::{OrInstead, Result};
 use crate::kernels::registry::kernel;
 use crate::launch::{DTypes, Launcher, Number, View};
+use crate::substitutes::{greater_than_number, less_than_number};
 
 pub(super) fn register() {
     function::<ops::Neg>(aclnnNeg, DTypes::SIGNED);
@@ -19,7 +20,7 @@ pub(super) fn register() {
     function::<ops::Rsqrt>(aclnnRsqrt, DTypes::FLOATS);
     function::<ops::Reciprocal>(aclnnReciprocal, DTypes::FLOATS);
     function::<ops::BitwiseNot>(aclnnBitwiseNot, DTypes::BITS);
-    // The 910A has no Sign.
+    // Chips before the 910B have no Sign.
     function::<ops::Sign>(|on, x, out| aclnnSign(on, x, out).or_instead(|| sign(on, x, out)), DTypes::SIGNED);
 }
 
@@ -30,7 +31,7 @@ pub(in crate::kernels) fn function<O: Op>(operator: UnaryOperator, dtypes: DType
 
 /// `(x > 0) - (x < 0)`
 fn sign(on: &Launcher, input: &View, out: &View) -> Result<()> {
-    let [positive, negative] = [aclnnGtScalar, aclnnLtScalar].map(|compare| {
+    let [positive, negative] = [greater_than_number, less_than_number].map(|compare| {
         let mask = on.scratch(input.shape().clone(), Bool)?;
         compare(on, input, Number::new(0, input.dtype), &mask)?;
         on.duplicate(&mask, out.dtype)

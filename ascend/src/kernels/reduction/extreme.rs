@@ -8,15 +8,16 @@ use crate::aclnn::*;
 use crate::error::{Error, Result};
 use crate::kernels::registry::kernel;
 use crate::launch::{DTypes, Launcher, View};
+use crate::substitutes::{max_dim, min_dim};
 
 pub(super) fn register() {
     kernel(|op: &ops::Extreme<true>, on, inputs, [out]| extreme(on, aclnnAmax, &inputs[0], &op.0, out));
     kernel(|op: &ops::Extreme<false>, on, inputs, [out]| extreme(on, aclnnAmin, &inputs[0], &op.0, out));
     kernel(|op: &ops::IndexedExtreme<true>, on, inputs, outputs| {
-        indexed_extreme(on, aclnnMaxDim, DType::Int64, &inputs[0], &op.0, outputs)
+        indexed_extreme(on, max_dim, DType::Int64, &inputs[0], &op.0, outputs)
     });
     kernel(|op: &ops::IndexedExtreme<false>, on, inputs, outputs| {
-        indexed_extreme(on, aclnnMinDim, DType::Int32, &inputs[0], &op.0, outputs)
+        indexed_extreme(on, min_dim, DType::Int32, &inputs[0], &op.0, outputs)
     });
 }
 
@@ -33,7 +34,7 @@ fn extreme(
 
 fn indexed_extreme(
     on: &Launcher,
-    operator: fn(&Launcher, &View, i64, bool, &View, &View) -> Result<()>,
+    operator: fn(&Launcher, &View, i64, &View, &View) -> Result<()>,
     index_dtype: DType,
     input: &View,
     axes: &Axes,
@@ -46,7 +47,7 @@ fn indexed_extreme(
     let over = Reduction::new(on, &*on.cast(input, dtype)?, axes)?;
     on.writing(&over.kept(values), dtype, &[], |values| {
         on.writing(&over.kept(indices), index_dtype, &[], |indices| {
-            operator(on, &over.input, over.dims[0], true, values, indices)
+            operator(on, &over.input, over.dims[0], values, indices)
         })
     })
 }

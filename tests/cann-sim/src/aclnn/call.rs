@@ -122,7 +122,9 @@ pub fn first_phase(
         let card = sim.card()?;
         require!(!size.is_null() && !executor.is_null(), NULL_ARGUMENT, "workspaceSize or executor is null");
         let mut call = Call { sim, descriptors: Vec::new(), operands: Vec::new() };
-        let kernel = match plan(&mut call) {
+        let planned = plan(&mut call);
+        let tensors: Vec<Tensor> = call.operands.iter().map(|operand| operand.view).collect();
+        let kernel = match crate::chips::apply(function, &tensors, planned) {
             Err(failure) if failure.code != code::INNER => return Err(failure),
             planned => planned,
         };

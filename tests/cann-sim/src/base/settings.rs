@@ -16,6 +16,10 @@ pub enum Chip {
     NoAclnn,
     /// A 910B, but for the few ways in which a 950's operators are known to differ.
     Ascend950,
+    /// The inference cards' chip: much like a 910A, without HCCL's broadcast.
+    Ascend310P,
+    /// The chip of developer boards, where many operators are missing or broken, and which has no HCCL.
+    Ascend310B,
 }
 
 /// How the toolkit divides its functions among libraries.
@@ -30,11 +34,12 @@ pub enum Layout {
 
 impl Chip {
     pub(crate) fn setting(self) -> &'static str {
-        ["910B", "910A", "no-aclnn", "950"][self as usize]
+        ["910B", "910A", "no-aclnn", "950", "310P", "310B"][self as usize]
     }
 
     pub(crate) fn soc_name(self) -> &'static CStr {
-        [c"Ascend910B4", c"Ascend910A", c"Ascend910ProA", c"Ascend950PR_9599"][self as usize]
+        [c"Ascend910B4", c"Ascend910A", c"Ascend910ProA", c"Ascend950PR_9599", c"Ascend310P3", c"Ascend310B4"]
+            [self as usize]
     }
 }
 
@@ -47,8 +52,9 @@ impl Layout {
 impl FromStr for Chip {
     type Err = &'static str;
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let chips = [Self::Ascend910B, Self::Ascend910A, Self::NoAclnn, Self::Ascend950];
-        chips.into_iter().find(|chip| chip.setting() == text).ok_or("expected 910B, 910A, no-aclnn or 950")
+        let chips =
+            [Self::Ascend910B, Self::Ascend910A, Self::NoAclnn, Self::Ascend950, Self::Ascend310P, Self::Ascend310B];
+        chips.into_iter().find(|chip| chip.setting() == text).ok_or("expected 910B, 910A, 310P, 310B, 950 or no-aclnn")
     }
 }
 
@@ -115,6 +121,18 @@ pub static SETTINGS: LazyLock<Settings> =
 /// Whether the chip is a 910B or a later one.
 pub fn is_910b() -> bool {
     SETTINGS.chip == Chip::Ascend910B || is_950()
+}
+
+pub fn is_910a() -> bool {
+    matches!(SETTINGS.chip, Chip::Ascend910A | Chip::NoAclnn)
+}
+
+pub fn is_310p() -> bool {
+    SETTINGS.chip == Chip::Ascend310P
+}
+
+pub fn is_310b() -> bool {
+    SETTINGS.chip == Chip::Ascend310B
 }
 
 pub fn is_950() -> bool {

@@ -29,6 +29,7 @@ pub mod code {
     pub const KERNEL_FAULT: i32 = 507035;
     pub const DRIVER: i32 = 507899;
     pub const INNER: i32 = 561000;
+    pub const NO_KERNEL: i32 = 561003;
     pub const INNER_NULL: i32 = 561103;
 }
 

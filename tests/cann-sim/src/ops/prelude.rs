@@ -4,7 +4,7 @@ pub(crate) use crate::aclnn::call::operators;
 pub use crate::aclnn::descriptors::{FoundShape, Scalar};
 pub use crate::base::number::DType::{self, *};
 pub use crate::base::number::{ALL, CORE_FLOATS, FLOATS, INDICES, INTEGRAL, Num, Types};
-pub use crate::base::settings::{is_910b, is_950};
+pub use crate::base::settings::{is_310b, is_910a, is_910b, is_950};
 pub use crate::base::shape::{self, Dims};
 pub use crate::base::status::Result;
 pub(crate) use crate::base::status::require;

@@ -8,7 +8,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::Result;
 use mindtorch::DType;
 use mindtorch::internal::samples::{Sample, rows};
-use mindtorch_ascend::internal::{Agreement, agreement, observe_kernels, precision};
+use mindtorch_ascend::internal::{
+    Agreement, agreement, observe_kernels, precision, rounds_products, saturates_float16,
+};
 use mindtorch_ascend::set_check_against_cpu;
 
 /// Tells the worker's lines from whatever CANN prints.
@@ -63,6 +65,17 @@ pub fn run(card: u16, first_case: usize) -> Result<()> {
         let may_be_coarse = dtype == DType::Float32 && WENT_THROUGH_FLOAT16.load(Ordering::Relaxed);
         if may_be_coarse && matches!(outcome, Agreement::Different(_)) {
             outcome = attempt(DType::Float16);
+        }
+        if dtype == DType::Float16 && matches!(outcome, Agreement::Different(_)) {
+            if WENT_THROUGH_FLOAT16.load(Ordering::Relaxed) && rounds_products(card) {
+                // Each step is still held to float16, but the roundings of steps that the CPU keeps wide add up.
+                outcome = attempt(DType::BFloat16);
+            } else if saturates_float16(card) {
+                // An infinity that an op uses on the way may be 65504, so long as the results agree.
+                set_check_against_cpu(false);
+                outcome = attempt(dtype);
+                set_check_against_cpu(true);
+            }
         }
         let failed = matches!(outcome, Agreement::Different(_));
         Message::Finished(outcome).send();

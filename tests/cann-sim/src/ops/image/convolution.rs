@@ -12,6 +12,7 @@ operators! {
     ) = {
         let fits = padding.iter().chain(&dilation).all(|&length| length <= 255);
         require!(fits, LAUNCH_FAILED, "the tiling refuses a padding or a dilation above 255");
+        require!(!(transposed && is_310b()), "this chip has no transposed convolution");
         let extra = transposed.then(|| extra.unwrap_or_default());
         Convolution::new(x, weight, [stride, padding, dilation], extra, groups, cube)?.forward(bias, out)
     };

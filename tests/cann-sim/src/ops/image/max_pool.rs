@@ -8,10 +8,10 @@ operators! {
     // NN pooling/max_pool3d_with_argmax_v2 and pooling/max_pool3d_grad_with_argmax
     Nn MaxPool2dWithIndices(
         x: In, size: Ints, stride: Ints, padding: Ints, dilation: Ints, ceil: bool, out: Out, indices: Out
-    ) = needs_910b().and(Pool::sliding(x, [size, stride, padding, dilation], ceil))?.max(out, indices.typed(INDICES)?);
+    ) = Pool::sliding(x, [size, stride, padding, dilation], ceil)?.max(out, indices.typed(INDICES)?);
     Nn MaxPool2dWithIndicesBackward(
         grad: In, x: In, indices: In, size: Ints, stride: Ints, padding: Ints, dilation: Ints, ceil: bool, out: Out
-    ) = needs_910b().and(Pool::sliding(x.of_type(Float32)?, [size, stride, padding, dilation], ceil))?
+    ) = Pool::sliding(x.of_type(Float32)?, [size, stride, padding, dilation], ceil)?
         .max_backward(grad, indices.of_type(Int32)?, out);
     Nn MaxPool2dWithMask(
         x: In, size: Ints, stride: Ints, padding: Ints, dilation: Ints, ceil: bool, out: Out, mask: Out

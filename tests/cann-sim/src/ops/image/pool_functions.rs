@@ -121,7 +121,7 @@ impl Pool {
     /// The documents rule out NaN inputs to a sliding window; here they are passed over.
     pub fn max(self, out: Tensor, indices: Tensor) -> Result<Kernel> {
         let (out, mask) = (self.matching(out, &self.shape)?, self.mask_row(indices)?);
-        let precision = if mask.is_some() && !is_910b() { Precision::Half } else { Precision::Full };
+        let precision = if mask.is_some() && is_910a() { Precision::Half } else { Precision::Full };
         kernel(move |memory| {
             let (mut values, mut marks) = (Vec::new(), vec![0; indices.count()]);
             for (index, plane) in runs(&precision.read(memory, self.x), self.plane_size()).enumerate() {

@@ -45,7 +45,6 @@ fn places(
 }
 
 fn gather(x: Tensor, dim: i64, index: Tensor, out: Tensor) -> Result<Kernel> {
-    needs_910b()?;
     let (axis, out) = (x.axis(dim)?, out.of_type(x.dtype)?.shaped(&index.shape)?);
     check_fit(index, x, Some(axis))?;
     kernel(move |memory| places(memory, x, axis, index, wrapped_position).and_then(|at| take(memory, x, at, out)))

@@ -101,7 +101,8 @@ fn divide(x: Tensor, other: impl Into<Operand>, mode: i64, out: Tensor) -> Resul
             0 => (x.real() / y.real()).into(),
             1 => x.combine(y, whole, |x, y| quotient(x, y).trunc()),
             _ if dtype.is_float() => quotient(x.real(), y.real()).floor().into(),
-            _ => Num::Int(whole((x - remainder(x, y)).int(), y.int())),
+            _ if y.int() == 0 => Num::Int(-1),
+            _ => Num::Int(((i128::from(x.int()) - i128::from(remainder(x, y).int())) / i128::from(y.int())) as i64),
         }
     })
 }

@@ -27,7 +27,7 @@ fn sort(
     values.of_type(x.dtype)?.at_least_1d().shaped(&shape.with(axis, kept))?;
     indices.of_type(Int64)?.shaped(&values.shape)?;
     // op_api/aclnn_sort.cpp casts float32 to float16 on a 910A.
-    let dtype = if k.is_none() && x.dtype == Float32 && !is_910b() { Float16 } else { x.dtype };
+    let dtype = if k.is_none() && x.dtype == Float32 && is_910a() { Float16 } else { x.dtype };
     kernel(move |memory| {
         let mut sorted = Vec::new();
         for line in runs(&memory.read_as(x.axes_last(&[axis]), dtype), shape[axis]) {
