@@ -58,7 +58,7 @@ impl Chip {
         }
     }
 
-    /// A 950's batch norm saves 1/std where older chips save the variance, and its dropout has no bfloat16.
+    /// A 950's batch norm saves 1/std where older chips save the variance.
     pub fn may_be_like_a_950(self) -> bool {
         matches!(self.family, Family::Ascend950 | Family::Unknown)
     }

@@ -1,7 +1,9 @@
 //! Fills and copies on the card, and the ways that they bring operands into a form that an operator takes.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 
+use mindtorch::internal::Layout;
 use mindtorch::{DType, Scalar, Shape};
 use smallvec::SmallVec;
 
@@ -114,11 +116,42 @@ impl Launcher {
         if out.rank() <= MAX_RANK {
             return step(inputs, out);
         }
-        let dim = (0..out.rank()).min_by_key(|&dim| out.shape()[dim]).unwrap_or(0);
         let whole = inputs.iter().map(|input| input.expanded(out.shape())).collect::<Result<Vec<_>>>()?;
+        let (whole, out) = with_merged_dims(&whole, out);
+        if out.rank() <= MAX_RANK {
+            return step(std::array::from_fn(|input| &whole[input]), &out);
+        }
+        let dim = (0..out.rank()).min_by_key(|&dim| out.shape()[dim]).unwrap_or(0);
         (0..out.shape()[dim]).try_for_each(|index| {
             let pieces: [View; N] = std::array::from_fn(|input| whole[input].selected(dim, index));
             self.scoped(|| self.within_rank(pieces.each_ref(), &out.selected(dim, index), step))
         })
     }
+}
+
+/// Views of one shape, with their elements paired as before, in as few dimensions as their strides allow.
+fn with_merged_dims(inputs: &[View], out: &View) -> (Vec<View>, View) {
+    let mut order: Vec<usize> = (0..out.rank()).filter(|&dim| out.size(dim) > 1).collect();
+    order.sort_by_key(|&dim| Reverse(out.layout.strides[dim]));
+    // For each run of dimensions, its elements and its innermost dimension.
+    let mut runs: Vec<(usize, usize)> = Vec::new();
+    for dim in order {
+        let follows = |outer: usize| {
+            inputs
+                .iter()
+                .chain([out])
+                .all(|view| view.layout.strides[outer] == view.layout.strides[dim] * out.size(dim))
+        };
+        match runs.last_mut() {
+            Some(run) if follows(run.1) => *run = (run.0 * out.size(dim), dim),
+            _ => runs.push((out.size(dim), dim)),
+        }
+    }
+    let merged = |view: &View| {
+        view.with(Layout::from_dims(
+            runs.iter().map(|&(size, dim)| (size, view.layout.strides[dim])),
+            view.layout.offset,
+        ))
+    };
+    (inputs.iter().map(merged).collect(), merged(out))
 }

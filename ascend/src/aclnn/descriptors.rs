@@ -56,6 +56,7 @@ impl Descriptors {
     }
 
     pub fn scalar(&mut self, number: Number) -> Result<*mut AclScalar> {
+        let number = number.widest();
         let value = number.bytes().as_ptr().cast_mut().cast();
         // SAFETY: the bytes are an aligned value of that dtype, which CANN only copies.
         let scalar = unsafe { sys::aclCreateScalar(value, DataType::of(number.dtype)) }?;

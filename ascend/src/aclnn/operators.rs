@@ -102,7 +102,8 @@ operators! {
     );
     aclnnSoftplus(input: Tensor, beta: Scalar, threshold: Scalar, out: TensorMut);
     aclnnSoftplusBackward(grad: Tensor, input: Tensor, beta: Scalar, threshold: Scalar, out: TensorMut);
-    aclnnDropout(input: Tensor, p: f64, train: bool, seed: i64, offset: i64, out: TensorMut, mask: TensorMut);
+    aclnnDropoutGenMaskV2(shape: Ints, p: f64, seed: i64, offset: i64, p_dtype: DType, mask: TensorMut);
+    aclnnDropoutDoMask(input: Tensor, mask: Tensor, p: f64, out: TensorMut);
 
     aclnnCumsum(input: Tensor, dim: i64, dtype: DType, out: TensorMut);
     aclnnSort(input: Tensor, stable: bool, dim: i64, descending: bool, out: TensorMut, indices: TensorMut);
@@ -121,7 +122,7 @@ operators! {
     aclnnCat(inputs: Tensors, dim: i64, out: TensorMut);
     aclnnIndex(input: Tensor, indices: Tensors, out: TensorMut);
     aclnnIndexSelect(input: Tensor, dim: i64, index: Tensor, out: TensorMut);
-    aclnnIndexPutImpl(out: TensorMut, indices: Tensors, values: Tensor, accumulate: bool, check_indices: bool);
+    aclnnIndexPutImpl(out: TensorMut, indices: Tensors, values: Tensor, accumulate: bool, unchecked: bool);
     aclnnNonzero(input: Tensor, out: TensorMut);
     aclnnGather(input: Tensor, dim: i64, index: Tensor, out: TensorMut);
     aclnnInplaceScatter(out: TensorMut, dim: i64, index: Tensor, values: Tensor, combine: i64);

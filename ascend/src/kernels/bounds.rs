@@ -6,7 +6,7 @@ use mindtorch::DType::{Bool, Int64};
 use mindtorch::internal::{Layout, Op};
 
 use crate::aclnn::*;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::launch::{Launcher, MAX_RANK, Number, View};
 use crate::runtime::ledger::{Bounds, ENTRY, HIGHEST};
 
@@ -36,9 +36,7 @@ fn check(on: &Launcher, op: &'static str, index: &View, allowed: Range<i64>) -> 
     // What is only repeated need not be read again.
     let distinct = index.layout.dims().filter(|&(size, stride)| size > 1 && stride > 0);
     let index = index.with(Layout::from_dims(distinct, index.layout.offset));
-    if index.rank() > MAX_RANK {
-        return Err(Error::Unsupported("CANN's operators take at most 8 dimensions"));
-    }
+    let index = if index.rank() > MAX_RANK { on.reshaped(&index, [index.numel()])? } else { index };
     let dims: Vec<i64> = (0..index.rank().max(1) as i64).collect();
     on.card.check_later(Bounds { op, allowed }, |entry| {
         let ones = Layout::contiguous(dims.iter().map(|_| 1).collect());

@@ -7,6 +7,7 @@ use mindtorch::{DType, Scalar};
 #[repr(C, align(8))]
 pub(crate) struct Number {
     bytes: [u8; 8],
+    value: Scalar,
     pub dtype: DType,
 }
 
@@ -27,12 +28,24 @@ impl Number {
             DType::Float64 => store(&value.to_f64().to_ne_bytes()),
             _ => unreachable!("no kernel runs on {dtype}, which is not among DTypes::ALL"),
         }
-        Self { bytes, dtype }
+        Self { bytes, value, dtype }
     }
 
     /// An operand for arithmetic on `dtype`, which for the 16-bit floats keeps float32's precision.
     pub fn operand(value: impl Into<Scalar>, dtype: DType) -> Self {
         Self::new(value, super::dtypes::accumulator(dtype))
+    }
+
+    /// The same number as a float64 or an int64. torch_npu sends no others, and some fast paths wait for a float64.
+    pub fn widest(self) -> Self {
+        match self.dtype {
+            DType::UInt8 => Self::new(i64::from(self.bytes[0]), DType::Int64),
+            DType::Int32 => Self::new(i64::from(self.value.to_i64() as i32), DType::Int64),
+            DType::Float16 => Self::new(f16::from_f32(self.value.to_f64() as f32).to_f64(), DType::Float64),
+            DType::BFloat16 => Self::new(bf16::from_f32(self.value.to_f64() as f32).to_f64(), DType::Float64),
+            DType::Float32 => Self::new(f64::from(self.value.to_f64() as f32), DType::Float64),
+            _ => self,
+        }
     }
 
     pub fn bytes(&self) -> &[u8] {

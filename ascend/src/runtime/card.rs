@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 
 use parking_lot::{Mutex, MutexGuard};
 
+use super::constant::Constant;
 use super::ledger::Ledger;
 use super::pinned::Staging;
 use super::segments::Cache;
@@ -37,6 +38,7 @@ pub(crate) struct Card {
     pub settings: &'static Settings,
     pub(super) cache: Mutex<Cache>,
     pub(super) ledger: Mutex<Ledger>,
+    pub(super) causal_mask: Mutex<Constant>,
     /// The failure of queued work, after which nothing on the card can be trusted.
     failure: OnceLock<Error>,
     context: Shared<Context>,
@@ -63,6 +65,7 @@ impl Card {
             settings,
             cache: Mutex::default(),
             ledger: Mutex::default(),
+            causal_mask: Mutex::default(),
             failure: OnceLock::new(),
             context: Shared(Context::NULL),
             stream: Shared(Stream::NULL),
@@ -168,6 +171,7 @@ impl Drop for Card {
                 // Even a wait that fails leaves the stream idle.
                 let _ = turn.synchronize();
                 let _ = self.release_idle(&mut turn);
+                let _ = self.causal_mask.lock().release();
             }
             // SAFETY: the stream is idle and is not used again.
             let _ = unsafe { sys::aclrtDestroyStream(self.stream.0) };

@@ -2,6 +2,7 @@
 
 mod allocator;
 mod card;
+mod constant;
 mod event;
 pub(crate) mod ledger;
 mod pinned;

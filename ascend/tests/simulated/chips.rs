@@ -71,7 +71,7 @@ fn a_950_keeps_batch_norms_running_variance_and_drops_out_bfloat16() {
             Ok(norm.eval().forward(&x)?.detach())
         })?;
         let dropped = mindtorch::ones([64], BFloat16)?.to(NPU)?.dropout(0.5, true)?.to_vec::<f32>()?;
-        assert!(dropped.contains(&0.0) && dropped.contains(&2.0) && calls("aclnnDropout") == 1, "{dropped:?}");
+        assert!(dropped.contains(&0.0) && dropped.contains(&2.0) && calls("aclnnDropoutDoMask") == 1, "{dropped:?}");
         Ok(())
     });
 }

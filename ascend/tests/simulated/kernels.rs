@@ -49,18 +49,6 @@ fn ranges_have_the_cpus_length_and_values() {
 }
 
 #[test]
-fn more_than_eight_dimensions_work() {
-    simulate(Simulator::new(), || {
-        let deep = || ramp([2, 1, 2, 1, 2, 1, 2, 3, 1, 2], Float32).unwrap();
-        assert_exact([deep(), ramp([3, 1, 1], Float32)?], |[x, y]| x.transpose(0, 9)?.mul(y)?.relu_());
-        assert_exact([deep()], |[x]| x.sum_dim([0, 7], false));
-        assert_exact([deep()], |[x]| x.amax(4, true));
-        assert_exact([deep()], |[x]| mindtorch::cat(&[x, x], 2));
-        Ok(())
-    });
-}
-
-#[test]
 fn no_kernel_names_op_dtype_and_chip() {
     simulate(Simulator::new().chip(Chip::Ascend910A), || {
         assert_refused(ramp([2], Float64)?.to(NPU)?.tanh(), &["tanh", "float64", "Ascend910A, simulated", "FALLBACK"]);

@@ -1,14 +1,18 @@
 //! The backend against the CANN simulator. Each test runs in a process of its own.
 
 mod abi;
+mod arguments;
 mod chips;
+mod division;
 mod failed_steps;
 mod faults;
 mod host_operands;
 mod indices;
 mod kernels;
+mod layers;
 mod matmul;
 mod memory;
+mod ranks;
 mod runtime;
 mod single_op;
 mod training;
@@ -59,6 +63,25 @@ fn assert_exact<const N: usize>(inputs: [Tensor; N], function: impl Fn([&Tensor;
     let (got, want) = (function(on_card.each_ref()).unwrap(), function(inputs.each_ref()).unwrap());
     assert_eq!(got.device(), NPU.with_index(0));
     assert_eq!(difference(&got, &want, Tolerance::EXACT).unwrap(), None);
+}
+
+/// Asserts that `function`, and the gradient of each input, are on the card within `share` of the CPU's.
+#[track_caller]
+fn assert_differentiates<const N: usize>(
+    share: f64,
+    inputs: [Tensor; N],
+    function: impl Fn([&Tensor; N]) -> Result<Tensor>,
+) {
+    let run = |device: Device| -> Result<Vec<Tensor>> {
+        let leaves = inputs.each_ref().map(|input| input.to(device).unwrap().detach().requires_grad_(true).unwrap());
+        let result = function(leaves.each_ref())?;
+        result.mul(ramp(&result.shape()[..], result.dtype())?.to(device)?)?.sum()?.backward()?;
+        Ok(leaves.iter().map(|leaf| leaf.grad().unwrap()).chain([result.detach()]).collect())
+    };
+    for (position, (got, want)) in run(NPU).unwrap().iter().zip(&run(Device::CPU).unwrap()).enumerate() {
+        let problem = difference(got, want, Tolerance::relative(share, share)).unwrap();
+        assert_eq!(problem, None, "in place {position} of the gradients and the result");
+    }
 }
 
 #[track_caller]

@@ -86,3 +86,29 @@ fn the_910a_multiplies_float32_through_float16() {
         Ok(())
     });
 }
+
+#[test]
+fn a_term_is_left_out_if_its_factor_is_zero_and_only_then() {
+    simulate(Simulator::new(), || {
+        let full = |value: f32| mindtorch::tensor([[value; 2]; 2])?.to(NPU);
+        let (nan, big, small) = (f32::NAN, 2_f32.powi(30), 2_f64.powi(-30));
+        for (addend, factor, beta, alpha, expected) in [
+            (nan, 1.0, 0.0, 1.0, 2.0),
+            (1.0, nan, 3.0, 0.0, 3.0),
+            (1.0, f32::INFINITY, 1.0, 0.0, 1.0),
+            (nan, nan, 0.0, 0.0, 0.0),
+            (1.0, big, 1.0, small, 3.0),
+            (big, 1.0, small, 1.0, 3.0),
+        ] {
+            for device in [NPU, mindtorch::Device::CPU] {
+                let [addend, left, right] =
+                    [full(addend)?.to(device)?, full(factor)?.to(device)?, full(1.0)?.to(device)?];
+                let batched = addend.baddbmm(&left.unsqueeze(0)?, &right.unsqueeze(0)?, beta, alpha)?;
+                for sum in [addend.addmm(&left, &right, beta, alpha)?, batched] {
+                    assert_eq!(sum.to_vec::<f32>()?, [expected; 4], "beta {beta}, alpha {alpha} on {device}");
+                }
+            }
+        }
+        Ok(())
+    });
+}

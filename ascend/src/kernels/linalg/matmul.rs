@@ -3,6 +3,7 @@
 //! The matrix unit takes only floats; for other dtypes these decline, and core multiplies and sums on the card.
 
 use mindtorch::DType::{Float16, Float32};
+use mindtorch::Scalar;
 use mindtorch::internal::ops;
 
 use crate::aclnn::*;
@@ -21,8 +22,9 @@ pub(super) fn register() {
     matrix_kernel(|_: &ops::Bmm, on, inputs, [out], cube| product(on, bmm, inputs, out, cube));
     matrix_kernel(|op: &ops::Addmm, on, inputs, [out], cube| {
         DTypes::NARROW_FLOATS.require(out.dtype)?;
-        // With beta 0 the addend must not be read, which CANN does not promise.
-        if inputs[1].is_empty() || !op.beta.to_bool() {
+        // CANN drops a term whose factor is merely small, and reads the addend if both factors are 0.
+        let is_small = |factor: Scalar| (factor.to_f64() as f32).abs() <= f32::EPSILON;
+        if inputs[1].is_empty() || is_small(op.beta) || is_small(op.alpha) {
             return Err(Error::NotApplicable);
         }
         let [beta, alpha] = [op.beta, op.alpha].map(|factor| Number::operand(factor, out.dtype));

@@ -1,34 +1,40 @@
-//! Group and batch norm, which want one dtype throughout and so run in float32.
+//! Group and batch norm.
+//!
+//! Group norm runs in float32, because its operator would round the statistics to a half input's dtype. Batch norm takes
+//! its input as it is, and the rest in float32, as under autocast.
 
 use mindtorch::DType::Float32;
-use mindtorch::Shape;
 use mindtorch::internal::ops::{BatchNorm, GroupNorm, Normalize, NormalizeBackward};
 
-use super::fused::Operands;
+use super::fused::Shapes;
 use crate::aclnn::*;
 use crate::error::{Error, Result};
 use crate::kernels::matrix_unit::decline_rejected;
 use crate::kernels::registry::kernel;
 use crate::launch::{Launcher, View};
 
+/// PyTorch's default. It has no effect, since core updates the running statistics and the operator gets none.
+const MOMENTUM: f64 = 0.1;
+
 pub(super) fn register() {
     kernel(|op: &Normalize<GroupNorm>, on, inputs, [out, mean, rstd]| {
         if op.eps <= 0.0 {
             return Err(Error::NotApplicable);
         }
-        let norm = Operands::forward(on, op, inputs)?;
-        let ([batch, channels, plane, _], groups) = (norm.planes().map(|size| size as i64), op.kind.groups as i64);
-        let (input, weight, bias) = (widened(on, &inputs[0], norm.planes())?, Some(&norm.weight), Some(&norm.bias));
-        on.writing(&out.as_shape(norm.planes()), Float32, &[], |out| {
+        let shapes = Shapes::channels(on, op, &inputs[0])?;
+        let (input, affine) = (shapes.values(on, &inputs[0], Float32)?, shapes.affine(on, op, inputs, Some(Float32))?);
+        let ([batch, channels, plane, groups], [weight, bias]) =
+            (group_sizes(&op.kind, &input), affine.each_ref().map(Option::as_ref));
+        on.writing(&out.as_shape(shapes.input), Float32, &[], |out| {
             aclnnGroupNorm(on, &input, weight, bias, batch, channels, plane, groups, op.eps, out, mean, rstd)
         })
     });
     kernel(|op: &NormalizeBackward<GroupNorm>, on, inputs, outputs| {
-        let norm = Operands::backward(on, op, inputs)?;
-        let ([batch, channels, plane, _], groups) = (norm.planes().map(|size| size as i64), op.norm.kind.groups as i64);
-        let (grad, input) = (widened(on, &inputs[0], norm.planes())?, widened(on, &inputs[1], norm.planes())?);
-        norm.gradients(on, &input, outputs, |gradients| {
-            let ([of_input, of_weight, of_bias], weight) = (gradients.map(Some), Some(&norm.weight));
+        let shapes = Shapes::channels(on, &op.norm, &inputs[1])?;
+        let (grad, input) = (shapes.values(on, &inputs[0], Float32)?, shapes.values(on, &inputs[1], Float32)?);
+        let weight = shapes.or_ones(on, shapes.parameter(on, inputs.get(4), Some(Float32))?, Float32)?;
+        let ([batch, channels, plane, groups], weight) = (group_sizes(&op.norm.kind, &input), Some(&weight));
+        shapes.gradients(on, Float32, outputs, |[of_input, of_weight, of_bias]| {
             decline_rejected(aclnnGroupNormBackward(
                 on, &grad, &input, &inputs[2], &inputs[3], weight, batch, channels, plane, groups, &op.wanted,
                 of_input, of_weight, of_bias,
@@ -37,48 +43,35 @@ pub(super) fn register() {
     });
     kernel(|op: &Normalize<BatchNorm>, on, inputs, [out, mean, variance]| {
         require_saved_variance(on, &op.kind)?;
-        let (norm, training) = (Operands::forward(on, op, inputs)?, op.kind.training);
-        // Core updates the running statistics, so in training the operator gets stand-ins.
-        let running = |from_end: usize, neutral: i64| match training {
-            true => on.full(mean.shape().clone(), neutral, Float32),
-            false => on.duplicate(&inputs[inputs.len() - from_end], Float32),
-        };
-        let (running, input) = ([running(2, 0)?, running(1, 1)?], widened(on, &inputs[0], norm.planes())?);
-        on.writing(&out.as_shape(norm.planes()), Float32, &[], |out| {
-            let (weight, bias, [first, second]) = (Some(&norm.weight), Some(&norm.bias), running.each_ref().map(Some));
-            aclnnBatchNorm(on, &input, weight, bias, first, second, training, 0.0, op.eps, out, mean, variance)
-        })?;
-        if training { Ok(()) } else { on.copy(mean, &running[0]).and_then(|()| on.copy(variance, &running[1])) }
+        let (shapes, training) = (Shapes::channels(on, op, &inputs[0])?, op.kind.training);
+        let (input, affine) =
+            (shapes.values(on, &inputs[0], out.dtype)?, shapes.affine(on, op, inputs, Some(Float32))?);
+        // Copies, since the operator may write them.
+        let given = |from_end: usize| (!training).then(|| on.duplicate(&inputs[inputs.len() - from_end], Float32));
+        let (running, out) = ([given(2).transpose()?, given(1).transpose()?], out.as_shape(shapes.input));
+        let [[weight, bias], [first, second]] = [&affine, &running].map(|pair| pair.each_ref().map(Option::as_ref));
+        aclnnBatchNorm(on, &input, weight, bias, first, second, training, MOMENTUM, op.eps, &out, mean, variance)?;
+        running.iter().flatten().zip([mean, variance]).try_for_each(|(given, repeated)| on.copy(repeated, given))
     });
     kernel(|op: &NormalizeBackward<BatchNorm>, on, inputs, outputs| {
         require_saved_variance(on, &op.norm.kind)?;
-        let (norm, training) = (Operands::backward(on, op, inputs)?, op.norm.kind.training);
-        let (grad, input) = (widened(on, &inputs[0], norm.planes())?, widened(on, &inputs[1], norm.planes())?);
-        let (weight, mean, variance) = (Some(&norm.weight), Some(&inputs[2]), Some(&inputs[3]));
-        norm.gradients(on, &input, outputs, |gradients| {
-            let [of_input, of_weight, of_bias] = gradients.map(Some);
+        let (shapes, dtype) = (Shapes::channels(on, &op.norm, &inputs[1])?, inputs[1].dtype);
+        let (grad, input) = (shapes.values(on, &inputs[0], dtype)?, shapes.values(on, &inputs[1], dtype)?);
+        let weight = shapes.parameter(on, inputs.get(4), Some(Float32))?;
+        // The statistics are the running ones in evaluation, and the saved ones in training.
+        let (weight, mean, var) = (weight.as_ref(), Some(&inputs[2]), Some(&inputs[3]));
+        let (training, eps, wanted) = (op.norm.kind.training, op.norm.eps, &op.wanted);
+        shapes.gradients(on, dtype, outputs, |[of_input, of_weight, of_bias]| {
             aclnnBatchNormBackward(
-                on,
-                &grad,
-                &input,
-                weight,
-                mean,
-                variance,
-                mean,
-                variance,
-                training,
-                op.norm.eps,
-                &op.wanted,
-                of_input,
-                of_weight,
-                of_bias,
+                on, &grad, &input, weight, mean, var, mean, var, training, eps, wanted, of_input, of_weight, of_bias,
             )
         })
     });
 }
 
-fn widened(on: &Launcher, view: &View, shape: impl Into<Shape>) -> Result<View> {
-    on.reshaped(&*on.cast(view, Float32)?, shape)
+/// The samples, the channels, the elements of a plane, and the groups.
+fn group_sizes(norm: &GroupNorm, input: &View) -> [i64; 4] {
+    [input.size(0), input.size(1), input.shape()[2..].iter().product(), norm.groups].map(|size| size as i64)
 }
 
 fn require_saved_variance(on: &Launcher, norm: &BatchNorm) -> Result<()> {

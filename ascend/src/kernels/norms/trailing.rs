@@ -1,9 +1,9 @@
-//! Layer and RMS norm, which take half inputs with float32 weights and statistics.
+//! Layer and RMS norm, which take a weight in the input's dtype or in float32, and keep statistics in float32.
 
-use mindtorch::DType;
+use mindtorch::DType::Float32;
 use mindtorch::internal::ops::{LayerNorm, Normalize, NormalizeBackward, RmsNorm};
 
-use super::fused::Operands;
+use super::fused::Shapes;
 use crate::aclnn::*;
 use crate::error::Result;
 use crate::kernels::registry::kernel;
@@ -11,49 +11,54 @@ use crate::launch::{Launcher, View};
 
 pub(super) fn register() {
     kernel(|op: &Normalize<LayerNorm>, on, inputs, [out, mean, rstd]| {
-        let norm = Operands::forward(on, op, inputs)?;
-        let (rows, column) = norm.rows();
-        let (input, width) = (on.reshaped(&inputs[0], rows)?, [rows[1] as i64]);
-        let (out, mean, rstd) = (out.as_shape(rows), mean.as_shape(column), rstd.as_shape(column));
-        aclnnLayerNorm(on, &input, &width, Some(&norm.weight), Some(&norm.bias), op.eps, &out, &mean, &rstd)
+        let shapes = Shapes::trailing(on, op, &inputs[0])?;
+        let (input, [weight, bias]) = (shapes.values(on, &inputs[0], out.dtype)?, shapes.affine(on, op, inputs, None)?);
+        let [mean, rstd] = [mean, rstd].map(|statistic| statistic.as_shape(shapes.statistics.clone()));
+        let out = out.as_shape(shapes.input.clone());
+        aclnnLayerNorm(on, &input, &normalized(&shapes), weight.as_ref(), bias.as_ref(), op.eps, &out, &mean, &rstd)
     });
     kernel(|op: &NormalizeBackward<LayerNorm>, on, inputs, outputs| {
-        let norm = Operands::backward(on, op, inputs)?;
-        let (rows, column) = norm.rows();
-        let (grad, input, width) = (on.reshaped(&inputs[0], rows)?, on.reshaped(&inputs[1], rows)?, [rows[1] as i64]);
-        let (mean, rstd) = (on.reshaped(&inputs[2], column)?, on.reshaped(&inputs[3], column)?);
-        norm.gradients(on, &input, outputs, |gradients| {
-            let ([of_input, of_weight, of_bias], weight, bias) =
-                (gradients.map(Some), Some(&norm.weight), Some(&norm.bias));
+        let (shapes, dtype) = (Shapes::trailing(on, &op.norm, &inputs[1])?, inputs[1].dtype);
+        let (grad, input) = (shapes.values(on, &inputs[0], dtype)?, shapes.values(on, &inputs[1], dtype)?);
+        let statistic = |position: usize| on.reshaped(&inputs[position], shapes.statistics.clone());
+        let (mean, rstd, sizes) = (statistic(2)?, statistic(3)?, normalized(&shapes));
+        let weight = shapes.or_ones(on, shapes.parameter(on, inputs.get(4), None)?, dtype)?;
+        // No gradient depends on the bias's values, so the weight stands in for it.
+        let (weight, bias) = (Some(&weight), Some(&weight));
+        shapes.gradients(on, dtype, outputs, |[of_input, of_weight, of_bias]| {
             aclnnLayerNormBackward(
-                on, &grad, &input, &width, &mean, &rstd, weight, bias, &op.wanted, of_input, of_weight, of_bias,
+                on, &grad, &input, &sizes, &mean, &rstd, weight, bias, &op.wanted, of_input, of_weight, of_bias,
             )
         })
     });
     kernel(|op: &Normalize<RmsNorm>, on, inputs, [out, _, rstd]| {
-        require_rms_kernel(on, &inputs[0])?;
-        let norm = Operands::forward(on, op, inputs)?;
-        let (rows, column) = norm.rows();
-        aclnnRmsNorm(
-            on,
-            &on.reshaped(&inputs[0], rows)?,
-            &norm.weight,
-            op.eps,
-            &out.as_shape(rows),
-            &rstd.as_shape(column),
-        )
+        let shapes = Shapes::trailing(on, op, &inputs[0])?;
+        let weight = rms_weight(on, &shapes, &inputs[0], inputs.get(1))?;
+        let (input, rstd) = (shapes.values(on, &inputs[0], out.dtype)?, rstd.as_shape(shapes.statistics));
+        aclnnRmsNorm(on, &input, &weight, op.eps, &out.as_shape(shapes.input), &rstd)
     });
     kernel(|op: &NormalizeBackward<RmsNorm>, on, inputs, outputs| {
-        require_rms_kernel(on, &inputs[0])?;
-        let norm = Operands::backward(on, op, inputs)?;
-        let (rows, column) = norm.rows();
-        let (grad, input) = (on.reshaped(&inputs[0], rows)?, on.reshaped(&inputs[1], rows)?);
-        norm.gradients(on, &input, outputs, |[of_input, of_weight, _]| {
-            aclnnRmsNormGrad(on, &grad, &input, &on.reshaped(&inputs[3], column)?, &norm.weight, of_input, of_weight)
+        let (shapes, dtype) = (Shapes::trailing(on, &op.norm, &inputs[1])?, inputs[1].dtype);
+        let weight = rms_weight(on, &shapes, &inputs[1], inputs.get(4))?;
+        let (grad, input) = (shapes.values(on, &inputs[0], dtype)?, shapes.values(on, &inputs[1], dtype)?);
+        let rstd = on.reshaped(&inputs[3], shapes.statistics.clone())?;
+        shapes.gradients(on, dtype, outputs, |[of_input, of_weight, _]| {
+            // This operator always writes both.
+            let of_input = of_input.cloned().map_or_else(|| on.scratch(shapes.input.clone(), dtype), Ok)?;
+            let of_weight = of_weight.cloned().map_or_else(|| on.scratch(shapes.weight.clone(), Float32), Ok)?;
+            aclnnRmsNormGrad(on, &grad, &input, &rstd, &weight, &of_input, &of_weight)
         })
     });
 }
 
-fn require_rms_kernel(on: &Launcher, input: &View) -> Result<()> {
-    if input.dtype == DType::Float32 { Ok(()) } else { on.require_transformer_kernels() }
+fn normalized(shapes: &Shapes) -> Vec<i64> {
+    shapes.weight.iter().map(|&size| size as i64).collect()
+}
+
+/// Older chips take only a weight of the input's dtype.
+fn rms_weight(on: &Launcher, shapes: &Shapes, input: &View, given: Option<&View>) -> Result<View> {
+    if given.is_some_and(|weight| weight.dtype != input.dtype) {
+        on.require_transformer_kernels()?;
+    }
+    shapes.or_ones(on, shapes.parameter(on, given, None)?, input.dtype)
 }

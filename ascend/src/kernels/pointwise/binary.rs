@@ -7,16 +7,15 @@ use mindtorch::internal::Op;
 use mindtorch::internal::ops::{self, Binary, Side};
 use mindtorch::{DType, Scalar};
 
+use super::division;
 use super::elementwise::{BinaryOperator, binary, pointwise};
 use crate::aclnn::*;
 use crate::error::{Error, OrInstead, Result};
 use crate::kernels::registry::kernel;
 use crate::launch::{DTypes, Launcher, MAX_RANK, Number, View, accumulator};
-use crate::{single_op, substitutes};
+use crate::single_op;
 
 const NEEDS_TENSORS: Error = Error::Unsupported("this number must be a tensor");
-const TRUNCATE: i32 = 1;
-const FLOOR: i32 = 2;
 
 pub(super) fn register() {
     kernel(|op: &Binary<ops::Add>, on, inputs, [out]| match (op.number, op.kind.alpha) {
@@ -59,11 +58,18 @@ pub(super) fn register() {
         _ => Err(NEEDS_TENSORS),
     });
 
-    // Rounding a quotient is done in float32: in 16 bits it has already been rounded once.
-    let exact = DTypes::of(&[DType::Float32, DType::Int32, DType::Int64]);
-    of_tensors::<ops::TruncDivide>(truncating_divide, exact);
-    of_tensors::<ops::FloorDivide>(|on, a, b, out| aclnnDivMod(on, a, b, FLOOR, out), exact.and(&[DType::Float64]));
-    of_tensors::<ops::Remainder>(substitutes::remainder, exact.and(&[DType::Float64]));
+    of_tensors::<ops::TruncDivide>(division::truncated, division::WIDE);
+    kernel(|_: &Binary<ops::FloorDivide>, on, inputs, [out]| match inputs {
+        // CANN takes the floor of a rounded quotient, and core's decomposition that of the true one.
+        _ if out.dtype.is_floating_point() => Err(Error::NotApplicable),
+        [a, b] => binary(on, division::floored, division::WIDE, [a, b], out),
+        _ => Err(NEEDS_TENSORS),
+    });
+    kernel(|op: &Binary<ops::Remainder>, on, inputs, [out]| match op.number {
+        None => division::remainder(on, &inputs[0], &inputs[1], out),
+        Some((Side::Right, divisor)) => division::remainder_by_power_of_two(on, &inputs[0], divisor.to_f64(), out),
+        _ => Err(NEEDS_TENSORS),
+    });
     of_tensors::<ops::Maximum>(aclnnMaximum, DTypes::NUMBERS);
     of_tensors::<ops::Minimum>(aclnnMinimum, DTypes::NUMBERS);
 }
@@ -191,20 +197,4 @@ fn with_alpha(on: &Launcher, b: &View, alpha: Scalar, combine: impl Fn(&View, Nu
         Ok(alpha) => combine(b, alpha),
         Err(_) => combine(&*on.cast(&scaled(on, b, alpha)?, b.dtype)?, Number::operand(1, b.dtype)),
     }
-}
-
-/// CANN truncates integer quotients through float32, so they come from the floor, which it computes exactly.
-fn truncating_divide(on: &Launcher, a: &View, b: &View, out: &View) -> Result<()> {
-    if out.dtype.is_floating_point() {
-        return aclnnDivMod(on, a, b, TRUNCATE, out);
-    }
-    let scratch = |dtype| on.scratch(out.shape().clone(), dtype);
-    let (floor, product) = (scratch(out.dtype)?, scratch(out.dtype)?);
-    let (inexact, negative, rounded_away) = (scratch(DType::Bool)?, scratch(DType::Bool)?, scratch(DType::Bool)?);
-    aclnnDivMod(on, a, b, FLOOR, &floor)?;
-    aclnnMul(on, &floor, b, &product)?;
-    aclnnNeTensor(on, &product, a, &inexact)?;
-    substitutes::less_than_number(on, &floor, Number::new(0, out.dtype), &negative)?;
-    aclnnBitwiseAndTensor(on, &inexact, &negative, &rounded_away)?;
-    aclnnAdd(on, &floor, &on.duplicate(&rounded_away, out.dtype)?, Number::new(1, out.dtype), out)
 }

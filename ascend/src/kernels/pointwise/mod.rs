@@ -2,6 +2,7 @@
 
 pub(super) mod binary;
 mod compare;
+pub(super) mod division;
 pub(super) mod elementwise;
 mod exponential;
 mod rounding;

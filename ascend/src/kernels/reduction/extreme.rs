@@ -14,10 +14,10 @@ pub(super) fn register() {
     kernel(|op: &ops::Extreme<true>, on, inputs, [out]| extreme(on, aclnnAmax, &inputs[0], &op.0, out));
     kernel(|op: &ops::Extreme<false>, on, inputs, [out]| extreme(on, aclnnAmin, &inputs[0], &op.0, out));
     kernel(|op: &ops::IndexedExtreme<true>, on, inputs, outputs| {
-        indexed_extreme(on, max_dim, DType::Int64, &inputs[0], &op.0, outputs)
+        indexed_extreme(on, max_dim, &inputs[0], &op.0, outputs)
     });
     kernel(|op: &ops::IndexedExtreme<false>, on, inputs, outputs| {
-        indexed_extreme(on, min_dim, DType::Int32, &inputs[0], &op.0, outputs)
+        indexed_extreme(on, min_dim, &inputs[0], &op.0, outputs)
     });
 }
 
@@ -35,7 +35,6 @@ fn extreme(
 fn indexed_extreme(
     on: &Launcher,
     operator: fn(&Launcher, &View, i64, &View, &View) -> Result<()>,
-    index_dtype: DType,
     input: &View,
     axes: &Axes,
     [values, indices]: [&View; 2],
@@ -46,8 +45,6 @@ fn indexed_extreme(
     let dtype = DTypes::NARROW_FLOATS.and(&[DType::Bool, DType::Int64]).holding(input.dtype)?;
     let over = Reduction::new(on, &*on.cast(input, dtype)?, axes)?;
     on.writing(&over.kept(values), dtype, &[], |values| {
-        on.writing(&over.kept(indices), index_dtype, &[], |indices| {
-            operator(on, &over.input, over.dims[0], values, indices)
-        })
+        operator(on, &over.input, over.dims[0], values, &over.kept(indices))
     })
 }

@@ -1,11 +1,11 @@
 //! Convolution, plain and transposed. The two and the weight's gradient are each other's derivatives.
 
-use smallvec::smallvec;
+use smallvec::{SmallVec, smallvec};
 
 use super::patches::{Col2Im, Im2Col};
 use super::window::{Pair, Window, both, cropped, plane_of, planes, with_margins};
-use crate::base::{DType, Result, ensure};
-use crate::dispatch::{Autocast, Derivative, Inferred, Needs, Op, Saves, Tensors, call, decomposed};
+use crate::base::{DType, Result, Shape, ensure};
+use crate::dispatch::{Autocast, Derivative, Inferred, Needs, Op, Output, Saves, Tensors, call, call_many, decomposed};
 use crate::signature::family;
 use crate::tensor::{Backward, Grads, Tensor, TensorData};
 
@@ -18,6 +18,19 @@ pub struct Convolution {
     pub groups: usize,
     /// Present if the convolution is transposed.
     pub output_padding: Option<Pair>,
+}
+
+/// The gradients of a [`Convolution`]'s input, weight and bias, for a device that computes them in one call.
+///
+/// The inputs are the result's gradient, the weight if the input's gradient is wanted, and the input if the weight's is.
+#[derive(Clone, Debug)]
+pub struct ConvolutionBackward {
+    /// The forward op.
+    pub convolution: Convolution,
+    /// The shapes of its input and its weight.
+    pub shapes: [Shape; 2],
+    /// Which gradients are computed. The other outputs are empty.
+    pub wanted: [bool; 3],
 }
 
 /// From the gradient and the input of a plain [`Convolution`] to its weight's gradient.
@@ -77,28 +90,18 @@ impl Op for Convolution {
     }
 
     fn backward(&self, step: &Backward<'_>) -> Result<Grads> {
-        let (grad, shape) = (step.grad()?, &step.inputs()[0].shape);
-        let (size, plain) = (plane_of(shape), Self { output_padding: None, ..*self });
-        let weight_grad = ConvolutionWeightGrad { window: self.window, groups: self.groups };
-        // With an output padding of a stride or more, the window stops more often than the input has elements.
-        let of_input = || match self.output_padding {
-            _ if grad.numel() == 0 => grad.new_zeros(shape),
-            None => call(&self.transposed(size)?, &[grad, &step.input(1)?]),
-            Some(_) => cropped(&call(&plain, &[grad, &step.input(1)?])?, [0, 0], size),
-        };
-        let of_weight = || match self.output_padding {
-            _ if grad.numel() == 0 => grad.new_zeros(&step.inputs()[1].shape),
-            None => call(&weight_grad, &[grad, &step.input(0)?]),
-            Some(extra) => {
-                let margins = [0, 1].map(|axis| [0, extra[axis] / self.window.stride[axis]]);
-                call(&weight_grad, &[&with_margins(&step.input(0)?, margins)?, grad])
-            }
-        };
-        let mut grads: Grads = smallvec![step.if_needed(0, of_input)?, step.if_needed(1, of_weight)?];
-        if step.inputs().len() > 2 {
-            grads.push(step.if_needed(2, || grad.sum_dim([0, 2, 3], false))?);
-        }
-        Ok(grads)
+        let has_bias = step.inputs().len() > 2;
+        let wanted = [step.needs(0), step.needs(1), has_bias && step.needs(2)];
+        let shapes = [0, 1].map(|input| step.inputs()[input].shape.clone());
+        let saved = [step.if_needed(0, || step.input(1))?, step.if_needed(1, || step.input(0))?];
+        let inputs: SmallVec<[&Tensor; 3]> = [step.grad()?].into_iter().chain(saved.iter().flatten()).collect();
+        let grads: [Tensor; 3] = call_many(&ConvolutionBackward { convolution: *self, shapes, wanted }, &inputs)?;
+        Ok(grads
+            .into_iter()
+            .zip(wanted)
+            .take(step.inputs().len())
+            .map(|(grad, wanted)| wanted.then_some(grad))
+            .collect())
     }
 
     fn decompose(&self, inputs: &[&Tensor]) -> Result<Option<Tensors>> {
@@ -132,6 +135,41 @@ fn grouped(input: &Tensor, groups: usize) -> Result<Tensor> {
     input.reshape([shape[0], groups, channels / groups, height * width])
 }
 
+impl Op for ConvolutionBackward {
+    fn infer(&self, inputs: &[TensorData]) -> Result<Inferred> {
+        let shapes = [self.shapes[0].clone(), self.shapes[1].clone(), [inputs[0].shape()[1]].into()];
+        let output = |(shape, wanted)| Output::new(if wanted { shape } else { Shape::from([0]) }, inputs[0].dtype);
+        Ok(shapes.into_iter().zip(self.wanted).map(output).collect())
+    }
+
+    fn decompose(&self, inputs: &[&Tensor]) -> Result<Option<Tensors>> {
+        let convolution @ Convolution { window, groups, output_padding } = self.convolution;
+        let (grad, size) = (inputs[0], plane_of(&self.shapes[0]));
+        // With an output padding of a stride or more, the window stops more often than the input has elements.
+        let of_input = |weight| match output_padding {
+            _ if grad.numel() == 0 => grad.new_zeros(&self.shapes[0]),
+            None => call(&convolution.transposed(size)?, &[grad, weight]),
+            Some(_) => {
+                cropped(&call(&Convolution { output_padding: None, ..convolution }, &[grad, weight])?, [0, 0], size)
+            }
+        };
+        let of_weight = |input| match output_padding {
+            _ if grad.numel() == 0 => grad.new_zeros(&self.shapes[1]),
+            None => call(&ConvolutionWeightGrad { window, groups }, &[grad, input]),
+            Some(extra) => {
+                let margins = [0, 1].map(|axis| [0, extra[axis] / window.stride[axis]]);
+                call(&ConvolutionWeightGrad { window, groups }, &[&with_margins(input, margins)?, grad])
+            }
+        };
+        let unwanted = || grad.new_zeros(0);
+        Ok(Some(smallvec![
+            if self.wanted[0] { of_input(inputs[1]) } else { unwanted() }?,
+            if self.wanted[1] { of_weight(inputs[inputs.len() - 1]) } else { unwanted() }?,
+            if self.wanted[2] { grad.sum_dim([0, 2, 3], false) } else { unwanted() }?,
+        ]))
+    }
+}
+
 impl Op for ConvolutionWeightGrad {
     fn infer(&self, inputs: &[TensorData]) -> Result<Inferred> {
         let channels = [inputs[0].shape()[1], inputs[1].shape()[1] / self.groups];
@@ -163,5 +201,8 @@ impl Op for ConvolutionWeightGrad {
 }
 
 family! {
-    ops: [Convolution = "convolution", ConvolutionWeightGrad = "convolution_weight_grad"];
+    ops: [
+        Convolution = "convolution", ConvolutionBackward = "convolution_backward",
+        ConvolutionWeightGrad = "convolution_weight_grad",
+    ];
 }

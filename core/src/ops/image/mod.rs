@@ -43,7 +43,7 @@ pub(super) mod functional {
 
 pub(super) mod structs {
     pub use super::average::Average;
-    pub use super::convolution::{Convolution, ConvolutionWeightGrad};
+    pub use super::convolution::{Convolution, ConvolutionBackward, ConvolutionWeightGrad};
     pub use super::filter::{Filter, Interpolation};
     pub use super::max_pool::{MaxPool, MaxPoolBackward};
     pub use super::patches::{Col2Im, Im2Col};

@@ -127,7 +127,7 @@ where
     }
 }
 
-/// `beta * input 0 + alpha * (input 1 @ input 2)`. Input 0 broadcasts, and is not read if `beta` is 0.
+/// `beta * input 0 + alpha * (input 1 @ input 2)`. Input 0 broadcasts. A term whose factor is 0 is not read.
 #[derive(Clone)]
 pub struct AddProduct<const RANK: usize> {
     /// Scales input 0. An int for integer tensors.
@@ -174,7 +174,11 @@ where
     }
 
     fn decompose(&self, inputs: &[&Tensor]) -> Result<Option<Tensors>> {
-        let product = scaled(&product(inputs[1], inputs[2])?, self.alpha)?;
+        let (left, right) = (inputs[1], inputs[2]);
+        let product = match self.alpha.to_bool() {
+            true => scaled(&product(left, right)?, self.alpha)?,
+            false => left.new_zeros(&[&left.shape()[..RANK - 1], &[right.size(-1)?]].concat()[..])?,
+        };
         decomposed(if self.beta.to_bool() { product.add_scaled(inputs[0], self.beta)? } else { product })
     }
 }

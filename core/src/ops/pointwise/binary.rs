@@ -119,6 +119,24 @@ pub struct FloorDivide;
 
 impl BinaryKind for FloorDivide {
     const DOMAIN: Domain = Domain::Numbers;
+
+    /// Goes through the exact remainder, as Python does: the floor of a rounded quotient would make `1 // 0.1` ten.
+    fn decompose(&self, left: &Tensor, right: &Tensor) -> Result<Option<Tensor>> {
+        if !left.dtype().is_floating_point() {
+            return Ok(None);
+        }
+        let quotient = left.in_wide_dtype(|left| {
+            let right = &right.to_dtype(left.dtype())?;
+            let (rest, plain) = (left.fmod(right)?, left.div(right)?);
+            let straddles_zero = (rest.sign()? * right.sign())?.lt(0)?.to_dtype(left.dtype())?;
+            let nearly_whole = left.sub(&rest)?.div(right)?.sub(straddles_zero)?;
+            let below = nearly_whole.floor()?;
+            let whole = choose(&nearly_whole.sub(&below)?.gt(0.5)?, below.add(1)?, &below)?;
+            // A zero has the plain quotient's sign.
+            choose(&right.eq(0)?, &plain, choose(&whole.eq(0)?, plain.mul(0)?, &whole)?)
+        });
+        quotient.map(Some)
+    }
 }
 
 /// What [`FloorDivide`] leaves over; it has the sign of `right`.

@@ -15,7 +15,8 @@ use crate::tensor::{Backward, Grads, Tensor, TensorData};
 /// bool, and true where a key takes part, or else floating point and added.
 ///
 /// The outputs are the result `[B, H, L, V]`, which is 0 for a query that is masked throughout, and two statistics
-/// `[B, H, L]` in the widened dtype: each query's highest score, and its sum of `exp(score - highest)`.
+/// `[B, H, L]` in the widened dtype: each query's highest score, and its sum of `exp(score - highest)`. For a query that
+/// is masked throughout they are the lowest and the highest finite float32.
 #[derive(Clone, Copy)]
 pub struct Attention {
     /// The factor of the scores.
@@ -34,6 +35,9 @@ pub struct AttentionBackward(pub Attention);
 const MASK: usize = 3;
 
 impl Attention {
+    /// What CANN's operators write and expect, so that either pass can run on them while the other decomposes.
+    pub(crate) const BLIND_STATISTICS: [f64; 2] = [f32::MIN as f64, f32::MAX as f64];
+
     /// The masked scores, for operands of any rank whose heads broadcast.
     pub(super) fn scores(self, query: &Tensor, key: &Tensor, mask: Option<&Tensor>) -> Result<Tensor> {
         let scores = query.mul(self.scale)?.matmul(&key.transpose(-2, -1)?)?;
@@ -114,8 +118,10 @@ impl Op for Attention {
         let result = weights_of(&scores, mask.is_some())?.matmul(&value)?.to_dtype(inputs[0].dtype())?;
         let scores = scores.detach();
         let peaks = scores.amax(-1, true)?;
-        let totals = scores.sub(peaks.masked_fill(&peaks.eq(f64::NEG_INFINITY)?, 0)?)?.exp()?.sum_dim(-1, false)?;
-        Ok(Some(smallvec![result, peaks.squeeze_dim(-1)?, totals]))
+        let (blind, [blind_peak, blind_total]) = (peaks.eq(f64::NEG_INFINITY)?, Self::BLIND_STATISTICS);
+        let peaks = peaks.masked_fill(&blind, blind_peak)?;
+        let totals = scores.sub(&peaks)?.exp()?.sum_dim(-1, true)?.masked_fill(&blind, blind_total)?;
+        Ok(Some(smallvec![result, peaks.squeeze_dim(-1)?, totals.squeeze_dim(-1)?]))
     }
 
     fn node_name(&self) -> String {

@@ -85,12 +85,21 @@ fn attend_block<S: Simd, T: Real + Compute>(
     }
     scale_columns::<S, T>(simd, sums, &totals.map(normaliser)[..stride]);
     transpose(simd, [width, count], (sums, stride), (rows, width));
+    for (peak, total) in peaks.iter_mut().zip(&mut totals).take(count) {
+        [*peak, *total] = statistics(*peak, *total);
+    }
     // SAFETY: each block is computed once.
     unsafe {
         outputs[0].write(head, first, &rows[..count * width], width);
         outputs[1].write(head, first, &peaks[..count], 1);
         outputs[2].write(head, first, &totals[..count], 1);
     }
+}
+
+/// A query's peak and total as the op gives them.
+#[inline(always)]
+fn statistics<T: Real + Compute>(peak: T, total: T) -> [T; 2] {
+    if total == T::ZERO { Attention::BLIND_STATISTICS.map(|limit| T::from_scalar(limit.into())) } else { [peak, total] }
 }
 
 #[inline(always)]
@@ -208,6 +217,7 @@ fn attend_one<S: Simd, T: Real + Compute>(
     let total = totals.reduce_sum();
     let factor = normaliser(total);
     result.iter_mut().for_each(|element| *element *= factor);
+    let [peak, total] = statistics(peak, total);
     // SAFETY: each query is computed once.
     unsafe {
         outputs[0].write(head, position, result, width);

@@ -8,6 +8,15 @@ operators! {
         require!(!sizes.is_empty(), "the shape is empty");
         generate(shape::count(&Dims::from_c(&sizes, "shape")?), p, [seed, offset], mask)
     };
+    Math DropoutGenMaskV2(sizes: Ints, p: f64, seed: i64, offset: i64, p_type: aclDataType, mask: Out) = {
+        require!(!sizes.is_empty(), "the shape is empty");
+        scale_for(p)?;
+        // A 910B's generator takes the probability in that type, and the other chips' in float32.
+        let has_generator = is_910b() && !is_950();
+        require!(!has_generator || CORE_FLOATS.has(p_type), INNER_NULL, "the probability cannot be a {p_type:?}");
+        let p = if has_generator { p_type } else { Float32 }.convert(p.into()).real();
+        generate(shape::count(&Dims::from_c(&sizes, "shape")?), p, [seed, offset], mask)
+    };
     Math Dropout(x: In, p: f64, train: bool, seed: i64, offset: i64, out: Out, mask: Out) = {
         require!(!is_950() || x.dtype != Bfloat16, "x cannot be Bfloat16 on this chip");
         let draw = generate(x.filled()?.count(), p, [seed, offset], mask)?;

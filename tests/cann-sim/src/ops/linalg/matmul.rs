@@ -120,6 +120,13 @@ fn add_product(x: Tensor, product: Product, beta: Scalar, alpha: Scalar, out: Te
     let (beta, alpha) = (beta.real(), alpha.real());
     kernel(move |memory| {
         let terms = memory.reals(x).into_iter().zip(product.compute(memory));
-        memory.write(out, terms.map(|(x, product)| alpha * product + if beta == 0.0 { 0.0 } else { beta * x }))
+        // As op_api/aclnn_addmm.cpp has it: a small factor counts as 0, and alpha is looked at first.
+        let is_zero = |factor: f64| (factor as f32).abs() <= f32::EPSILON;
+        let sum = |(x, product): (f64, f64)| match (is_zero(alpha), is_zero(beta)) {
+            (true, _) => beta * x,
+            (false, true) => alpha * product,
+            (false, false) => alpha * product + beta * x,
+        };
+        memory.write(out, terms.map(sum))
     })
 }

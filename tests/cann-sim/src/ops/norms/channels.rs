@@ -21,7 +21,7 @@ operators! {
         require!(!is_910b() || channels / groups <= 8000, "a group has more than 8000 channels");
         require!(mean.count() == norm.groups.count, "mean must have N * group elements");
         let statistics = (Some(mean.of_type(x.dtype)?), rstd.like(mean)?);
-        norm.backward(grad, statistics, x.dtype, wanted(&mask, [grad_x, grad_weight, grad_bias])?)
+        norm.backward(grad, statistics, Types::of(&[x.dtype]), wanted(&mask, [grad_x, grad_weight, grad_bias])?)
     };
     // NN norm/batch_norm_v3 and norm/batch_norm_grad_v3. `saveInvstd` is the variance, except on a 950.
     Nn BatchNorm(

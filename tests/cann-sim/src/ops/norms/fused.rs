@@ -133,10 +133,10 @@ impl Norm {
         })
     }
 
-    fn check_gradients(&self, grad: Tensor, weight_type: DType, outputs: [Option<Tensor>; 3]) -> Result<()> {
+    fn check_gradients(&self, grad: Tensor, weight_types: Types, outputs: [Option<Tensor>; 3]) -> Result<()> {
         grad.like(self.x)?;
         check(outputs[0], |out| out.like(self.x))?;
-        outputs[1..].iter().try_for_each(|&out| check(out, |out| out.of_type(weight_type)?.shaped(&self.weight_shape)))
+        outputs[1..].iter().try_for_each(|&out| check(out, |out| out.typed(weight_types)?.shaped(&self.weight_shape)))
     }
 
     /// The gradients of input, weight and bias. `own` tells whether the statistics came from this input.
@@ -158,10 +158,10 @@ impl Norm {
         self,
         grad: Tensor,
         (mean, rstd): (Option<Tensor>, Tensor),
-        weight_type: DType,
+        weight_types: Types,
         outputs: [Option<Tensor>; 3],
     ) -> Result<Kernel> {
-        self.check_gradients(grad, weight_type, outputs)?;
+        self.check_gradients(grad, weight_types, outputs)?;
         kernel(move |memory| {
             let (means, rstds) = (self.groups.read(memory, mean, 0.0), memory.reals(rstd));
             let gradients = self.gradients(memory, grad, &means, &rstds, true);
@@ -215,10 +215,10 @@ impl Norm {
         eps: f64,
         outputs: [Option<Tensor>; 3],
     ) -> Result<Kernel> {
-        self.check_gradients(grad.channels_first()?, self.x.dtype, outputs)?;
+        self.check_gradients(grad.channels_first()?, CORE_FLOATS, outputs)?;
         require!(!training || statistics.iter().all(Option::is_some), NULL_ARGUMENT, "saveMean or saveInvstd is null");
         for tensor in [statistics[0], statistics[1], self.affine[0]] {
-            check(tensor, |tensor| tensor.of_type(self.x.dtype)?.shaped(&self.statistic_shape))?;
+            check(tensor, |tensor| tensor.typed(CORE_FLOATS)?.shaped(&self.statistic_shape))?;
         }
         kernel(move |memory| {
             let (means, variances) =

@@ -34,11 +34,11 @@ operators! {
     Math InplaceDivMod(x: Out, other: In, mode: i32) = divide(x.typed(ALL.but(&[Bfloat16]))?, other, mode, x);
     Math InplaceDivMods(x: Out, other: Value, mode: i32) = divide(x, other, mode, x);
     // MATH math/floor_mod
-    Math RemainderTensorTensor(x: In, other: In, out: Out) = binary(x, other, WIDE, out, remainder);
-    Math RemainderTensorScalar(x: In, other: Value, out: Out) = binary(x, other, WIDE, out, remainder);
-    Math RemainderScalarTensor(x: Value, other: In, out: Out) = binary(x, other, WIDE, out.typed(WIDE)?, remainder);
-    Math InplaceRemainderTensorTensor(x: Out, other: In) = binary(x, other, WIDE, x, remainder);
-    Math InplaceRemainderTensorScalar(x: Out, other: Value) = binary(x, other, WIDE, x, remainder);
+    Math RemainderTensorTensor(x: In, other: In, out: Out) = floor_mod(x, other, out);
+    Math RemainderTensorScalar(x: In, other: Value, out: Out) = floor_mod(x, other, out);
+    Math RemainderScalarTensor(x: Value, other: In, out: Out) = floor_mod(x, other, out.typed(WIDE)?);
+    Math InplaceRemainderTensorTensor(x: Out, other: In) = floor_mod(x, other, x);
+    Math InplaceRemainderTensorScalar(x: Out, other: Value) = floor_mod(x, other, x);
     // MATH math/pow
     Math PowTensorTensor(x: In, exponent: In, out: Out) = pow(x, exponent, out);
     Math PowTensorScalar(x: In, exponent: Value, out: Out) = pow(x, exponent, out);
@@ -115,6 +115,21 @@ pub fn fmod(x: Num, y: Num) -> Num {
 fn remainder(x: Num, y: Num) -> Num {
     let rest = fmod(x, y);
     if rest.is_true() && (rest < Num::ZERO) != (y < Num::ZERO) { rest + y } else { rest }
+}
+
+/// Before the 950, dtypes of 32 bits or fewer go through a float32 quotient, as in MATH experimental/math/floor_mod.
+/// The document promises int32 only up to 2^24.
+fn floor_mod(x: impl Into<Operand>, y: impl Into<Operand>, out: Tensor) -> Result<Kernel> {
+    let inputs = [x.into(), y.into()];
+    let dtype = promote(&inputs, WIDE)?;
+    map(inputs, dtype, out, move |[x, y]| {
+        let (a, b) = (x.real() as f32, y.real() as f32);
+        if is_950() || matches!(dtype, Int64 | Float64) || dtype == Int32 && (b == 0.0 || a.abs() <= 16_777_216.0) {
+            return remainder(x, y);
+        }
+        let rest = if b.is_infinite() && a.is_finite() { a } else { a - (a / b).floor() * b };
+        f64::from(if rest * b < 0.0 { rest + b } else { rest }).into()
+    })
 }
 
 fn pow(x: Tensor, exponent: impl Into<Operand>, out: Tensor) -> Result<Kernel> {

@@ -6,6 +6,8 @@ use crate::ops::prelude::*;
 
 /// The side of the triangular mask that the causal modes take, whatever the sequence lengths.
 const COMPRESSED: usize = 2048;
+/// The score of a masked key, from op_kernel/flash_attention_score_common.h. It is finite.
+const MASKED: f64 = f32::MIN as f64;
 
 operators! {
     // TR attention/flash_attention_score
@@ -146,7 +148,7 @@ impl Attention {
         let shift = shift.map_or(vec![0.0; count], |shift| memory.reals(shift.expand(&self.scores)));
         let score = |(place, excluded): (usize, bool)| {
             let product = dot(row(&query, place / self.scores[3], depth), row(&key, self.key_row(place), depth));
-            if excluded { f64::NEG_INFINITY } else { scale * (shift[place] + product) }
+            if excluded { MASKED } else { scale * (shift[place] + product) }
         };
         let factor = |kept: bool| if kept { keep.recip() } else { 0.0 };
         let factors =
@@ -154,10 +156,9 @@ impl Attention {
         (self.excluded(memory).into_iter().enumerate().map(score).collect(), factors)
     }
 
-    /// A row that is masked throughout is valid only with `innerPrecise` 2, or in mode 3.
-    fn probability(&self, score: f64, peak: f64, sum: f64) -> f64 {
-        let handled = self.options.precise == 2 || self.options.sparse == 3;
-        if handled && peak == f64::NEG_INFINITY { 0.0 } else { (score - peak).exp() / sum }
+    /// Whether a row is masked throughout, and the kernel looks for such rows. If it does not, they attend to all keys.
+    fn is_blind(&self, peak: f64) -> bool {
+        peak == MASKED && (self.options.precise == 2 || self.options.sparse == 3)
     }
 
     /// Checks the tensors that pass from the forward to the backward operator, and unfolds the result.
@@ -175,9 +176,11 @@ impl Attention {
             let (mut peaks, mut sums, mut result) = (Vec::new(), Vec::new(), vec![0.0; out.count()]);
             for (index, line) in runs(&scores, columns).enumerate() {
                 let peak = line.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-                let sum = line.iter().map(|score| (score - peak).exp()).sum();
-                for place in index * columns..(index + 1) * columns {
-                    let weight = self.probability(scores[place], peak, sum) * factors[place];
+                let is_blind = self.is_blind(peak);
+                let sum =
+                    if is_blind { f64::from(f32::MAX) } else { line.iter().map(|score| (score - peak).exp()).sum() };
+                for place in (index * columns..(index + 1) * columns).filter(|_| !is_blind) {
+                    let weight = (scores[place] - peak).exp() / sum * factors[place];
                     add_to_row(&mut result, index, weight, row(&value, self.key_row(place), depth));
                 }
                 peaks.extend([peak; 8]);
@@ -199,7 +202,7 @@ impl Attention {
             let [mut of_query, mut of_key, mut of_value] = self.inputs.map(|tensor| vec![0.0; tensor.count()]);
             for (place, &score) in scores.iter().enumerate() {
                 let (q, k) = (place / self.scores[3], self.key_row(place));
-                let (probability, grad) = (self.probability(score, peaks[8 * q], sums[8 * q]), row(&grad, q, width));
+                let (probability, grad) = ((score - peaks[8 * q]).exp() / sums[8 * q], row(&grad, q, width));
                 let surplus = factors[place] * dot(grad, row(&value, k, width)) - dot(grad, row(&output, q, width));
                 let of_product = self.options.scale * probability * surplus;
                 add_to_row(&mut of_value, k, probability * factors[place], grad);
