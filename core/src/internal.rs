@@ -21,11 +21,22 @@ pub use crate::storage::{Backend, DeviceBuffer, Storage, register_npu_backend, r
 pub use crate::storage::{release_cached_memory, set_reclaimer, spend_memory, take_spent_memory, tensor_bytes};
 pub use crate::table::{Overloads, Table, families, op_entries};
 pub use crate::tensor::{Backward, Grads, TensorData, set_location_source, tensors_are_traced};
-pub use crate::value::{Copier, KeyIdentity, Shallow};
+pub use crate::value::{Copier, DictWatch, KeyIdentity, Shallow, keeping_tuples};
 
 /// A tensor's storage, layout and dtype as they are now. The caller must know that nothing else writes to it.
 pub fn data_of(tensor: &crate::Tensor) -> TensorData {
     tensor.snapshot()
+}
+
+/// A number that no other tensor has while this one, or a [link](link_to) to it, lives.
+#[inline]
+pub fn address_of(tensor: &crate::Tensor) -> usize {
+    tensor.id()
+}
+
+/// A link that tells whether the tensor lives.
+pub fn link_to(tensor: &crate::Tensor) -> WeakLink {
+    WeakLink::new(tensor.shared_state(), |_, _| ())
 }
 
 /// Calls a method that a script has defined for `object`, if there is one of this name.

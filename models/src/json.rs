@@ -68,7 +68,9 @@ fn nested_json(value: &Value, depth: usize) -> Result<Json> {
         Value::Float(number) if number.is_finite() => (*number).into(),
         Value::Str(text) => text.as_str().into(),
         Value::DType(dtype) => dtype.name().into(),
-        Value::List(items) => items.iter().map(|item| nested_json(item, depth + 1)).collect::<Result<_>>()?,
+        Value::List(items) | Value::Tuple(items) => {
+            items.iter().map(|item| nested_json(item, depth + 1)).collect::<Result<_>>()?
+        }
         Value::Dict(dict) => {
             let entries =
                 dict.items().into_iter().map(|(key, item)| Ok((text_of(key.value()), nested_json(&item, depth + 1)?)));

@@ -75,11 +75,24 @@ thread_local! {
     static WANTS_ATTENTION: Cell<bool> = const { Cell::new(false) };
     /// A warning of the library's that has yet to become an error.
     static HELD_WARNING: RefCell<Option<String>> = const { RefCell::new(None) };
+    static UNPLACED_WARNING: Cell<Option<&'static str>> = const { Cell::new(None) };
 }
 
 /// Asks the script that this thread is running to look, after its current operation, for what has been left for it.
 pub(crate) fn request_attention() {
     WANTS_ATTENTION.set(true);
+}
+
+/// Has the running script warn, once for the place of its current operation.
+#[cold]
+pub(crate) fn leave_warning(text: &'static str) {
+    UNPLACED_WARNING.set(Some(text));
+    request_attention();
+}
+
+/// What [`leave_warning`] has left.
+pub(crate) fn take_warning() -> Option<&'static str> {
+    UNPLACED_WARNING.take()
 }
 
 #[inline]

@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use mindtorch::internal::keeping_tuples;
+
 use crate::error::Error;
 use crate::fault::{Fault, Result, fault};
 use crate::host::{Host, Settings, listing};
@@ -82,7 +84,7 @@ impl Interpreter {
         if !declared.is_partial {
             options.check_names(&names)?;
         }
-        self.host.user.attending(|| self.heap.during(|| self.namespace.run(&mut script)))?;
+        self.host.user.attending(|| self.heap.during(|| keeping_tuples(|| self.namespace.run(&mut script))))?;
         options.check_names(&names)
     }
 }

@@ -102,6 +102,13 @@ fn maps_and_dicts() {
 }
 
 #[test]
+fn appending_to_what_setdefault_gives() {
+    for made in ["dict(k=[0] * N)", "#{k: [0] * N}", "collections.OrderedDict(k=[0] * N)"] {
+        wherever_held(made, &["$.setdefault(\"k\", []).append(i)"]);
+    }
+}
+
+#[test]
 fn what_the_library_has_made() {
     takes_constant_room("let d = json.loads(json.dumps(dict(k=[0] * N, s=\"a\" * N)))", "d.k.append(d.k[0]); d.s[0]");
     takes_constant_room(

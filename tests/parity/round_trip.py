@@ -34,6 +34,7 @@ def expect_same(got: object, want: object, where: str) -> None:
         for key in want:
             expect_same(got[key], want[key], f"{where}/{key}")
     elif isinstance(want, list | tuple) and isinstance(got, list | tuple):
+        expect(isinstance(got, tuple) == isinstance(want, tuple), (where, got, want))
         for position, pair in enumerate(zip(got, want, strict=True)):
             expect_same(pair[0], pair[1], f"{where}/{position}")
     else:

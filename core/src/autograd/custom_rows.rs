@@ -88,7 +88,7 @@ pub fn apply_script_function(name: &str, forward: Object, backward: Object, argu
     let arguments = Mutex::new(arguments.to_vec());
     let function = Scripted { name: name.into(), forward, backward, ctx, arguments, gave_a_list: gave_a_list.clone() };
     let mut outputs = apply(function, &inputs)?;
-    Ok(if gave_a_list.load(Relaxed) { outputs.into() } else { outputs.pop().into() })
+    Ok(if gave_a_list.load(Relaxed) { Value::tuple(outputs) } else { outputs.pop().into() })
 }
 
 /// Gives each row the same example: a whole custom function.
@@ -119,9 +119,9 @@ with_example! {
     fn save_for_backward(ctx: Arc<FunctionCtx>, tensors: Many<Vec<Tensor>>)
         => ctx.context.lock().save_for_backward(&tensors.0);
     /// The tensors given to `save_for_backward`.
-    get saved_tensors(ctx: Arc<FunctionCtx>) => ctx.context.lock().saved_tensors().to_vec();
+    get saved_tensors(ctx: Arc<FunctionCtx>) => Value::tuple(ctx.context.lock().saved_tensors());
     /// Whether each argument needs a gradient.
-    get needs_input_grad(ctx: Arc<FunctionCtx>) => ctx.needs_input_grad();
+    get needs_input_grad(ctx: Arc<FunctionCtx>) => Value::tuple(ctx.needs_input_grad());
     /// Says that no gradient passes through these outputs.
     fn mark_non_differentiable(ctx: Arc<FunctionCtx>, outputs: Many<Vec<Tensor>>)
         => outputs.0.iter().for_each(|output| ctx.context.lock().mark_non_differentiable(output));

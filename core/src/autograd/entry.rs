@@ -190,7 +190,7 @@ family! {
         allow_unused: bool = false, materialize_grads: bool = false,
     ) => {
         let options = GradOptions { grad_outputs: listed(grad_outputs), retain_graph, create_graph, materialize_grads };
-        optional_grads(&outputs.0, &inputs.0, &options, allow_unused)
+        optional_grads(&outputs.0, &inputs.0, &options, allow_unused).map(crate::Value::tuple)
     };
 
     /// The gradient accumulated in this leaf, or None.

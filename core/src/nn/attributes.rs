@@ -60,8 +60,8 @@ impl Module {
             }
             (_, value) if name == "training" => setting(name, Some(value)).map(|mode| self.set_training(mode)),
             (_, value) => {
-                if matches!(&value, Value::List(items) if items.iter().any(|item| matches!(Self::from_value(item), Ok(Some(_)))))
-                {
+                let is_module = |item: &Value| matches!(Self::from_value(item), Ok(Some(_)));
+                if matches!(&value, Value::List(items) | Value::Tuple(items) if items.iter().any(is_module)) {
                     Self::warn_of_listed_modules(name);
                 }
                 self.register(name, Attribute::Plain(value))

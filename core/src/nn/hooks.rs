@@ -69,9 +69,9 @@ family! {
         => {
             let held = hook.0.weak_link();
             let handle = module.register_forward_pre_hook(move |module, inputs| {
-                Ok(match hook.0.call_as_hook(&[module.into(), inputs.to_vec().into()])? {
+                Ok(match hook.0.call_as_hook(&[module.into(), Value::tuple(inputs.to_vec())])? {
                     Value::None => None,
-                    Value::List(inputs) => Some(inputs),
+                    Value::List(inputs) | Value::Tuple(inputs) => Some(inputs),
                     input => Some(vec![input]),
                 })
             });
@@ -84,7 +84,7 @@ family! {
         => {
             let held = hook.0.weak_link();
             let handle = module.register_forward_hook(move |module, inputs, output| {
-                let result = hook.0.call_as_hook(&[module.into(), inputs.to_vec().into(), output.clone()])?;
+                let result = hook.0.call_as_hook(&[module.into(), Value::tuple(inputs.to_vec()), output.clone()])?;
                 Ok(Some(result).filter(|result| !matches!(result, Value::None)))
             });
             module.hooks().after.last_holds(held);

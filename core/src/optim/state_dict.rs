@@ -86,7 +86,7 @@ impl Optimizer {
                     let (name, ours, theirs) = (key.value(), parameter.shape(), tensor.shape());
                     bail!(Shape, "a parameter has shape {ours}, but its saved {name} has {theirs}");
                 }
-                Value::List(items) => {
+                Value::List(items) | Value::Tuple(items) => {
                     items.iter().map(|item| copy_for(item, parameter)).collect::<Result<Vec<_>>>()?.into()
                 }
                 single => copy_for(single, parameter)?,

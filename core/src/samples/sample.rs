@@ -156,7 +156,7 @@ impl Sample {
 /// Numbers become 0-dim CPU tensors.
 fn flatten(value: &Value, tensors: &mut Vec<Tensor>) -> Result<()> {
     match value {
-        Value::List(items) => return items.iter().try_for_each(|item| flatten(item, tensors)),
+        Value::List(items) | Value::Tuple(items) => return items.iter().try_for_each(|item| flatten(item, tensors)),
         Value::Named(named) => return named.fields.iter().try_for_each(|(_, item)| flatten(item, tensors)),
         other => tensors.push(match other.as_scalar() {
             Some(number @ Scalar::Float(_)) => crate::ops::full((), number, DType::Float64)?,

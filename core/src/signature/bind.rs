@@ -80,7 +80,7 @@ impl<'a> Binder<'a> {
         let parameter = &self.parameters[index];
         if index < self.by_position {
             return Ok(match &self.arguments.positional[index..] {
-                [whole @ (Value::List(_) | Value::Size(_))] if spreads_a_list => Borrowed(whole),
+                [whole @ (Value::List(_) | Value::Tuple(_) | Value::Size(_))] if spreads_a_list => Borrowed(whole),
                 rest if parameter.variadic => Owned(Value::List(rest.to_vec())),
                 rest => Borrowed(&rest[0]),
             });

@@ -95,7 +95,7 @@ from_value! {
     };
     Ints, "an int or a list of ints", |value| match value {
         Value::Size(shape) => Some(shape.into()),
-        Value::List(items) => items.iter().map(i64::from_value).collect::<Result<_>>()?,
+        Value::List(items) | Value::Tuple(items) => items.iter().map(i64::from_value).collect::<Result<_>>()?,
         _ => i64::from_value(value)?.map(Self::from),
     };
     (f64, f64), "a pair of numbers", |value| {
@@ -164,7 +164,7 @@ impl<T: FromValue> FromValue for Vec<T> {
 
     fn from_value(value: &Value) -> Result<Option<Self>> {
         match value {
-            Value::List(items) => items.iter().map(T::from_value).collect(),
+            Value::List(items) | Value::Tuple(items) => items.iter().map(T::from_value).collect(),
             Value::Size(shape) => shape.iter().map(|&size| T::from_value(&size.into())).collect(),
             Value::Named(named) => named.fields.iter().map(|(_, item)| T::from_value(item)).collect(),
             _ => Ok(None),

@@ -63,7 +63,7 @@ impl State {
 }
 
 impl Tensor {
-    pub(super) fn shared_state(&self) -> &Arc<Mutex<State>> {
+    pub(crate) fn shared_state(&self) -> &Arc<Mutex<State>> {
         &self.0
     }
 

@@ -41,6 +41,9 @@ pub enum Value {
     Dict(Dict),
     /// A shared handle to anything else, such as a module or an optimizer.
     Object(Object),
+    /// A script's tuple. Code that scripts can reach takes it wherever it takes a list; a Rust program never gets one.
+    #[doc(hidden)]
+    Tuple(Vec<Value>),
 }
 
 /// `start:stop:step`. Negative bounds count from the end, and absent ones reach it.
@@ -124,6 +127,7 @@ impl Value {
             Self::Float(_) => "float",
             Self::Str(_) => "str",
             Self::List(_) => "list",
+            Self::Tuple(_) => "tuple",
             Self::Size(_) => "Size",
             Self::Tensor(_) => "Tensor",
             Self::DType(_) => "dtype",
@@ -165,7 +169,9 @@ impl Value {
 
     /// The items of a list of `N` tensors, such as a batch of inputs and labels.
     pub fn into_tensors<const N: usize>(self) -> Result<[Tensor; N]> {
-        let Self::List(items) = self else { bail!(Argument, "expected a list of tensors, not {}", self.type_name()) };
+        let (Self::List(items) | Self::Tuple(items)) = self else {
+            bail!(Argument, "expected a list of tensors, not {}", self.type_name())
+        };
         let tensors = items.into_iter().map(Self::into_tensor).collect::<Result<Vec<_>>>()?;
         tensors.try_into().or_else(|tensors: Vec<_>| bail!(Argument, "expected {N} tensors, not {}", tensors.len()))
     }
@@ -223,6 +229,6 @@ impl<T: Into<Value>> From<Vec<T>> for Value {
 
 impl<A: Into<Value>, B: Into<Value>> From<(A, B)> for Value {
     fn from((first, second): (A, B)) -> Self {
-        Self::List(vec![first.into(), second.into()])
+        Self::tuple([first.into(), second.into()])
     }
 }

@@ -49,6 +49,7 @@ impl Copier {
     fn copy_parts(&mut self, value: &Value) -> Result<Value> {
         Ok(match value {
             Value::List(items) => Value::List(items.iter().map(|item| self.copy(item)).collect::<Result<_>>()?),
+            Value::Tuple(items) => Value::Tuple(items.iter().map(|item| self.copy(item)).collect::<Result<_>>()?),
             Value::Named(Named { type_name, fields }) => {
                 let fields = fields.iter().map(|(name, item)| Ok((*name, self.copy(item)?))).collect::<Result<_>>()?;
                 Named { type_name, fields }.into()

@@ -1,6 +1,6 @@
 //! An ordered map that is shared rather than copied.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
 
@@ -48,7 +48,7 @@ impl Dict {
 
     /// Removes every entry.
     pub fn clear(&self) {
-        let entries = std::mem::take(&mut *self.0.entries.lock());
+        let entries = self.0.entries.lock().take_all();
         drop(entries);
     }
 
@@ -130,6 +130,24 @@ impl Dict {
     /// The keys as they are now, from either end. It takes constant time to begin.
     pub fn keys(&self) -> impl DoubleEndedIterator<Item = Key> + Send + use<> {
         self.0.entries.lock().keys()
+    }
+
+    /// Begins to watch for keys that come or go.
+    pub fn watch(&self) -> DictWatch {
+        DictWatch(Arc::downgrade(&self.0), self.0.entries.lock().revision)
+    }
+}
+
+/// Tells whether a dict's keys have changed, without keeping it alive.
+#[derive(Clone)]
+pub struct DictWatch(Weak<Body>, u64);
+
+impl DictWatch {
+    /// The dict, if it lives, and whether it has had the same keys since the watch began.
+    pub fn look(&self) -> Option<(Dict, bool)> {
+        let dict = Dict(self.0.upgrade()?);
+        let has_same_keys = dict.0.entries.lock().revision == self.1;
+        Some((dict, has_same_keys))
     }
 }
 

@@ -38,13 +38,17 @@ fn write_value(f: &mut Formatter<'_>, value: &Value, open: &mut Vec<Dict>) -> fm
             let fields: Vec<String> = named.fields.iter().map(|(name, value)| format!("{name}={value}")).collect();
             write!(f, "{}(\n{})", named.type_name, fields.join(",\n"))
         }
-        Value::List(items) => {
-            f.write_char('[')?;
+        Value::List(items) | Value::Tuple(items) => {
+            let (opening, closing) = match value {
+                Value::Tuple(_) => ("(", if items.len() == 1 { ",)" } else { ")" }),
+                _ => ("[", "]"),
+            };
+            f.write_str(opening)?;
             for (position, item) in items.iter().enumerate() {
                 f.write_str(separator(position))?;
                 write_value(f, item, open)?;
             }
-            f.write_char(']')
+            f.write_str(closing)
         }
         Value::Dict(dict) if open.len() == MAX_DEPTH || open.iter().any(|outer| outer.is_same(dict)) => {
             f.write_str("{...}")

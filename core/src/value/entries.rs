@@ -18,6 +18,8 @@ pub(super) struct Entries {
     /// There are only gaps before this position.
     first: usize,
     hasher: RandomState,
+    /// Grows whenever a key comes or goes.
+    pub revision: u64,
 }
 
 #[inline]
@@ -47,6 +49,7 @@ impl Entries {
         self.table.insert_unique(hash, (hash, self.values.len()), |entry| entry.0);
         Arc::make_mut(&mut self.keys).push(Some(key));
         self.values.push(value);
+        self.revision += 1;
         None
     }
 
@@ -63,6 +66,7 @@ impl Entries {
             self.table.find_entry(hash, |entry| is_at(&self.keys, key, hash, entry)).ok()?.remove();
         let (keys, value) = (Arc::make_mut(&mut self.keys), std::mem::take(&mut self.values[position]));
         keys[position] = None;
+        self.revision += 1;
         while keys.pop_if(|last| last.is_none()).is_some() {}
         self.values.truncate(keys.len());
         self.first = (self.first..keys.len()).find(|&position| keys[position].is_some()).unwrap_or(0);
@@ -70,6 +74,12 @@ impl Entries {
             self.close_gaps();
         }
         Some(value)
+    }
+
+    /// Removes every entry, and gives them.
+    pub fn take_all(&mut self) -> Self {
+        let revision = self.revision + u64::from(self.len() > 0);
+        std::mem::replace(self, Self { revision, ..Self::default() })
     }
 
     fn close_gaps(&mut self) {

@@ -52,7 +52,9 @@ fn identity(value: &Value) -> Option<KeyIdentity<'_>> {
         Value::Int(value) => KeyIdentity::Int(*value),
         Value::Float(value) if *value == *value as i64 as f64 => KeyIdentity::Int(*value as i64),
         Value::Float(value) => KeyIdentity::FloatBits(value.to_bits()),
-        Value::List(items) => KeyIdentity::Sequence(items.iter().map(identity).collect::<Option<_>>()?),
+        Value::List(items) | Value::Tuple(items) => {
+            KeyIdentity::Sequence(items.iter().map(identity).collect::<Option<_>>()?)
+        }
         Value::Size(shape) => KeyIdentity::Sequence(shape.iter().map(|&size| KeyIdentity::Int(size as i64)).collect()),
         Value::None | Value::DType(_) | Value::Device(_) => KeyIdentity::Spelled(value.to_string()),
         Value::Object(object) => KeyIdentity::Spelled(object.spelling()?),

@@ -9,10 +9,12 @@ mod key;
 mod object;
 mod shallow;
 mod trace;
+mod tuple;
 
 pub use any::{Arguments, Named, Slice, Value};
 pub use deep_copy::Copier;
-pub use dict::Dict;
+pub use dict::{Dict, DictWatch};
 pub use key::{Key, KeyIdentity};
 pub use object::{Object, ObjectType};
 pub use shallow::Shallow;
+pub use tuple::keeping_tuples;

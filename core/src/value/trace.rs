@@ -8,7 +8,7 @@ impl Value {
     /// Reports the shared values that this one owns.
     pub fn trace(&self, tracer: &mut Tracer) {
         match self {
-            Self::List(items) => items.iter().for_each(|item| item.trace(tracer)),
+            Self::List(items) | Self::Tuple(items) => items.iter().for_each(|item| item.trace(tracer)),
             Self::Named(named) => named.fields.iter().for_each(|(_, item)| item.trace(tracer)),
             Self::Tensor(tensor) => tensor.trace_holdings(tracer),
             Self::Dict(dict) => dict.trace(tracer),

@@ -31,7 +31,7 @@ pub(crate) fn convert<T: FromValue>(name: &str, value: &Value) -> Result<T> {
 pub(crate) fn is_unset(value: &Value) -> bool {
     match value {
         Value::None | Value::Bool(false) => true,
-        Value::List(items) => items.is_empty(),
+        Value::List(items) | Value::Tuple(items) => items.is_empty(),
         Value::Dict(entries) => entries.is_empty(),
         _ => false,
     }

@@ -179,7 +179,7 @@ fn images_in(value: &Value) -> Result<Vec<Tensor>> {
         other => other.clone().into_tensor(),
     };
     match value {
-        Value::List(items) => items.iter().map(one).collect(),
+        Value::List(items) | Value::Tuple(items) => items.iter().map(one).collect(),
         Value::Tensor(batch) if batch.dim() == 4 => batch.unbind(0),
         _ => Ok(vec![one(value)?]),
     }

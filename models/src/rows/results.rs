@@ -45,7 +45,7 @@ family! {
     /// The parts that are there.
     /// >>> let config = transformers.AutoConfig.for_model("gpt2", n_embd=12, n_layer=1, vocab_size=9);
     /// >>> transformers.AutoModelForCausalLM.from_config(config)(torch.tensor([[1]])).to_tuple()
-    [ModelOutput] fn to_tuple | values(output: ModelOutput) => values(&output);
+    [ModelOutput] fn to_tuple | values(output: ModelOutput) => Value::tuple(values(&output));
 
     /// An empty cache of keys and values, for a decoder's `cache=`.
     /// >>> transformers.DynamicCache().get_seq_length()

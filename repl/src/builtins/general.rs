@@ -53,6 +53,12 @@ builtins! {
     /// >>> chr(97)
     [builtins] fn chr(value: i64)
         => u32::try_from(value).ok().and_then(char::from_u32).map(String::from).ok_or_else(|| fault!("there is no character {value}"));
+    /// Reads JSON, with a `#{...}` map for each object, where `json.loads` gives a dict.
+    /// >>> parse_json(#"{"lr": 0.1}"#).lr
+    [builtins] fn parse_json(text: Text) => values::parse_json(&text);
+    /// Writes strict JSON without spaces, with `null` for NaN and infinity.
+    /// >>> to_json(#{lr: 0.1})
+    [builtins] fn to_json(value: Dynamic) => values::to_json(value);
     /// The value of the option --name, typed as the default is. `--help` shows `help`.
     /// >>> let epochs = arg("epochs", 10);
     [builtins] fn arg(name: Text, default: Given = Absent, help: Option<Text> = None) => {
@@ -78,8 +84,7 @@ builtins! {
     [builtins] fn type_of(value: Dynamic) => values::rhai_type_name(&value);
     /// Whether a value is of a type or class, or of one of several.
     /// >>> isinstance(nn.ReLU(), (nn.Linear, nn.ReLU))
-    [builtins] fn isinstance(value: Dynamic, r#type: Dynamic)
-        => r#type.into_one_or_many().iter().map(|wanted| values::is_instance(&value, wanted)).find(|is| !matches!(is, Ok(false))).unwrap_or(Ok(false));
+    [builtins] fn isinstance(value: Dynamic, r#type: Dynamic) => values::is_instance_of_any(&value, &r#type.into_one_or_many());
     /// Whether a value can be called.
     /// >>> callable(len)
     [builtins] fn callable(value: Dynamic) => values::handle(&value).is_some_and(values::is_callable);

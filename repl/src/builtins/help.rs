@@ -1,5 +1,6 @@
 //! `help`, from the signature table.
 
+use mindtorch::Value;
 use mindtorch::internal::{Kind, Overloads, Signature};
 
 use crate::host::Host;
@@ -32,6 +33,7 @@ fn rows_of(value: &Handle) -> Vec<Signature> {
         Handle::Row(rows) => of_library(rows, 0),
         Handle::Function(function) => of_builtin(function.signature()),
         Handle::Bound(bound) => match &**bound {
+            (Handle::Library(Value::Dict(_)), name) => of_builtin(values::dict_signature(name)),
             (Handle::Library(receiver), name) => values::lookup(receiver.type_name(), name, Kind::Function)
                 .map_or_else(Vec::new, |rows| of_library(rows, 1)),
             (Handle::Native(native), name) => of_builtin(native.signature(name)),

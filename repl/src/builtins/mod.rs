@@ -67,7 +67,7 @@ impl Callable for Builtin {
 pub fn builtin_signatures() -> impl Iterator<Item = &'static Signature> {
     let functions = FUNCTIONS.iter().flat_map(|rows| Row::signatures(rows));
     functions
-        .chain(Row::signatures(values::TEXT_ROWS))
+        .chain(values::method_signatures())
         .chain(Row::signatures(random::ROWS))
         .chain(collections::method_signatures())
 }

@@ -21,15 +21,14 @@ builtins! {
         };
         let label = values::text(&desc)?;
         let total = total.map(|total| total.max(0) as u64).or_else(|| Some(values::length(&iterable).ok()? as u64));
-        let (mut items, mut meter) = (values::iterate(iterable)?, None::<Meter>);
-        let counted = std::iter::from_fn(move || {
+        let (items, mut meter) = (values::iterate(iterable)?, None::<Meter>);
+        values::iterator(values::drawn_from(items, |items, tracer| items.trace(tracer), move |items| {
             // An item is done when the loop asks for the next.
             match &mut meter {
                 Some(meter) => meter.advance(1),
                 None => meter.insert(Meter::new(&label, total, false)).postfix = postfix.clone(),
             }
-            items.next().or_else(|| meter.take().and(None))
-        });
-        values::iterator(Box::new(counted.fuse()))
+            items.next().or_else(|| meter.take().and(None)).transpose()
+        }))
     };
 }

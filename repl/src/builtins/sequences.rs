@@ -6,7 +6,7 @@ use crate::host::Host;
 use crate::python::slice::Span;
 use crate::syntax::BinaryOp;
 use crate::values::rows::{Absent, Given, Keywords, Rest};
-use crate::values::{self, Args, Array, Dynamic, Handle, Result, builtins};
+use crate::values::{self, Args, Array, Dynamic, Handle, Items, Result, builtins};
 
 fn items(iterable: Option<Dynamic>) -> Result<Array> {
     iterable.map_or(Ok(Array::new()), values::collect)
@@ -39,8 +39,8 @@ fn bounds(name: &str, Rest(given): &Rest) -> Result<[Dynamic; 3]> {
 }
 
 fn zip(Rest(iterables): Rest, strict: bool) -> Result {
-    let mut sources: Vec<_> = iterables.into_iter().map(values::iterate).collect::<Result<_>>()?;
-    let mut next_row = move || {
+    let sources: Vec<Items> = iterables.into_iter().map(values::iterate).collect::<Result<_>>()?;
+    let next_row = move |sources: &mut Vec<Items>| {
         // Stop at the first that ends, as Python does: the others must not lose an item.
         let row: Array = sources.iter_mut().map_while(Iterator::next).collect::<Result<_>>()?;
         if !row.is_empty() && row.len() == sources.len() {
@@ -51,7 +51,17 @@ fn zip(Rest(iterables): Rest, strict: bool) -> Result {
         }
         Ok(None)
     };
-    Ok(values::iterator(Box::new(std::iter::from_fn(move || next_row().transpose()).fuse())))
+    let rows = values::drawn_from(sources, |all, tracer| all.iter().for_each(|items| items.trace(tracer)), next_row);
+    Ok(values::iterator(rows))
+}
+
+fn enumerate(iterable: Dynamic, start: i64) -> Result {
+    let mut counts = start..i64::MAX;
+    let next_pair = move |items: &mut Items| {
+        let pair = items.next().transpose()?.zip(counts.next());
+        Ok(pair.map(|(item, count)| Dynamic::tuple(vec![count.into(), item])))
+    };
+    Ok(values::iterator(values::drawn_from(values::iterate(iterable)?, |items, tracer| items.trace(tracer), next_pair)))
 }
 
 fn sum(iterable: Dynamic, mut total: Dynamic) -> Result {
@@ -131,10 +141,7 @@ builtins! {
     [builtins] fn slice(bounds: Rest) => self::bounds("slice", &bounds).and_then(|[start, stop, step]| values::slice(&start, &stop, &step));
     /// Gives each item after its number.
     /// >>> for i, letter in enumerate("ab") { print(i, letter); }
-    [builtins] fn enumerate(iterable: Dynamic, start: i64 = 0) => {
-        let numbered = (start..i64::MAX).zip(values::iterate(iterable)?);
-        values::iterator(Box::new(numbered.map(|(count, item)| Ok(Dynamic::tuple(vec![count.into(), item?])))))
-    };
+    [builtins] fn enumerate(iterable: Dynamic, start: i64 = 0) => enumerate(iterable, start);
     /// Gives a tuple of one item from each, until the shortest ends. If `strict`, they must end together.
     /// >>> list(zip("ab", [1, 2]))
     [builtins] fn zip(iterables: Rest; strict: bool = false) => zip(iterables, strict);

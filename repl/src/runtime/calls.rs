@@ -136,6 +136,21 @@ impl Machine<'_> {
         }?)
     }
 
+    /// `mapping.setdefault(key, default)` as the place of its entry, so that what follows can change that.
+    pub(super) fn default_entry<'p>(&mut self, call: &'p MethodCall, at: usize) -> Flow<Place<'p>> {
+        let (mut args, mut place) = (Args::default(), self.place(&call.receiver)?);
+        self.meanwhile(&mut place, |machine| machine.gather(&mut args, &call.arguments, at))?;
+        let receiver = place.value()?;
+        let has_entries = values::is_mapping(receiver) && values::stored_function(receiver, &call.name).is_none();
+        let key = args.positional.first().filter(|_| has_entries).cloned();
+        let result = self.call_on_place(&mut place, &call.name, &mut args, at)?;
+        match key.filter(|_| result.is_array() || result.is_map()) {
+            Some(key) => place.step(values::Key::Index(key))?,
+            None => place.move_to(Holder::Nothing, result),
+        }
+        Ok(place)
+    }
+
     /// `receiver.name(items)` for a method that changes `items`. A list is shared with it while the call lasts.
     #[cold]
     fn lend(&mut self, receiver: &Dynamic, name: &str, items: &Path, at: usize) -> Flow {
@@ -170,7 +185,10 @@ impl Machine<'_> {
             if is_numpys {
                 self.warn_of_numpy(name, args, at)?;
             }
-            return method.call(args.take()).map(|result| numpy::follow(result, is_numpys || name == "numpy"));
+            return method.call(args.take()).map(|result| match name {
+                "as_tensor" => numpy::as_ordinary(result),
+                _ => numpy::follow(result, is_numpys || name == "numpy"),
+            });
         }
         match values::call_method(receiver, name, args)? {
             Some(result) => Ok(result),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mindtorch::internal::Shallow;
+use mindtorch::internal::{Shallow, Tracer};
 
 use super::function::Depth;
 use super::machine::{Flow, Local, Machine};
@@ -10,7 +10,7 @@ use super::unit::Unit;
 use crate::builtins;
 use crate::fault::{counted, fail};
 use crate::syntax::{Collection, Comprehension, Name, Node, THIS, Target, Variable};
-use crate::values::{self, Args, Array, Cell, Dynamic, Items, List, Result};
+use crate::values::{self, Args, Array, Cell, Dynamic, Handle, Items, List, Result, Source};
 
 impl Machine<'_> {
     pub(super) fn spread(&mut self, parts: &[(bool, Node)], is_tuple: bool) -> Flow {
@@ -109,7 +109,8 @@ impl Machine<'_> {
         let captured = captures.iter().map(|variable| self.share(*variable)).collect();
         let (unit, function) = (Arc::clone(self.unit), self.function.cloned());
         let state = Shallow(State { locals, captured, open });
-        Ok(values::iterator(Box::new(Generator { code: Arc::clone(code), unit, function, state })))
+        let generator: Items = Box::new(Generator { code: Arc::clone(code), unit, function, state });
+        Ok(values::suspect(Handle::Iterator(Arc::new(generator.into()))).into())
     }
 }
 
@@ -162,5 +163,19 @@ impl Iterator for Generator {
             self.state = Shallow::default();
         }
         element
+    }
+}
+
+impl Source for Generator {
+    fn trace(&self, tracer: &mut Tracer) {
+        let State { locals, captured, open } = &self.state.0;
+        for local in locals {
+            match local {
+                Local::Own(value) => value.trace(tracer),
+                Local::Shared(cell) => cell.trace(tracer),
+            }
+        }
+        captured.iter().for_each(|variable| variable.trace(tracer));
+        open.iter().for_each(|items| items.trace(tracer));
     }
 }

@@ -95,7 +95,7 @@ impl Machine<'_> {
 
 #[inline]
 fn apply(op: BinaryOp, left: Dynamic, right: Dynamic) -> Flow {
-    let is_numpys = numpy::is_array(&left) || numpy::is_array(&right);
+    let is_numpys = numpy::give_array(&left, &right);
     Ok(numpy::follow(values::binary(op, left, right)?, is_numpys))
 }
 

@@ -1,7 +1,7 @@
 //! What an operation leaves for the running script to deal with once it is over.
 
 use super::machine::Machine;
-use crate::console::give_attention;
+use crate::console::{give_attention, take_warning};
 use crate::values::{self, Args, Divergence, Result};
 
 impl Machine<'_> {
@@ -19,8 +19,12 @@ impl Machine<'_> {
     #[cold]
     pub(super) fn attend(&self, at: usize) -> Result<()> {
         values::locate_dict_change(|| self.unit.location(at));
-        let missed = values::take_outdated_read();
+        let (missed, warning) = (values::take_outdated_read(), take_warning());
         give_attention()?;
+        if let Some(warning) = warning {
+            let location = self.unit.location(at);
+            self.host().warn_once(&location, &location, || warning.into())?;
+        }
         match missed {
             Some(change) => self.host().warn_once(&change.location, &self.unit.location(at), || missed_change(&change)),
             None => Ok(()),

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::machine::{Flow, Machine};
 use crate::fault::{fail, fault};
-use crate::syntax::{Path, Root, Step, Variable};
+use crate::syntax::{Node, Op, Path, Root, Step, Variable};
 use crate::values::{self, Cell, Change, Dynamic, Fate, Handle, Held, Key, Position, Purpose, Result, Watch, numpy};
 
 pub(super) struct Place<'p> {
@@ -41,7 +41,7 @@ impl<'p> Place<'p> {
         !self.positions.is_empty()
     }
 
-    fn move_to(&mut self, holder: Holder<'p>, base: Dynamic) {
+    pub fn move_to(&mut self, holder: Holder<'p>, base: Dynamic) {
         (self.holder, self.base) = (holder, base);
         self.positions.clear();
     }
@@ -56,7 +56,7 @@ impl<'p> Place<'p> {
         Ok(())
     }
 
-    fn step(&mut self, key: Key<'p>) -> Result<()> {
+    pub fn step(&mut self, key: Key<'p>) -> Result<()> {
         self.open()?;
         let owner = self.value()?;
         if let Some(handle) = values::handle(owner) {
@@ -159,11 +159,21 @@ impl Machine<'_> {
                 Some(cell) => (Holder::Cell(cell.clone()), cell.get()),
                 None => (Holder::Constant(&global.name), self.global(global)?),
             },
+            Root::Temporary(Node { op: Op::Method(call), at })
+                if &*call.name == "setdefault" && call.as_function.is_none() =>
+            {
+                let entry = self.default_entry(call, *at).map_err(|stop| self.locate(stop, *at))?;
+                return self.follow_steps(Place { path, ..entry });
+            }
             Root::Temporary(node) => (Holder::Nothing, self.eval(node)?),
         };
         base.note_read();
-        let mut place = Place { path, holder, base, positions: SmallVec::new() };
-        for (step, at) in &path.steps {
+        self.follow_steps(Place { path, holder, base, positions: SmallVec::new() })
+    }
+
+    #[inline]
+    fn follow_steps<'p>(&mut self, mut place: Place<'p>) -> Flow<Place<'p>> {
+        for (step, at) in &place.path.steps {
             let key = self.key_in(&mut place, step)?;
             self.located(place.step(key), *at)?;
         }

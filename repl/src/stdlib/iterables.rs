@@ -6,19 +6,6 @@ use mindtorch::internal::{FromValue, error, family};
 use mindtorch::{Object, ObjectType, Result, Value};
 use parking_lot::Mutex;
 
-/// Items that reach the script as a tuple. Core's values do not tell one from a list.
-pub(crate) struct Tuple(pub Vec<Value>);
-
-impl ObjectType for Tuple {
-    fn type_name(&self) -> &'static str {
-        "tuple"
-    }
-}
-
-pub(super) fn tuple(items: impl IntoIterator<Item = impl Into<Value>>) -> Value {
-    Object::new(Tuple(items.into_iter().map(Into::into).collect())).into()
-}
-
 /// The one index of `object[index]`, which a row receives as a list.
 pub(super) fn only<T>(indices: Vec<T>) -> Result<T> {
     let [index] = indices.try_into().map_err(|_| error!(Index, "this takes one index"))?;

@@ -16,7 +16,7 @@ mod signal;
 
 use mindtorch::internal::Family;
 
-pub(crate) use self::iterables::Tuple;
+pub(crate) use self::file::Binary;
 
 /// The modules that every script can name.
 pub(crate) const MODULES: [&str; 6] = ["csv", "glob", "json", "os", "re", "signal"];

@@ -18,7 +18,7 @@ const MOST_NODES: usize = 300;
 fn tensors_in(value: &Value) -> Vec<Tensor> {
     match value {
         Value::Tensor(tensor) => vec![tensor.clone()],
-        Value::List(items) => items.iter().flat_map(tensors_in).collect(),
+        Value::List(items) | Value::Tuple(items) => items.iter().flat_map(tensors_in).collect(),
         _ => Vec::new(),
     }
 }

@@ -63,8 +63,10 @@ fn attribute(owner: &Handle, name: &str) -> Result<Option<Dynamic>> {
         (_, Handle::Library(value)) if library::lookup(value.type_name(), name, Kind::Function).is_some() => bound(),
         (_, Handle::Library(Value::Dict(_))) if methods::dict::NAMES.contains(&name) => bound(),
         (_, Handle::Native(native)) if native.methods().contains(&name) => bound(),
+        ("len" | "is_empty", Handle::Shared(list)) => Some(plain::get_plain(&list.get(), &Key::Attribute(name))?),
         ("__class__", _) => Some(types::type_of(&owner.clone().into())),
         ("__name__", _) => types::label(owner).map(Dynamic::from),
+        (_, Handle::Shared(_)) => methods::taken::method("list", name, Some(owner.clone().into())),
         _ => None,
     })
 }
@@ -84,6 +86,9 @@ pub(super) fn property(owner: &Handle, name: &str) -> Result<Option<Dynamic>> {
         Handle::Package(package) => package.members.get(name).cloned(),
         Handle::Function(function) if function.is_predefined() && function.name() == "str" => {
             methods::text::method(name, None)
+        }
+        Handle::Function(function) if function.is_predefined() && matches!(function.name(), "list" | "dict") => {
+            methods::taken::method(function.name(), name, None)
         }
         Handle::Native(native) if native.signature(name).is_some_and(|row| row.kind == Kind::Getter) => {
             Some(native.call(owner, name, Args::default())?)

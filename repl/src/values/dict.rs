@@ -16,7 +16,7 @@ pub(crate) fn to_key(key: Dynamic) -> Result<mindtorch::Key> {
 pub(crate) fn from_key(key: mindtorch::Key) -> Dynamic {
     fn from_part(part: Value) -> Dynamic {
         match part {
-            Value::List(parts) => Dynamic::tuple(parts.into_iter().map(from_part).collect()),
+            Value::List(parts) | Value::Tuple(parts) => Dynamic::tuple(parts.into_iter().map(from_part).collect()),
             single => from_value(single),
         }
     }

@@ -12,7 +12,7 @@ use super::compare::one_level;
 use super::{Args, Cell, Dynamic, Handle, List, Map, Result, handle, make_room, suspect};
 use crate::fault::{fail, fault};
 use crate::python::MAX_LENGTH;
-use crate::stdlib::Tuple;
+use crate::stdlib::Binary;
 
 /// How deeply lists may nest where the library sees them.
 const MAX_DEPTH: usize = 200;
@@ -123,10 +123,11 @@ pub(crate) fn from_value(value: Value) -> Dynamic {
         Value::Float(value) => value.into(),
         Value::Str(text) => text.into(),
         Value::List(items) => items.into_iter().map(from_value).collect(),
+        Value::Tuple(items) => Dynamic::tuple(items.into_iter().map(from_value).collect()),
         Value::Object(object) => match object.downcast_ref() {
             Some(Foreign(value)) => value.clone(),
             None => match object.downcast_ref() {
-                Some(Tuple(items)) => Dynamic::tuple(items.iter().cloned().map(from_value).collect()),
+                Some(Binary(bytes)) => Dynamic::Opaque(rhai::Dynamic::from_blob(bytes.clone()).into()),
                 None => Handle::Library(object.into()).into(),
             },
         },
@@ -186,7 +187,10 @@ fn convert(value: &Dynamic, sharing: Sharing) -> Value {
         (Dynamic::Float(value), _) => Value::Float(*value),
         (Dynamic::Char(character), _) => character.to_string().into(),
         (Dynamic::Text(text), _) => text.as_str().into(),
-        (Dynamic::List(items), _) => Value::List(items.iter().map(|item| convert(item, sharing)).collect()),
+        (Dynamic::List(items), _) => {
+            let converted = items.iter().map(|item| convert(item, sharing)).collect();
+            if items.is_tuple() { Value::Tuple(converted) } else { Value::List(converted) }
+        }
         (Dynamic::Map(entries), _) => entries
             .iter()
             .map(|(key, item)| (key.as_str(), super::storage::kept(item.clone())))

@@ -4,34 +4,35 @@ use std::ops::Bound;
 use std::sync::Arc;
 
 use mindtorch::Value;
-use mindtorch::internal::Shallow;
+use mindtorch::internal::{Shallow, Tracer};
 use parking_lot::Mutex;
 
 use super::attributes::describe;
 use super::calls::{call_special, has_special};
 use super::convert::{is_tensor, sequence_items};
 use super::operators::reserve;
-use super::{Args, Array, Cell, Dynamic, Handle, Key, List, Map, Result, Text, class, dict, handle, items, type_name};
+use super::{Args, Array, Cell, Dynamic, Handle, Items, Key, List, Map, Part, Result, Source, Text};
+use super::{acyclic, class, dict, drawn_from, handle, items, numpy, type_name, watching_dict};
 use crate::fault::{Fault, fail, fault};
-
-pub(crate) type Items = Box<dyn Iterator<Item = Result> + Send>;
-
-fn ready(items: impl IntoIterator<Item = Dynamic, IntoIter: Send + 'static>) -> Items {
-    Box::new(items.into_iter().map(Ok))
-}
 
 pub(crate) fn iterate(value: Dynamic) -> Result<Items> {
     Ok(match value {
         Dynamic::Handle(owner) => return iterate_handle(Arc::unwrap_or_clone(owner)),
-        Dynamic::List(list) => Box::new(Elements { list, position: 0 }),
+        Dynamic::List(list) => elements(list),
         Dynamic::Text(text) => characters(text),
-        Dynamic::Char(_) => ready([value]),
+        Dynamic::Char(_) => acyclic([value]),
         Dynamic::Map(map) => keys(map),
         _ => {
             let bytes = value.as_blob().ok_or_else(|| not_iterable(&value))?.clone();
-            ready(bytes.into_iter().map(|byte| i64::from(byte).into()))
+            acyclic(bytes.into_iter().map(|byte| i64::from(byte).into()))
         }
     })
+}
+
+fn elements(list: List) -> Items {
+    let view = list.view();
+    let items = Box::new(Elements { list, position: 0 });
+    if let Some((watch, part)) = view { watching_dict(items, watch, part) } else { items }
 }
 
 /// The elements of a list as it was when the loop began.
@@ -59,9 +60,15 @@ impl Iterator for Elements {
     }
 }
 
+impl Source for Elements {
+    fn trace(&self, tracer: &mut Tracer) {
+        self.list.trace(tracer);
+    }
+}
+
 fn characters(text: Text) -> Items {
     let mut offset = 0;
-    ready(std::iter::from_fn(move || {
+    acyclic(std::iter::from_fn(move || {
         let character = text[offset..].chars().next()?;
         offset += character.len_utf8();
         Some(character.into())
@@ -71,17 +78,20 @@ fn characters(text: Text) -> Items {
 fn keys(map: Map) -> Items {
     // Listing a few keys is cheaper than the copy that a loop would cause by holding a map that it changes.
     if map.len() <= 64 {
-        return ready(map.keys().cloned().map(Dynamic::from).collect::<Array>());
+        return acyclic(map.keys().cloned().map(Dynamic::from).collect::<Array>());
     }
-    let first = map.keys().next().cloned();
-    let after =
-        move |key: &Text| Some(map.range::<Text, _>((Bound::Excluded(key), Bound::Unbounded)).next()?.0.clone());
-    ready(std::iter::successors(first, after).map(Dynamic::from))
+    let mut last: Option<Text> = None;
+    drawn_from(map, Map::trace, move |map| {
+        let start = last.as_ref().map_or(Bound::Unbounded, Bound::Excluded);
+        last = map.range::<Text, _>((start, Bound::Unbounded)).next().map(|(key, _)| key.clone());
+        Ok(last.clone().map(Dynamic::from))
+    })
 }
 
 /// As in Python, a loop over a shared list sees what is done to the list meanwhile.
 fn live_elements(list: Cell) -> Items {
-    ready((0..).map_while(move |position| list.with(|list| list.as_list()?.get(position).cloned())).fuse())
+    let mut positions = 0..;
+    drawn_from(list, Cell::trace, move |list| Ok(list.with(|list| list.as_list()?.get(positions.next()?).cloned())))
 }
 
 fn not_iterable(value: &Dynamic) -> Fault {
@@ -91,9 +101,11 @@ fn not_iterable(value: &Dynamic) -> Fault {
 
 fn iterate_handle(owner: Handle) -> Result<Items> {
     match &owner {
-        Handle::Range(span) => return Ok(ready(span.values().map(Dynamic::from))),
+        Handle::Range(span) => return Ok(acyclic(span.values().map(Dynamic::from))),
         Handle::Iterator(_) => return Ok(stepping(owner)),
-        Handle::Library(Value::Dict(dict)) => return Ok(ready(dict::keys(dict))),
+        Handle::Library(Value::Dict(dict)) => {
+            return Ok(watching_dict(acyclic(dict::keys(dict)), dict.watch(), Part::Keys));
+        }
         Handle::Shared(list) => return Ok(live_elements(list.clone())),
         _ => {}
     }
@@ -121,15 +133,18 @@ fn iterate_handle(owner: Handle) -> Result<Items> {
     let value = owner.clone().into();
     match items::try_length(&value)? {
         Some(length) if is_tensor(&value) || has_special(&owner, "__getitem__") => {
-            Ok(Box::new((0..length as i64).map(move |index| items::get(&owner, &Key::Index(index.into())))))
+            let (mut indices, is_numpys) = (0..length as i64, numpy::is_array(&value));
+            Ok(drawn_from(owner, Handle::trace, move |owner| {
+                let item = indices.next().map(|index| items::get(owner, &Key::Index(index.into()))).transpose()?;
+                Ok(item.map(|item| numpy::follow(item, is_numpys)))
+            }))
         }
         _ => Err(not_iterable(&value)),
     }
 }
 
 fn stepping(iterator: Handle) -> Items {
-    let iterator = Shallow(Dynamic::from(iterator));
-    Box::new(std::iter::from_fn(move || next(&iterator).transpose()).fuse())
+    drawn_from(Shallow(Dynamic::from(iterator)), |iterator, tracer| iterator.trace(tracer), |iterator| next(iterator))
 }
 
 pub(crate) fn iterator(items: Items) -> Dynamic {

@@ -38,6 +38,8 @@ type Rows = [Option<&'static Overloads>; 3];
 struct Library {
     /// By owner and name. Every method call looks here, so the hash is a quick one.
     owners: FxHashMap<&'static str, FxHashMap<&'static str, Rows>>,
+    /// The methods of a tensor once more, which spares the commonest calls one look-up.
+    tensor_methods: FxHashMap<&'static str, &'static Overloads>,
     /// Each namespace as its parent's path, its own name and its whole path.
     namespaces: Vec<(&'static str, &'static str, &'static str)>,
 }
@@ -56,7 +58,9 @@ impl Library {
         let paths: BTreeSet<_> =
             owners.keys().copied().chain(TYPES.iter().map(|known| known.0)).flat_map(ancestors).collect();
         let split = |path: &'static str| path.rsplit_once('.').map(|(parent, name)| (parent, name, path));
-        Self { owners, namespaces: paths.into_iter().filter_map(split).collect() }
+        let method = |(name, rows): (&&'static str, &Rows)| Some((*name, rows[Kind::Function as usize]?));
+        let tensor_methods = owners.get("Tensor").into_iter().flatten().filter_map(method).collect();
+        Self { owners, tensor_methods, namespaces: paths.into_iter().filter_map(split).collect() }
     }
 }
 
@@ -123,7 +127,7 @@ pub(super) fn call(rows: &Overloads, receiver: Option<Value>, args: Args) -> Res
     if args.values().any(Dynamic::is_map) && ORDERED.contains(&row_name(rows)) {
         fail!("a `#{{...}}` map sorts its keys, but order matters here; write `dict(name=value, ...)`");
     }
-    // The library would copy a tuple as a list, and a shared list as a plain one.
+    // The library would copy a shared list as a plain one.
     if let ([value], [], None) = (&args.positional[..], &args.keywords[..], &receiver)
         && matches!(
             (value, super::handle(value)),
@@ -182,7 +186,7 @@ impl RowMethod {
 pub(crate) fn row_method(receiver: &Handle, name: &str) -> Option<RowMethod> {
     match receiver {
         Handle::Library(Value::Tensor(tensor)) => {
-            Some(RowMethod(lookup("Tensor", name, Kind::Function)?, Some(tensor.clone())))
+            Some(RowMethod(library().tensor_methods.get(name)?, Some(tensor.clone())))
         }
         Handle::Namespace(path) => Some(RowMethod(lookup(path, name, Kind::Function)?, None)),
         _ => None,

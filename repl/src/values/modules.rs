@@ -7,7 +7,7 @@ use mindtorch::nn::{Layer, Module};
 use mindtorch::{Arguments, Object, Value};
 
 use super::class::{Class, call_on};
-use super::foreign::{foreign, from_arguments, from_value, to_value};
+use super::foreign::{from_arguments, from_value, to_value};
 use super::{Args, Dynamic, Handle, Result, handle, library, text};
 use crate::fault::fault;
 
@@ -20,7 +20,7 @@ impl Layer for ScriptLayer {
 
     fn forward(&self, module: &Module, arguments: Arguments<'_>) -> mindtorch::Result<Value> {
         match self.0.method("forward") {
-            Some(forward) => Ok(to_result(call_on(&**forward, &to_handle(module), from_arguments(arguments))?)),
+            Some(forward) => Ok(to_value(call_on(&**forward, &to_handle(module), from_arguments(arguments))?)),
             None => inherited_forward(module, arguments),
         }
     }
@@ -34,18 +34,6 @@ impl Layer for ScriptLayer {
     fn own_method(&self, module: &Module, name: &str) -> Option<Object> {
         let (method, receiver) = (Arc::clone(self.0.method(name)?), to_handle(module));
         Some(Object::function(move |arguments| Ok(to_value(call_on(&*method, &receiver, from_arguments(arguments))?))))
-    }
-}
-
-/// The library looks through a result for its tensors. A tuple that is fit for an index has none, and stays a tuple.
-fn to_result(result: Dynamic) -> Value {
-    let is_index = |part: &Dynamic| match handle(part) {
-        Some(part) => matches!(part, Handle::Library(Value::Slice(_) | Value::Ellipsis)),
-        None => part.is_int() || part.is_unit(),
-    };
-    match result.as_list() {
-        Some(parts) if parts.is_tuple() && parts.iter().all(is_index) => foreign(result),
-        _ => to_value(result),
     }
 }
 

@@ -109,6 +109,11 @@ fn on_any(op: BinaryOp, left: Dynamic, right: Dynamic) -> Result {
         BinaryOp::Range | BinaryOp::RangeInclusive => return range(&left, &right, op == BinaryOp::RangeInclusive),
         _ => {}
     }
+    if ((op.is_arithmetic() && op != BinaryOp::MatMul) || op.is_bitwise())
+        && let Some(result) = with_operands(&left, &right, |a, b| apply_operator(op.symbol(), a, b))
+    {
+        return Ok(left.reused_for(Handle::Library(result?.into())));
+    }
     if let Some(result) = on_tensors(op, &left, &right) {
         return result;
     }
@@ -144,23 +149,15 @@ fn with_operands<T>(left: &Dynamic, right: &Dynamic, apply: impl FnOnce(Operand,
     Some(apply(operand(left, a)?, operand(right, b)?))
 }
 
-/// An operator between two tensors, or a tensor and a number. Gives `None` for anything else.
+/// An operator that has a row, between two tensors or a tensor and a number. Gives `None` for anything else.
 #[inline]
 fn on_tensors(op: BinaryOp, left: &Dynamic, right: &Dynamic) -> Option<Result> {
-    if (op.is_arithmetic() && op != BinaryOp::MatMul) || op.is_bitwise() {
-        return arithmetic_on_tensors(op.symbol(), left, right);
-    }
     if !is_tensor_pair(left, right) {
         return None;
     }
     let swaps = op.is_comparison() && !is_tensor(left);
     let (op, left, right) = if swaps { (mirrored(op), right, left) } else { (op, left, right) };
     Some(library::invoke(tensor_rows(op)[0]?, &[lent_value(left), lent_value(right)]))
-}
-
-#[inline]
-fn arithmetic_on_tensors(symbol: &str, left: &Dynamic, right: &Dynamic) -> Option<Result> {
-    with_operands(left, right, |a, b| Ok(Handle::Library(apply_operator(symbol, a, b)?.into()).into()))
 }
 
 fn lent_value(value: &Dynamic) -> Value {
@@ -192,6 +189,10 @@ fn overloaded(op: BinaryOp, left: &Dynamic, right: &Dynamic) -> Result<Option<Dy
     }
 }
 
+fn is_dict(value: &Dynamic) -> bool {
+    matches!(handle(value), Some(Handle::Library(Value::Dict(_))))
+}
+
 fn on_containers(op: BinaryOp, mut left: Dynamic, right: Dynamic) -> Result {
     let is_text = |value: &Dynamic| value.is_string() || value.is_char();
     let is_sequence = |value: &Dynamic| value.is_array() || is_text(value);
@@ -201,6 +202,9 @@ fn on_containers(op: BinaryOp, mut left: Dynamic, right: Dynamic) -> Result {
         _ if op.is_comparison() => return Ok(order(op, &left, &right)?.into()),
         BinaryOp::Add if (left.is_array() && right.is_array()) || (left.is_map() && right.is_map()) => {
             return joined(left, right);
+        }
+        BinaryOp::BitOr if is_dict(&left) && is_dict(&right) => {
+            return super::dict(super::entries(left)?.into_iter().chain(super::entries(right)?));
         }
         // Rhai joins text with anything.
         BinaryOp::Add if is_text(&left) || is_text(&right) => {
@@ -309,7 +313,8 @@ pub(crate) fn floor_div(left: Dynamic, right: Dynamic) -> Result {
     if let (Some(a), Some(b)) = (as_number(&left), as_number(&right)) {
         return Ok(numbers::floor_div(a, b)?.into());
     }
-    arithmetic_on_tensors("//", &left, &right).unwrap_or_else(|| Err(unsupported("floor_div", &left, &right)))
+    let quotient = with_operands(&left, &right, |a, b| apply_operator("//", a, b));
+    Ok(Handle::Library(quotient.ok_or_else(|| unsupported("floor_div", &left, &right))??.into()).into())
 }
 
 /// The outcome of an assignment such as `+=`.
@@ -327,6 +332,9 @@ pub(crate) fn update(op: BinaryOp, target: Dynamic, operand: Dynamic) -> Result<
             let rows = rows.ok_or_else(|| unsupported(&format!("{}=", op.symbol()), &target, &operand))?;
             return library::invoke(rows, &[to_value(target), to_value(operand)]).map(Updated::InPlace);
         }
+    } else if let (Some(dict @ Handle::Library(Value::Dict(_))), BinaryOp::BitOr) = (handle(&target), op) {
+        super::call_method(dict, "update", &mut Args::of([operand]))?;
+        return Ok(Updated::InPlace(target));
     } else if let (Some(receiver), Some((_, stem))) = (handle(&target), names(op))
         && let Some(result) = call_special(receiver, &format!("__i{stem}__"), Args::of([operand.clone()]))?
     {

@@ -123,6 +123,7 @@ fn property(owner: &Dynamic, name: &str) -> Result {
         ("is_empty", Some(length)) => Ok((length == 0).into()),
         _ => methods::call_standard(&format!("get${name}"), &mut Args::of([owner.clone()]))?
             .or_else(|| methods::text::method(name, Some(as_text(owner)?)))
+            .or_else(|| owner.as_list().and_then(|_| methods::taken::method("list", name, Some(owner.clone()))))
             .ok_or_else(|| no_attribute(owner, name)),
     }
 }

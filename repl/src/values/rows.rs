@@ -10,13 +10,16 @@ use super::{Args, Dynamic, Result, Text, from_value, to_index, to_number, to_tex
 use crate::fault::{Fault, counted, fail, fault, suggestion};
 use crate::syntax::Name;
 
-/// A function, or a method of a `C`. Its signature gives its keywords, its `help` and its line in the reference.
-pub(crate) struct Row<C: 'static> {
+/// A builtin. Its signature gives its keywords, its `help` and its line in the reference.
+pub(crate) struct RowWith<Body> {
     pub signature: Signature,
-    pub body: fn(&C, &mut Binder<'_>) -> Result,
+    pub body: Body,
 }
 
-impl<C> Row<C> {
+/// A function, or a method of a `C`.
+pub(crate) type Row<C> = RowWith<fn(&C, &mut Binder<'_>) -> Result>;
+
+impl<Body> RowWith<Body> {
     pub fn find(rows: &'static [Self], name: &str) -> Option<&'static Self> {
         rows.iter().find(|row| row.signature.names.contains(&name))
     }
@@ -25,14 +28,22 @@ impl<C> Row<C> {
         rows.iter().map(|row| &row.signature)
     }
 
+    /// What the body takes its arguments from.
+    #[inline]
+    pub fn binder<'a>(&'static self, args: &'a mut Args) -> Binder<'a> {
+        Binder { signature: &self.signature, args, next: 0, used: 0 }
+    }
+}
+
+impl<C> Row<C> {
     #[inline]
     pub fn call(&'static self, context: &C, args: &mut Args) -> Result {
-        (self.body)(context, &mut Binder { signature: &self.signature, args, next: 0, used: 0 })
+        (self.body)(context, &mut self.binder(args))
     }
 }
 
 /// Declares `ROWS` and their `NAMES`, in the grammar of `family!`. The first line names what every body can use: the
-/// host, or a method's receiver. A `get` is a property.
+/// host, or a method's receiver, which may be `&mut`. A `get` is a property.
 ///
 /// ```text
 /// builtins! {
@@ -44,8 +55,14 @@ impl<C> Row<C> {
 /// }
 /// ```
 macro_rules! builtins {
+    ($context:ident: &mut $receiver:ty; $($rows:tt)*) => {
+        $crate::values::builtins!(@rows $context: &mut $receiver; $($rows)*);
+    };
+    ($context:ident: $context_type:ty; $($rows:tt)*) => {
+        $crate::values::builtins!(@rows $context: &$context_type; $($rows)*);
+    };
     (
-        $context:ident: $context_type:ty;
+        @rows $context:ident: $context_type:ty;
         $(
             $(#[doc = $comment:expr])*
             [$($owner:tt),+] $kind:ident $name:ident $(| $alias:ident)* (
@@ -57,7 +74,9 @@ macro_rules! builtins {
         #[allow(dead_code, reason = "only types list their methods")]
         pub(crate) const NAMES: &[&str] = &[$(stringify!($name) $(, stringify!($alias))*),*];
 
-        pub(crate) static ROWS: &[$crate::values::Row<$context_type>] = &[$($crate::values::Row {
+        pub(crate) static ROWS: &[$crate::values::RowWith<
+            fn($context_type, &mut $crate::values::rows::Binder<'_>) -> $crate::values::Result,
+        >] = &[$($crate::values::RowWith {
             signature: mindtorch::internal::Signature {
                 owners: &[$(mindtorch::__family_part!(owner $owner)),+],
                 names: &[stringify!($name) $(, stringify!($alias))*],

@@ -64,7 +64,8 @@ pub(super) fn kept(value: Dynamic) -> Value {
 /// Reads what the library keeps. A list or long text of its own is converted once, and then stood in for.
 #[inline]
 pub(super) fn adopt(slot: &mut Value) -> Dynamic {
-    if !matches!(slot, Value::List(_)) && !matches!(slot, Value::Str(text) if text.len() > SHORT_TEXT) {
+    if !matches!(slot, Value::List(_) | Value::Tuple(_)) && !matches!(slot, Value::Str(text) if text.len() > SHORT_TEXT)
+    {
         return from_value(slot.clone());
     }
     let value = from_value(std::mem::take(slot));

@@ -4,6 +4,7 @@ use mindtorch::Value;
 
 use super::class::class_of;
 use super::{Dynamic, Handle, Result, handle, library, repr};
+use crate::console::leave_warning;
 use crate::fault::fail;
 
 /// Python's name for the value's type.
@@ -81,7 +82,25 @@ pub(super) fn label(value: &Handle) -> Option<String> {
     })
 }
 
-pub(crate) fn is_instance(value: &Dynamic, wanted: &Dynamic) -> Result<bool> {
+/// `isinstance`. An array is both a `list` and a `tuple`, with a warning if Python would have said no.
+pub(crate) fn is_instance_of_any(value: &Dynamic, types: &[Dynamic]) -> Result<bool> {
+    let is_named = |name| types.iter().any(|wanted| handle(wanted).and_then(label).is_some_and(|label| label == name));
+    // `type` calls every array a list, so what it gives says nothing of which is meant.
+    let is_computed =
+        || types.iter().any(|wanted| matches!(handle(wanted), Some(Handle::Type(name)) if &**name == "list"));
+    if let Some(items) = value.as_list() {
+        let (own, other) = if items.is_tuple() { ("tuple", "list") } else { ("list", "tuple") };
+        if is_named(other) && !is_named(own) && !is_computed() {
+            leave_warning(
+                "an array is both a `list` and a `tuple` here, so this is True where Python's is False; write \
+                 `(list, tuple)` if either is meant",
+            );
+        }
+    }
+    types.iter().map(|wanted| is_instance(value, wanted)).find(|is| !matches!(is, Ok(false))).unwrap_or(Ok(false))
+}
+
+fn is_instance(value: &Dynamic, wanted: &Dynamic) -> Result<bool> {
     let class = handle(value).and_then(class_of);
     let name = match handle(wanted) {
         Some(Handle::Class(wanted)) => {

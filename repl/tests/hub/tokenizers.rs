@@ -47,7 +47,7 @@ fn batches_and_pairs_are_cut_and_padded() {
         ),
         (r#"t([texts], truncation="only_second").input_ids"#, "[[2, 5, 3, 5, 6, 3]]"),
         (r#"t(["ones", "two"], is_split_into_words=true, add_special_tokens=false).input_ids"#, "[5, 8, 6]"),
-        (r#"t("é ones", return_offsets_mapping=true).offset_mapping"#, "[[0, 0], [0, 1], [2, 5], [5, 6], [0, 0]]"),
+        (r#"t("é ones", return_offsets_mapping=true).offset_mapping"#, "[(0, 0), (0, 1), (2, 5), (5, 6), (0, 0)]"),
         ("t.batch_decode(torch.tensor([[2, 5, 8], [6, 3, 0]]), skip_special_tokens=true)", "['ones', 'two']"),
         ("t.decode([2, 5, 9, 99])", "'[CLS] one,'"),
         (

@@ -123,7 +123,9 @@ fn mistakes_are_errors() {
         ("const A = [1]; A.append(2);", "`A` is a constant"),
         ("const A = [1]; A[0] = 2;", "`A` is a constant"),
         ("const N = 1; N += 1;", "`N` is a constant"),
-        (r#"let d = dict(); d.setdefault("k", []).append(1);"#, "copy that is thrown away"),
+        (r#"let d = dict(); d.get("k", []).append(1);"#, "copy that is thrown away"),
+        ("let a = []; let add = a.append; add(1);", "write a closure"),
+        ("list.append()", "needs a list"),
         ("[0] * (1 << 40)", "at most"),
         ("list(range(1 << 40))", "at most"),
     ]);
@@ -141,4 +143,25 @@ fn the_shortcuts_of_loops_end_where_the_general_rules_begin() {
         ("let a = [1]; for i in 0..2 { a[i] + 1; }", "out of range"),
         ("let d = dict(a=1); d['b']", "no key"),
     ]);
+}
+
+#[test]
+fn methods_of_lists_and_dicts_are_values_with_help() {
+    prints(&[
+        ("let a = [1, 2, 2]; [max(a, key=a.count), list.index(a, 2), dict.get(dict(k=1), 'k')]", "[2, 1, 1]"),
+        ("let a = shared_list(); let add = a.append; add(1); list.append(a, 2); [a, a.len]", "[[1, 2], 2]"),
+    ]);
+    for (method, signature) in [
+        ("[].insert", "insert(index, item)"),
+        ("list.filter", "filter(function)"),
+        ("shared_list().sort", "sort(key=None, reverse=False)"),
+        ("dict().get", "get(key, default=None)"),
+        ("dict.items", "items()"),
+        ("collections.OrderedDict().pop", "pop(key, default=...)"),
+        ("parse_json", "parse_json(text)"),
+        ("to_json", "to_json(value)"),
+    ] {
+        let shown = crate::Session::new().enter(&format!("help({method})")).unwrap();
+        assert!(shown.starts_with(signature) && shown.contains("Example:"), "{shown}");
+    }
 }

@@ -45,6 +45,64 @@ fn changing_a_list_ahead_of_its_loop_draws_a_warning() {
 }
 
 #[test]
+fn changing_a_dict_or_set_during_its_loop_draws_a_warning() {
+    let mappings = ["dict(a=1, b=2)", "collections.OrderedDict(a=1, b=2)", "collections.Counter(a=1, b=2)"];
+    let loops =
+        ["for _ in ALL { CHANGE; }", "for _ in enumerate(ALL) { CHANGE; }", "[(|| { CHANGE; })() for _ in ALL];"];
+    let count = |made: &str, all: &str, change: &str| {
+        loops.map(|form| {
+            let found = warnings(&format!("let d = {made};\n{}", form.replace("ALL", all).replace("CHANGE", change)));
+            assert!(found.iter().all(|text| text.contains("has changed") && text.contains("--> test:2:")), "{found:?}");
+            found.len()
+        })
+    };
+    for made in mappings {
+        for all in ["d", "d.keys()", "d.values()", "d.items()"] {
+            for change in ["d['c'] = 3", "d.pop('b', 0)", "d.clear()", "d['a'] = d.pop('a')"] {
+                assert_eq!(count(made, all, change), [1; 3], "{made} {all} {change}");
+                assert_eq!(count(made, &format!("list({all})"), change), [0; 3], "{made} {all} {change}");
+            }
+            // Only a loop over the values misses one that is replaced ahead of it.
+            assert_eq!(count(made, all, "d['b'] = 5"), [usize::from(!matches!(all, "d" | "d.keys()")); 3], "{all}");
+            assert_eq!(count(made, all, "d['a'] = 5"), [0; 3], "{made} {all}");
+        }
+    }
+    for (made, change) in [("set([1, 2])", "d.add(3)"), ("set('ab')", "d.discard('b')")] {
+        assert_eq!(count(made, "d", change), [1; 3], "{made}");
+    }
+    assert_eq!(count("set([1, 2])", "d", "d.add(1)"), [0; 3]);
+    prints(&[
+        ("let d = dict(a=1, b=2); for k in d { d.pop(k); break; } d", "{'b': 2}"),
+        ("let d = dict(a=[1], b=torch.ones(1).max(0)); for k, v in d.items() { d[k] = len(v); } d", "{'a': 1, 'b': 2}"),
+        ("let d = dict(b=1, a=2); let keys = d.keys(); keys.sort(); for k in keys { d.pop(k); } d", "{}"),
+        ("let m = #{a: 1, b: 2}; for k in m.keys() { m.remove(k); } m", "{}"),
+    ]);
+}
+
+#[test]
+fn what_setdefault_gives_is_the_entry() {
+    for made in ["dict()", "#{}", "collections.OrderedDict()", "collections.defaultdict(int)"] {
+        for (holder, place) in [("MADE", "h"), ("[MADE]", "h[0]"), ("dict(k=MADE)", "h.k")] {
+            let script = format!(
+                "let h = {holder}; for i in 0..2 {{ $.setdefault('a', []).append(i); $.setdefault('b', [0])[0] += 2; \
+                 $.setdefault('c', #{{}}).setdefault('d', []).extend([i]); }} \
+                 [$['a'], $['b'], $['c']['d'], $.setdefault('e', 'x').upper()]"
+            );
+            prints(&[(&script.replace("MADE", made).replace('$', place), "[[0, 1], [4], [0, 1], 'X']")]);
+        }
+    }
+}
+
+#[test]
+fn a_with_that_hides_a_variable_draws_a_warning_where_that_is_read() {
+    let hidden = "let f = 1; with torch.no_grad() as f {}";
+    assert!(matches!(&warnings(&format!("{hidden} f;"))[..], [only] if only.contains("before the `with` block")));
+    let found = warnings(&format!("fn g() {{ f }} {hidden}"));
+    assert!(matches!(&found[..], [only] if only.contains("never the `with` block's `f`")), "{found:?}");
+    assert_eq!(warnings(&format!("{hidden} f = 2; f;")), [""; 0]);
+}
+
+#[test]
 fn what_python_would_do_alike_draws_none() {
     prints(&[
         (
@@ -137,11 +195,23 @@ fn a_method_that_numpy_means_otherwise_draws_a_warning() {
         "a.transpose(0, 1)",
         "a.repeat(2, 1)",
         "a.nonzero()",
+        "dict(k=a).k.std()",
+        "let m = nn.ReLU(); m.a = a; m.a.std()",
+        "nn.Identity()(a).std()",
+        "torch.utils.data.Subset([a], [0])[0].std()",
+        "for row in a { row.std(); }",
+        "a += 1; a.std()",
     ] {
         assert!(matches!(&with_a(code)[..], [only] if only.contains("NumPy's")), "{code}");
     }
     assert_eq!(
         with_a("t.std(); (t * 2).var(); a.std(correction=0); a.max(); a.mean(); torch.tensor(a.tolist()).std()"),
+        [""; 0]
+    );
+    assert_eq!(
+        with_a(
+            "torch.as_tensor(a).std(); torch.from_numpy(a).std(); torch.tensor(a).std(); (t * a).std(); dict(k=t).k.std()"
+        ),
         [""; 0]
     );
 }
@@ -150,6 +220,7 @@ fn a_method_that_numpy_means_otherwise_draws_a_warning() {
 fn strict_makes_every_warning_an_error() {
     for (script, message) in [
         ("let a = [1]; let b = a; b.append(2); print(a);", "is a copy"),
+        ("let d = dict(a=1); for k in d { d.pop(k); } print(d);", "has changed"),
         ("let i = 0; for i in 0..3 {} print(i);", "before the loop"),
         ("let m = nn.ReLU(); m.listed_strictly = [nn.ReLU()]; print(1);", "will not be trained"),
     ] {

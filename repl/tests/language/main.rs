@@ -27,6 +27,7 @@ mod session;
 mod stdlib;
 mod tensors;
 mod training;
+mod tuples;
 
 use std::sync::Arc;
 

@@ -83,7 +83,11 @@ impl Dataset for ImageFolder {
         let (path, class) = self.samples.get(index).ok_or_else(|| error!(Index, "there is no sample {index}"))?;
         let image = Value::from(read_image_with(path, &self.options)?);
         let image = self.transform.as_ref().map_or(Ok(image.clone()), |transform| transform.call(&[image]))?;
-        Ok(vec![image, (*class).into()].into())
+        Ok((image, *class).into())
+    }
+
+    fn trace(&self, tracer: &mut crate::base::Tracer) {
+        self.transform.iter().for_each(|transform| transform.trace(tracer));
     }
 
     fn attribute(&self, name: &str) -> Option<Value> {

@@ -27,11 +27,18 @@ fn collate(samples: Vec<Value>, depth: usize) -> Result<Value> {
         Value::Float(_) => tensor_from_value(&Value::List(samples), &DType::Float64.into())?.into(),
         Value::Int(_) | Value::Bool(_) => tensor_from_value(&Value::List(samples), &TensorOptions::default())?.into(),
         Value::Str(_) => Value::List(samples),
-        Value::List(model) => {
-            let column = |position| {
-                part(&|sample| match sample {
-                    Value::List(items) if items.len() == model.len() => items.get(position).cloned(),
+        Value::List(model) | Value::Tuple(model) => {
+            let column = |position: usize| {
+                let joined = part(&|sample| match sample {
+                    Value::List(items) | Value::Tuple(items) if items.len() == model.len() => {
+                        items.get(position).cloned()
+                    }
                     _ => None,
+                })?;
+                // As in PyTorch, the texts of a column make a tuple, though the columns make a list.
+                Ok(match (&model[position], joined) {
+                    (Value::Str(_), Value::List(texts)) => Value::tuple(texts),
+                    (_, joined) => joined,
                 })
             };
             Value::List((0..model.len()).map(column).collect::<Result<_>>()?)

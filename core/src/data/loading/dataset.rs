@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::default_collate;
 use super::rows::dataset_value;
 use super::sampler::permutation;
-use crate::base::{Generator, Result, ensure, error};
+use crate::base::{Generator, Result, Tracer, ensure, error};
 use crate::tensor::Tensor;
 use crate::value::Value;
 
@@ -38,6 +38,15 @@ pub trait Dataset: Send + Sync + 'static {
     fn original(&self) -> Option<Value> {
         None
     }
+
+    /// Reports the shared values that it owns, so that a script's cycles through it can be freed.
+    #[doc(hidden)]
+    fn trace(&self, _tracer: &mut Tracer) {}
+}
+
+/// For an owner of one count of `dataset`.
+pub(super) fn trace_dataset(dataset: &Arc<dyn Dataset>, tracer: &mut Tracer) {
+    tracer.holds(dataset, |dataset, tracer| dataset.trace(tracer));
 }
 
 pub(super) fn sample<T>(samples: &[T], index: usize) -> Result<&T> {
@@ -58,8 +67,8 @@ impl TensorDataset {
         Ok(Self(tensors))
     }
 
-    fn each(&self, pick: impl Fn(&Tensor) -> Result<Tensor>) -> Result<Value> {
-        Ok(self.0.iter().map(pick).collect::<Result<Vec<_>>>()?.into())
+    fn each(&self, pick: impl Fn(&Tensor) -> Result<Tensor>) -> Result<Vec<Tensor>> {
+        self.0.iter().map(pick).collect()
     }
 }
 
@@ -69,17 +78,21 @@ impl Dataset for TensorDataset {
     }
 
     fn get(&self, index: usize) -> Result<Value> {
-        self.each(|tensor| tensor.select(0, index.try_into().unwrap_or(i64::MAX)))
+        self.each(|tensor| tensor.select(0, index.try_into().unwrap_or(i64::MAX))).map(Value::tuple)
     }
 
     fn batch(&self, indices: &[usize]) -> Result<Value> {
         let rows: Vec<i64> = indices.iter().map(|&index| index.try_into().unwrap_or(i64::MAX)).collect();
         let rows = Tensor::from_slice(&rows, rows.len())?;
-        self.each(|tensor| tensor.index_select(0, &rows.to(tensor.device())?))
+        self.each(|tensor| tensor.index_select(0, &rows.to(tensor.device())?)).map(Value::from)
     }
 
     fn attribute(&self, name: &str) -> Option<Value> {
-        (name == "tensors").then(|| self.0.clone().into())
+        (name == "tensors").then(|| Value::tuple(&self.0))
+    }
+
+    fn trace(&self, tracer: &mut Tracer) {
+        self.0.iter().for_each(|tensor| tensor.trace_holdings(tracer));
     }
 }
 
@@ -123,6 +136,10 @@ impl Dataset for Subset {
             _ => None,
         }
     }
+
+    fn trace(&self, tracer: &mut Tracer) {
+        trace_dataset(&self.dataset, tracer);
+    }
 }
 
 /// Data sets one after another.
@@ -150,6 +167,10 @@ impl Dataset for ConcatDataset {
             }
         }
         Err(error!(Index, "there is no sample {index} among {}", self.len()?))
+    }
+
+    fn trace(&self, tracer: &mut Tracer) {
+        self.0.iter().for_each(|dataset| trace_dataset(dataset, tracer));
     }
 }
 

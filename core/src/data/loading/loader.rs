@@ -39,7 +39,7 @@ options! {
 #[derive(Clone)]
 pub struct DataLoader {
     pub(super) dataset: Arc<dyn Dataset>,
-    sampler: Option<Arc<dyn Sampler>>,
+    pub(super) sampler: Option<Arc<dyn Sampler>>,
     pub(super) options: LoaderOptions,
 }
 
@@ -97,7 +97,7 @@ impl IntoIterator for &DataLoader {
 
 /// One epoch of a [`DataLoader`].
 pub struct Batches {
-    loader: DataLoader,
+    pub(super) loader: DataLoader,
     /// Drawn with the first batch, as PyTorch does.
     indices: Option<Indices>,
 }

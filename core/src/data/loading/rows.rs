@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::dataset::{lengths_of_shares, sample};
-use super::sampler::{Drawn, listed, permutation, to_indices};
+use super::dataset::{lengths_of_shares, sample, trace_dataset};
+use super::sampler::{Drawn, listed, permutation, to_indices, trace_sampler};
 use super::*;
-use crate::base::{DType, Generator, Result, ensure, error, wrap_index};
+use crate::base::{DType, Generator, Result, Tracer, ensure, error, wrap_index};
 use crate::ops::Subscript;
 use crate::ops::creation::nested::tensor_from_value;
 use crate::signature::{Callable, FromValue, Many, family, setting};
@@ -25,6 +25,10 @@ impl ObjectType for Classed<dyn Dataset> {
     fn class_name(&self) -> &str {
         self.0
     }
+
+    fn trace(&self, tracer: &mut Tracer) {
+        trace_dataset(&self.1, tracer);
+    }
 }
 
 impl ObjectType for Classed<dyn Sampler> {
@@ -35,6 +39,10 @@ impl ObjectType for Classed<dyn Sampler> {
     fn class_name(&self) -> &str {
         self.0
     }
+
+    fn trace(&self, tracer: &mut Tracer) {
+        trace_sampler(&self.1, tracer);
+    }
 }
 
 impl ObjectType for DataLoader {
@@ -42,15 +50,20 @@ impl ObjectType for DataLoader {
         "DataLoader"
     }
 
-    fn trace(&self, tracer: &mut crate::base::Tracer) {
+    fn trace(&self, tracer: &mut Tracer) {
         self.options.collate_fn.iter().for_each(|function| function.trace(tracer));
-        tracer.holds(&self.dataset, |dataset, tracer| dataset.original().iter().for_each(|given| given.trace(tracer)));
+        self.sampler.iter().for_each(|sampler| trace_sampler(sampler, tracer));
+        trace_dataset(&self.dataset, tracer);
     }
 }
 
 impl ObjectType for Mutex<Batches> {
     fn type_name(&self) -> &'static str {
         "Batches"
+    }
+
+    fn trace(&self, tracer: &mut Tracer) {
+        self.try_lock().iter().for_each(|batches| batches.loader.trace(tracer));
     }
 }
 
@@ -67,7 +80,8 @@ struct Given(Value);
 
 impl Given {
     fn of(value: &Value) -> Option<Self> {
-        matches!(value, Value::List(_) | Value::Tensor(_) | Value::Object(_)).then(|| Self(value.clone()))
+        matches!(value, Value::List(_) | Value::Tuple(_) | Value::Tensor(_) | Value::Object(_))
+            .then(|| Self(value.clone()))
     }
 
     fn call<T: FromValue>(&self, method: &str, arguments: &[Value]) -> Result<T> {
@@ -81,7 +95,7 @@ impl Given {
 impl Dataset for Given {
     fn len(&self) -> Result<usize> {
         match &self.0 {
-            Value::List(samples) => Ok(samples.len()),
+            Value::List(samples) | Value::Tuple(samples) => Ok(samples.len()),
             Value::Tensor(rows) => rows.size(0),
             _ => self.call("__len__", &[]),
         }
@@ -89,7 +103,7 @@ impl Dataset for Given {
 
     fn get(&self, index: usize) -> Result<Value> {
         match &self.0 {
-            Value::List(samples) => sample(samples, index).cloned(),
+            Value::List(samples) | Value::Tuple(samples) => sample(samples, index).cloned(),
             Value::Tensor(rows) => Ok(rows.select(0, index as i64)?.into()),
             _ => self.call("__getitem__", &[index.into()]),
         }
@@ -97,6 +111,10 @@ impl Dataset for Given {
 
     fn original(&self) -> Option<Value> {
         Some(self.0.clone())
+    }
+
+    fn trace(&self, tracer: &mut Tracer) {
+        self.0.trace(tracer);
     }
 }
 
@@ -108,6 +126,10 @@ impl Sampler for Given {
     fn indices(&self) -> Result<Indices> {
         let order = if matches!(self.0, Value::Object(_)) { self.call("__iter__", &[])? } else { self.0.clone() };
         setting("the sampler's order", Some(order)).map(|Positions(order)| listed(order))
+    }
+
+    fn trace(&self, tracer: &mut Tracer) {
+        self.0.trace(tracer);
     }
 }
 
@@ -155,11 +177,11 @@ fn own_generator(generator: Option<Arc<Generator>>) -> Option<Generator> {
 }
 
 fn item(dataset: &dyn Dataset, items: Vec<Value>) -> Result<Value> {
-    if let Some(Value::List(tensors)) = dataset.attribute("tensors") {
+    if let Some(Value::List(tensors) | Value::Tuple(tensors)) = dataset.attribute("tensors") {
         let pick = |tensor: Value| {
             tensor.into_tensor().and_then(|all| all.index(Subscript::from_values(&items, all.device())?))
         };
-        return Ok(tensors.into_iter().map(pick).collect::<Result<Vec<_>>>()?.into());
+        return tensors.into_iter().map(pick).collect::<Result<Vec<_>>>().map(Value::tuple);
     }
     ensure!(items.len() == 1, Index, "a data set takes one index");
     dataset.get(wrap_index(setting("the index", items.into_iter().next())?, dataset.len()?)?)
@@ -183,7 +205,7 @@ fn weighted(weights: &Value, count: usize, replacement: bool, generator: Generat
 }
 
 family! {
-    /// Tensors of one length as a data set: sample `i` is the list of their rows `i`.
+    /// Tensors of one length as a data set: sample `i` is the tuple of their rows `i`.
     /// >>> torch.utils.data.TensorDataset(torch.rand(4, 2), torch.arange(4))[1]
     ["torch.utils.data"] fn TensorDataset(tensors: Many<Vec<Tensor>>)
         => dataset_value("TensorDataset", Arc::new(TensorDataset::new(tensors.0)?));

@@ -1,6 +1,8 @@
 //! The orders in which samples are drawn.
 
-use crate::base::{Generator, Result, default_generator, ensure};
+use std::sync::Arc;
+
+use crate::base::{Generator, Result, Tracer, default_generator, ensure};
 use crate::tensor::Tensor;
 
 /// The numbers of one epoch's samples.
@@ -21,6 +23,15 @@ pub trait Sampler: Send + Sync + 'static {
 
     /// Tells a sampler whose order follows from the epoch's number which epoch comes next.
     fn set_epoch(&self, _epoch: u64) {}
+
+    /// Reports the shared values that it owns, so that a script's cycles through it can be freed.
+    #[doc(hidden)]
+    fn trace(&self, _tracer: &mut Tracer) {}
+}
+
+/// For an owner of one count of `sampler`.
+pub(super) fn trace_sampler(sampler: &Arc<dyn Sampler>, tracer: &mut Tracer) {
+    tracer.holds(sampler, |sampler, tracer| sampler.trace(tracer));
 }
 
 pub(super) fn listed(indices: Vec<usize>) -> Indices {

@@ -118,9 +118,10 @@ fn write_start(sink: &mut dyn Write, description: &str, shape: &[usize]) -> Resu
 fn write_strings(sink: &mut dyn Write, value: &Value) -> Result<()> {
     const RULE: &str = "a NumPy array is a tensor, or lists of equal lengths with strings in them; .pt holds more";
     let (mut shape, mut items) = (Vec::new(), vec![value]);
-    while let Some(Value::List(first)) = items.first() {
+    while let Some(Value::List(first) | Value::Tuple(first)) = items.first() {
         shape.push(first.len());
-        let rows = items.iter().map(|item| if let Value::List(row) = item { Some(row) } else { None });
+        let rows =
+            items.iter().map(|item| if let Value::List(row) | Value::Tuple(row) = item { Some(row) } else { None });
         let rows: Option<Vec<_>> = rows.map(|row| row.filter(|row| row.len() == first.len())).collect();
         let Some(rows) = rows.filter(|_| shape.len() <= MAX_RANK) else {
             bail!(Argument, "these lists do not fit: {RULE}")

@@ -73,9 +73,9 @@ impl Tensor {
     }
 }
 
-/// One result for one tensor, and a list for any other number.
+/// One result for one tensor, and a tuple for any other number.
 fn one_or_each(tensors: &[Tensor], change: fn(&Tensor) -> Result<Tensor>) -> Result<Value> {
-    if let [only] = tensors { change(only).map(Value::from) } else { each(tensors, change).map(Value::from) }
+    if let [only] = tensors { change(only).map(Value::from) } else { each(tensors, change).map(Value::tuple) }
 }
 
 family! {
@@ -84,11 +84,11 @@ family! {
     [torch, Tensor] fn broadcast_to(input: Tensor, size: Many<Ints>) => input.expand(size.0);
     /// Views of the tensors, each expanded to the shape that they all broadcast to.
     /// >>> torch.broadcast_tensors(torch.ones(2, 1), torch.arange(3))
-    [torch] fn broadcast_tensors(tensors: Many<Vec<Tensor>>) => broadcast_tensors(&tensors.0);
+    [torch] fn broadcast_tensors(tensors: Many<Vec<Tensor>>) => broadcast_tensors(&tensors.0).map(Value::tuple);
     /// One tensor per vector, with its values at each point of their grid. `indexing` is "ij" or "xy".
     /// >>> torch.meshgrid(torch.arange(2), torch.arange(3), indexing="ij")
     [torch] fn meshgrid(tensors: Many<Vec<Tensor>>; indexing: Option<String> = None)
-        => meshgrid(&tensors.0, grid_indexing(indexing.as_deref())?);
+        => meshgrid(&tensors.0, grid_indexing(indexing.as_deref())?).map(Value::tuple);
     /// Each tensor with at least one dimension.
     /// >>> torch.atleast_1d(torch.tensor(1.0))
     [torch] fn atleast_1d(tensors: Many<Vec<Tensor>>) => one_or_each(&tensors.0, Tensor::atleast_1d);

@@ -6,7 +6,7 @@ use crate::base::{DType, Ints, Layout, Result, Shape, ensure, named, wrap_dim};
 use crate::dispatch::view;
 use crate::signature::family;
 use crate::tensor::Tensor;
-use crate::value::Slice;
+use crate::value::{Slice, Value};
 
 /// Refuses a list of views whose handles alone would exhaust the memory.
 fn check_count(count: usize) -> Result<()> {
@@ -132,38 +132,40 @@ family! {
     /// Pieces of `split_size_or_sections` positions along `dim`. The last may be shorter.
     /// >>> torch.arange(5).split(2)
     [torch] fn split(tensor: Tensor, split_size_or_sections: usize, dim: i64 = 0)
-        => tensor.split(split_size_or_sections, dim);
+        => tensor.split(split_size_or_sections, dim).map(Value::tuple);
     /// Pieces of the listed lengths along `dim`.
     /// >>> torch.split(torch.arange(5), [1, 4])
     [torch] fn split(tensor: Tensor, split_size_or_sections: Ints, dim: i64 = 0)
-        => tensor.split_with_sizes(split_size_or_sections, dim);
+        => tensor.split_with_sizes(split_size_or_sections, dim).map(Value::tuple);
     /// Pieces of `split_size` positions along `dim`. The last may be shorter.
     /// >>> torch.arange(5).split(2)
-    [Tensor] fn split(input: Tensor, split_size: usize, dim: i64 = 0) => input.split(split_size, dim);
+    [Tensor] fn split(input: Tensor, split_size: usize, dim: i64 = 0) => input.split(split_size, dim).map(Value::tuple);
     /// Pieces of the listed lengths along `dim`.
     /// >>> torch.arange(5).split([1, 4])
-    [Tensor] fn split(input: Tensor, split_size: Ints, dim: i64 = 0) => input.split_with_sizes(split_size, dim);
+    [Tensor] fn split(input: Tensor, split_size: Ints, dim: i64 = 0)
+        => input.split_with_sizes(split_size, dim).map(Value::tuple);
     /// Pieces of the listed lengths along `dim`.
     /// >>> torch.arange(5).split_with_sizes([1, 4])
     [torch, Tensor] fn split_with_sizes(input: Tensor, split_sizes: Ints, dim: i64 = 0)
-        => input.split_with_sizes(split_sizes, dim);
+        => input.split_with_sizes(split_sizes, dim).map(Value::tuple);
     /// At most `chunks` pieces along `dim`, of equal length but for the last.
     /// >>> torch.arange(6).chunk(3)
-    [torch, Tensor] fn chunk(input: Tensor, chunks: usize, dim: i64 = 0) => input.chunk(chunks, dim);
+    [torch, Tensor] fn chunk(input: Tensor, chunks: usize, dim: i64 = 0) => input.chunk(chunks, dim).map(Value::tuple);
     /// `tensor_split` with the sections or the indices in a tensor.
     /// >>> torch.arange(5).tensor_split(torch.tensor([1, 3]))
     [torch, Tensor] fn tensor_split(input: Tensor, tensor_indices_or_sections: Tensor, dim: i64 = 0)
-        => named("tensor_split", || split_by_tensor(&input, &tensor_indices_or_sections, dim));
+        => named("tensor_split", || split_by_tensor(&input, &tensor_indices_or_sections, dim)).map(Value::tuple);
     /// Exactly `sections` pieces along `dim`, whose lengths differ by at most 1.
     /// >>> torch.arange(5).tensor_split(3)
-    [torch, Tensor] fn tensor_split(input: Tensor, sections: usize, dim: i64 = 0) => input.tensor_split(sections, dim);
+    [torch, Tensor] fn tensor_split(input: Tensor, sections: usize, dim: i64 = 0)
+        => input.tensor_split(sections, dim).map(Value::tuple);
     /// The slices before, between and after `indices` along `dim`.
     /// >>> torch.arange(5).tensor_split([1, 3])
     [torch, Tensor] fn tensor_split(input: Tensor, indices: Vec<i64>, dim: i64 = 0)
-        => input.tensor_split_at(indices, dim);
+        => input.tensor_split_at(indices, dim).map(Value::tuple);
     /// Every slice along `dim`.
     /// >>> torch.arange(6).view(2, 3).unbind(1)
-    [torch, Tensor] fn unbind(input: Tensor, dim: i64 = 0) => input.unbind(dim);
+    [torch, Tensor] fn unbind(input: Tensor, dim: i64 = 0) => input.unbind(dim).map(Value::tuple);
     /// Every window of `size` positions along `dimension`, `step` apart, in a new last dimension.
     /// >>> torch.arange(5).unfold(0, 3, 1)
     [Tensor] fn unfold(input: Tensor, dimension: i64, size: usize, step: usize) => input.unfold(dimension, size, step);

@@ -252,4 +252,7 @@ family! {
     /// A detached view of a CPU tensor, so that `t.numpy().tolist()` works as in PyTorch.
     /// >>> torch.ones(2).numpy().tolist()
     [Tensor] fn numpy(input: Tensor) => numpy(&input);
+    /// A tensor on the memory of what `numpy()` gave, or of what was loaded from a NumPy file.
+    /// >>> torch.from_numpy(torch.ones(2).numpy())
+    [torch] fn from_numpy(ndarray: Tensor) => numpy(&ndarray);
 }

@@ -97,7 +97,7 @@ fn flatten_value(value: &Value, depth: usize, flat: &mut Flattened<Scalar>, dtyp
         (Value::Tensor(tensor), _) if tensor.numel() == 1 => (tensor.to_scalar()?, tensor.dtype()),
         (Value::Tensor(_), _) => bail!(Argument, "the list holds tensors of several elements; join them with stack()"),
         (Value::Size(shape), _) => return flatten_value(&shape.to_vec().into(), depth, flat, dtype),
-        (Value::List(items), _) => {
+        (Value::List(items) | Value::Tuple(items), _) => {
             flat.list(depth, items.len())?;
             return items.iter().try_for_each(|item| flatten_value(item, depth + 1, flat, dtype));
         }

@@ -232,7 +232,7 @@ family! {
     /// The coordinates of the elements that are not zero: one row each, or one tensor per dimension with `as_tuple`.
     /// >>> torch.tensor([[0, 3], [4, 0]]).nonzero()
     [torch, Tensor] fn nonzero(input: Tensor; as_tuple: bool = false) => match as_tuple {
-        true => input.nonzero_columns().map(crate::Value::from),
+        true => input.nonzero_columns().map(crate::Value::tuple),
         false => input.nonzero().map(crate::Value::from),
     };
 }

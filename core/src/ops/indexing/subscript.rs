@@ -304,7 +304,7 @@ impl Subscript {
         let is_compound =
             |item: &Value| item.as_scalar().is_none() && !matches!(item, Value::Tensor(one) if one.dim() == 0);
         // A lone list of lists, tensors or slices stands for a tuple, such as the result of `where(mask)`.
-        if let [Value::List(inner)] = items
+        if let [Value::List(inner) | Value::Tuple(inner)] = items
             && inner.iter().any(is_compound)
         {
             return inner.iter().map(|item| Index::from_value(item, device)).collect::<Result<_>>().map(Self);
@@ -321,7 +321,7 @@ impl Index {
             Value::Ellipsis => Self::Ellipsis,
             Value::None => Self::NewAxis,
             Value::Tensor(tensor) => Self::Tensor(tensor.clone()),
-            Value::Bool(_) | Value::List(_) | Value::Size(_) => {
+            Value::Bool(_) | Value::List(_) | Value::Tuple(_) | Value::Size(_) => {
                 let tensor = tensor_from_value(item, &device.into())?;
                 Self::Tensor(if tensor.numel() == 0 { tensor.to_dtype(DType::Int64)? } else { tensor })
             }
@@ -333,7 +333,7 @@ impl Index {
 
 fn assign_value(input: &Tensor, items: &[Value], value: &Value) -> Result<Tensor> {
     let value = match value {
-        Value::List(_) => Some(tensor_from_value(value, &input.options())?.into()),
+        Value::List(_) | Value::Tuple(_) => Some(tensor_from_value(value, &input.options())?.into()),
         _ => Operand::from_value(value)?,
     };
     let value =

@@ -75,7 +75,7 @@ family! {
     [torch] fn where(condition: Tensor, input: Operand, other: Operand) => choose(&condition, input, other);
     /// The positions where `condition` holds, one tensor per dimension.
     /// >>> torch.where(torch.arange(4) > 1)
-    [torch] fn where(condition: Tensor) => condition.nonzero_columns();
+    [torch] fn where(condition: Tensor) => condition.nonzero_columns().map(crate::Value::tuple);
     /// This tensor where `condition` holds, and `other` elsewhere.
     /// >>> torch.arange(4).where(torch.arange(4) > 1, 0)
     [Tensor] fn where(input: Tensor, condition: Tensor, other: Operand) => choose(&condition, input, other);

@@ -24,7 +24,7 @@ impl Unique {
             return self.values.into();
         }
         let parts = [Some(self.values), inverse.then_some(self.inverse), counts.then_some(self.counts)];
-        parts.into_iter().flatten().collect::<Vec<_>>().into()
+        Value::tuple(parts.into_iter().flatten())
     }
 }
 

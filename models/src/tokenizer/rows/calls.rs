@@ -46,9 +46,10 @@ pub(super) fn encode(
     is_split: bool,
     options: &EncodeOptions,
 ) -> Result<(Batch, bool)> {
-    let is_batch = matches!(text, Value::List(items) if !is_split || matches!(items.first(), Some(Value::List(_))));
+    let is_nested = |items: &[Value]| matches!(items.first(), Some(Value::List(_) | Value::Tuple(_)));
+    let is_batch = matches!(text, Value::List(items) | Value::Tuple(items) if !is_split || is_nested(items));
     let each = |value: &Value| match value {
-        Value::List(items) if is_batch => items.clone(),
+        Value::List(items) | Value::Tuple(items) if is_batch => items.clone(),
         one => vec![one.clone()],
     };
     let (texts, pairs) = (each(text), if matches!(pair, Value::None) { None } else { Some(each(pair)) });
@@ -60,7 +61,7 @@ pub(super) fn encode(
     );
     let input = |(index, text): (usize, &Value)| match (text, &pairs) {
         (_, Some(pairs)) => Ok((sequence(text, is_split)?, Some(sequence(&pairs[index], is_split)?))),
-        (Value::List(both), None) if both.len() == 2 && !is_split => {
+        (Value::List(both) | Value::Tuple(both), None) if both.len() == 2 && !is_split => {
             Ok((sequence(&both[0], false)?, Some(sequence(&both[1], false)?)))
         }
         _ => Ok((sequence(text, is_split)?, None)),
@@ -133,11 +134,12 @@ pub(super) fn id_rows(ids: &Value) -> Result<(Vec<Vec<i64>>, bool)> {
         Value::Int(id) => Ok(vec![*id]),
         other => typed("ids", other),
     };
-    let is_sequence =
-        |item: &Value| matches!(item, Value::List(_)) || matches!(item, Value::Tensor(ids) if ids.dim() > 0);
+    let is_sequence = |item: &Value| {
+        matches!(item, Value::List(_) | Value::Tuple(_)) || matches!(item, Value::Tensor(ids) if ids.dim() > 0)
+    };
     let rows: Vec<Value> = match ids {
         Value::Tensor(ids) if ids.dim() == 2 => ids.unbind(0)?.into_iter().map(Value::from).collect(),
-        Value::List(items) if items.first().is_some_and(is_sequence) => items.clone(),
+        Value::List(items) | Value::Tuple(items) if items.first().is_some_and(is_sequence) => items.clone(),
         _ => return Ok((vec![one(ids)?], false)),
     };
     Ok((rows.iter().map(one).collect::<Result<_>>()?, true))
@@ -184,7 +186,7 @@ pub(super) fn apply_chat_template(tokenizer: &AutoTokenizer, arguments: Argument
     };
 
     let items: Vec<Value> = typed("conversation", optional("conversation"))?;
-    let is_batch = matches!(items.first(), Some(Value::List(_)));
+    let is_batch = matches!(items.first(), Some(Value::List(_) | Value::Tuple(_)));
     let conversations = if is_batch { typed("conversation", optional("conversation"))? } else { vec![items] };
     let rendered =
         conversations.iter().map(|messages| tokenizer.render(messages, &options)).collect::<Result<Vec<_>>>()?;

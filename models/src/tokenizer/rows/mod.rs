@@ -115,7 +115,7 @@ family! {
         tokenizer: Arc<AutoTokenizer>, sequences: Value, skip_special_tokens: bool = false,
         clean_up_tokenization_spaces: Option<bool> = None
     ) => match &sequences {
-        Value::List(none) if none.is_empty() => Vec::new(),
+        Value::List(none) | Value::Tuple(none) if none.is_empty() => Vec::new(),
         _ => decode(&tokenizer, &sequences, skip_special_tokens, clean_up_tokenization_spaces)?.0,
     };
     /// Call it as `apply_chat_template(conversation, tools=None, documents=None, chat_template=None,

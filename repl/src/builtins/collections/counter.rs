@@ -131,7 +131,7 @@ builtins! {
     [Counter] fn elements() => {
         let repeated = |(key, count)| Ok(std::iter::repeat_n(key, values::to_index(&count, "a count")?.max(0) as usize));
         let runs = counter.entries().into_iter().map(repeated).collect::<Result<Vec<_>>>()?;
-        values::iterator(Box::new(runs.into_iter().flatten().map(Ok)))
+        values::iterator(values::acyclic(runs.into_iter().flatten()))
     };
     /// The sum of the counts.
     /// >>> collections.Counter("aab").total()

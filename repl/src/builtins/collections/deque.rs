@@ -68,12 +68,13 @@ impl Deque {
     }
 
     /// It starts at once, and holds no lock between items.
-    fn iter(&self) -> impl Iterator<Item = Result> + use<> {
-        let (items, length) = (Arc::clone(&self.items), self.len());
-        (0..length).map(move |position| {
+    fn iter(&self) -> values::Items {
+        let mut positions = 0..self.len();
+        values::drawn_from(Arc::clone(&self.items), trace_items, move |items| {
+            let Some(position) = positions.next() else { return Ok(None) };
             let items = items.lock();
-            let item = items.get(position).filter(|_| items.len() == length);
-            item.cloned().ok_or_else(|| fault!("the deque changed during a loop over it; loop over `list(...)` of it"))
+            let item = items.get(position).filter(|_| items.len() == positions.end).cloned();
+            item.map(Some).ok_or_else(|| fault!("the deque changed during a loop over it; loop over `list(...)` of it"))
         })
     }
 
@@ -89,16 +90,20 @@ impl Deque {
     }
 }
 
+fn trace_items(items: &Arc<Shallow<Mutex<VecDeque<Dynamic>>>>, tracer: &mut mindtorch::internal::Tracer) {
+    tracer.holds_changeable(
+        items,
+        |items, tracer| items.try_lock().iter().flat_map(|items| items.iter()).for_each(|item| item.trace(tracer)),
+        |items| {
+            let taken = std::mem::take(&mut *items.lock());
+            drop(taken);
+        },
+    );
+}
+
 impl Native for Deque {
     fn trace(&self, tracer: &mut mindtorch::internal::Tracer) {
-        tracer.holds_changeable(
-            &self.items,
-            |items, tracer| items.try_lock().iter().flat_map(|items| items.iter()).for_each(|item| item.trace(tracer)),
-            |items| {
-                let taken = std::mem::take(&mut *items.lock());
-                drop(taken);
-            },
-        );
+        trace_items(&self.items, tracer);
     }
 
     methods_from_rows!();
@@ -187,7 +192,7 @@ builtins! {
     [deque] fn __delitem__(index: i64) => deque.at(index, VecDeque::remove).map(drop);
     /// Gives each item.
     /// >>> list(collections.deque("ab"))
-    [deque] fn __iter__() => values::iterator(Box::new(deque.iter()));
+    [deque] fn __iter__() => values::iterator(deque.iter());
     /// Whether the other is a deque of equal items.
     /// >>> collections.deque("ab") == collections.deque("ab")
     [deque] fn __eq__(other: Dynamic)

@@ -84,7 +84,7 @@ impl Native for Mapping {
     }
 
     fn signature(&self, name: &str) -> Option<&'static Signature> {
-        Row::find(ROWS, name).map(|row| &row.signature)
+        Row::find(ROWS, name).map(|row| &row.signature).or_else(|| values::dict_signature(name))
     }
 
     fn call(&self, this: &Handle, name: &str, mut args: Args) -> Result {

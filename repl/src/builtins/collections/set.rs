@@ -11,7 +11,7 @@ use crate::values::rows::Rest;
 use crate::values::{self, Dynamic, Handle, Items, Native, Result, builtins, from_key, to_value};
 
 /// The keys of a dict. A script's object is there under its address, as the value.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Set(Dict);
 
 /// An item's key, and the value that goes with it.
@@ -60,11 +60,11 @@ impl Set {
     }
 
     fn in_added_order(&self) -> Items {
-        let entries = self.0.clone();
-        Box::new(self.0.keys().map(from_key).map(move |key| match key.is_array() {
-            true => Ok(find(&entries, &key)?.filter(|object| !object.is_unit()).unwrap_or(key)),
-            false => Ok(key),
-        }))
+        let mut keys = self.0.keys().map(from_key);
+        values::drawn_from(self.clone(), Native::trace, move |set| match keys.next() {
+            Some(key) if key.is_array() => Ok(find(&set.0, &key)?.filter(|object| !object.is_unit()).or(Some(key))),
+            key => Ok(key),
+        })
     }
 
     /// Small integers come out of Python's sets in ascending order, and programs lean on that.
@@ -73,7 +73,7 @@ impl Set {
             return self.in_added_order();
         };
         integers.sort_unstable();
-        Box::new(integers.into_iter().map(|integer| Ok(integer.into())))
+        values::acyclic(integers.into_iter().map(Dynamic::from))
     }
 
     fn copy(&self) -> Self {
@@ -176,7 +176,7 @@ builtins! {
     [set] fn __len__() => set.0.len() as i64;
     /// Gives each item.
     /// >>> list(set([2, 1]))
-    [set] fn __iter__() => values::iterator(set.items());
+    [set] fn __iter__() => values::iterator(values::watching_dict(set.items(), set.0.watch(), values::Part::Keys));
     /// Removes an item, if it is there.
     /// >>> set([1]).discard(2)
     [set] fn discard(item: Dynamic) => set.discard(item).map(drop);

@@ -1,5 +1,6 @@
-//! `open`, and the text files that it gives.
+//! `open`, and the files that it gives.
 
+mod binary;
 mod codec;
 mod reader;
 
@@ -12,6 +13,8 @@ use mindtorch::internal::{FromValue, Rest, WriteMode, bail, ensure, error, famil
 use mindtorch::{Object, ObjectType, Result, Value};
 use parking_lot::Mutex;
 
+pub(crate) use self::binary::Binary;
+use self::binary::ByteReader;
 use self::codec::{Codec, Errors, MARK};
 use self::reader::{Newline, Reader};
 use super::iterables::Items;
@@ -26,6 +29,7 @@ pub(crate) struct File {
 
 enum State {
     Reading(Reader),
+    ReadingBytes(ByteReader),
     /// Nothing waits in a buffer, so no way of ending the script loses a write.
     Writing {
         sink: Box<dyn Write + Send>,
@@ -54,9 +58,9 @@ fn write_mode(mode: &str) -> Result<Option<WriteMode>> {
         "a" => Some(WriteMode::Append),
         "x" => Some(WriteMode::CreateNew),
         _ if mode.contains('b') => {
-            bail!(Argument, "files open as text only; give `torch.save` and `torch.load` the path")
+            bail!(Argument, "the only binary mode is \"rb\"; give `torch.save` the path, and write text with \"w\"")
         }
-        _ => bail!(Argument, "the mode is \"r\", \"w\", \"a\" or \"x\", not {mode:?}"),
+        _ => bail!(Argument, "the mode is \"r\", \"w\", \"a\", \"x\" or \"rb\", not {mode:?}"),
     })
 }
 
@@ -77,6 +81,10 @@ impl File {
     fn open(name: String, mode: String, encoding: String, errors: Errors, newline: Newline) -> Result<Self> {
         let ((codec, is_marked), files, path) = (Codec::named(&encoding)?, file_system(), Path::new(&name));
         let failed = |cause| failure("open", &name, cause);
+        if matches!(&*mode, "rb" | "br") {
+            let reader = ByteReader::new(&name, files.open(path).map_err(failed)?);
+            return Ok(Self { name, mode, encoding, state: Mutex::new(State::ReadingBytes(reader)) });
+        }
         let Some(writing) = write_mode(&mode)? else {
             let reader = Reader::new(&name, files.open(path).map_err(failed)?, codec, errors, newline);
             return Ok(Self { name, mode, encoding, state: Mutex::new(State::Reading(reader)) });
@@ -101,8 +109,31 @@ impl File {
     fn reading<T>(&self, read: impl FnOnce(&mut Reader) -> Result<T>) -> Result<T> {
         match &mut *self.state.lock() {
             State::Reading(reader) => read(reader),
+            other @ State::ReadingBytes(_) => self.refusal(other, "read text from"),
             other => self.refusal(other, "read"),
         }
+    }
+
+    /// Reads in the way that suits the mode.
+    fn reading_either<A: Into<Value>, B: Into<Value>>(
+        &self,
+        text: impl FnOnce(&mut Reader) -> Result<A>,
+        bytes: impl FnOnce(&mut ByteReader) -> Result<B>,
+    ) -> Result<Value> {
+        match &mut *self.state.lock() {
+            State::Reading(reader) => text(reader).map(Into::into),
+            State::ReadingBytes(reader) => bytes(reader).map(Into::into),
+            other => self.refusal(other, "read"),
+        }
+    }
+
+    /// The next line as text or bytes, or `None` at the end.
+    fn next_item(&self) -> Result<Option<Value>> {
+        let line = self.reading_either(
+            |reader| Ok(Some(reader.line()?).filter(|line| !line.is_empty())),
+            |reader| Ok(Some(reader.line()?).filter(|line| !line.0.is_empty())),
+        )?;
+        Ok(Some(line).filter(|line| !matches!(line, Value::None)))
     }
 
     pub fn read_all(&self) -> Result<String> {
@@ -137,35 +168,45 @@ impl File {
 }
 
 family! {
-    /// Opens a text file to read ("r"), write ("w"), append to ("a") or create ("x"). Writes are never buffered.
+    /// Opens a text file to read ("r"), write ("w"), append to ("a") or create ("x"), or any file to read its
+    /// bytes ("rb"). Writes are never buffered.
     /// >>> with open("log.txt", "a") as log { log.write("done\n"); }
     [builtins] fn open(
         file: String, mode: String = "r", buffering: i64 = -1, encoding: Option<String> = None,
         errors: Option<String> = None, newline: Option<String> = None
     ) => {
-        ensure!(buffering != 0, Argument, "`buffering` cannot be 0 for text; leave it out, since writes are not buffered");
+        let is_binary = mode.contains('b');
+        ensure!(!is_binary || [&encoding, &errors, &newline].iter().all(|given| given.is_none()), Argument,
+            "a binary mode takes no `encoding`, `errors` or `newline`");
+        ensure!(is_binary || buffering != 0, Argument,
+            "`buffering` cannot be 0 for text; leave it out, since writes are not buffered");
         let (errors, newline) = (Errors::named(errors.as_deref())?, newline_named(newline.as_deref())?);
         File::open(file, mode, encoding.unwrap_or_else(|| "utf-8".into()), errors, newline).map(Object::new)
     };
 
-    /// The rest of the file, or at most `size` characters.
+    /// The rest of the file, or at most `size` characters or bytes.
     /// >>> write_text("note.txt", "hello"); open("note.txt").read()
-    [File] fn read(file: Arc<File>, size: Option<i64> = -1)
-        => file.reading(|reader| reader.read(size.and_then(|size| size.try_into().ok())));
+    [File] fn read(file: Arc<File>, size: Option<i64> = -1) => {
+        let count = size.and_then(|size| size.try_into().ok());
+        file.reading_either(|reader| reader.read(count), |reader| reader.read(count))
+    };
     /// The next line with its line break, or "" at the end.
     /// >>> write_text("note.txt", "a\nb"); open("note.txt").readline()
-    [File] fn readline(file: Arc<File>) => file.reading(Reader::line);
+    [File] fn readline(file: Arc<File>) => file.reading_either(Reader::line, ByteReader::line);
     /// The remaining lines.
     /// >>> write_text("note.txt", "a\nb"); open("note.txt").readlines()
-    [File] fn readlines(file: Arc<File>) => std::iter::from_fn(|| file.next_line().transpose()).collect::<Result<Vec<_>>>();
+    [File] fn readlines(file: Arc<File>) => std::iter::from_fn(|| file.next_item().transpose()).collect::<Result<Vec<_>>>();
     /// The next line, or None at the end.
     /// >>> write_text("note.txt", "a\nb"); for line in open("note.txt") { print(line); }
-    [File] fn __next__(file: Arc<File>) => file.next_line();
-    /// Goes back to the start of a file that is being read. The offset must be 0.
+    [File] fn __next__(file: Arc<File>) => file.next_item();
+    /// Goes to a byte of a file that is being read, and gives its position. In text the offset must be 0.
     /// >>> write_text("note.txt", "hello"); let f = open("note.txt"); f.read(); f.seek(0)
-    [File] fn seek(file: Arc<File>, offset: i64) => {
-        ensure!(offset == 0, Argument, "a text file can only go back to its start, with `seek(0)`");
-        file.reading(Reader::rewind).map(|()| 0)
+    [File] fn seek(file: Arc<File>, offset: i64, whence: i64 = 0) => {
+        let rewind = |reader: &mut Reader| {
+            ensure!((offset, whence) == (0, 0), Argument, "a text file can only go back to its start, with `seek(0)`");
+            reader.rewind().map(|()| 0)
+        };
+        file.reading_either(rewind, |reader| reader.seek(offset, whence))
     };
     /// Writes text, and gives the number of its characters.
     /// >>> open("note.txt", "w").write("hello")

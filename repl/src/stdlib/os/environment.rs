@@ -7,7 +7,7 @@ use mindtorch::internal::{FromValue, OneOrMany, Rest, ensure, error, family};
 use mindtorch::{Dict, Error, Object, ObjectType, Result, Value};
 
 pub(super) use self::variables::get as variable;
-use crate::stdlib::iterables::{only, tuple};
+use crate::stdlib::iterables::only;
 
 #[cfg(not(target_family = "wasm"))]
 mod variables {
@@ -119,7 +119,8 @@ family! {
     [Environ] fn keys | __iter__(_self: This) => variables::all().into_iter().map(|(name, _)| name).collect::<Vec<_>>();
     /// The variables, each with its value.
     /// >>> os.environ.items()
-    [Environ] fn items(_self: This) => variables::all().into_iter().map(|(name, value)| tuple([name, value])).collect::<Vec<_>>();
+    [Environ] fn items(_self: This)
+        => variables::all().into_iter().map(|(name, value)| Value::tuple([name, value])).collect::<Vec<_>>();
     /// The variables as a dict.
     /// >>> os.environ.copy()
     [Environ] fn copy(_self: This) => snapshot();

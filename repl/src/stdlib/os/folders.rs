@@ -7,7 +7,7 @@ use mindtorch::internal::{EntryKind, family, file_system};
 use mindtorch::{Result, Value};
 
 use super::{failure, is_folder, kind_of, names_in, path, require_parent};
-use crate::stdlib::iterables::{Stepper, tuple};
+use crate::stdlib::iterables::Stepper;
 
 pub(super) fn current_folder() -> Result<String> {
     let folder = file_system().current_folder().map_err(|cause| failure("find", ".", cause))?;
@@ -65,7 +65,7 @@ fn walk(top: String) -> Stepper {
                 names.into_iter().partition(|name| is_folder(&path::join(&folder, name)));
             let inner = folders.iter().rev().map(|name| path::join(&folder, name));
             waiting.extend(inner.filter(|path| !file_system().is_link(Path::new(path))));
-            return Ok(Some(tuple([Value::from(folder), folders.into(), files.into()])));
+            return Ok(Some(Value::tuple([Value::from(folder), folders.into(), files.into()])));
         }
         Ok(None)
     })

@@ -3,12 +3,11 @@
 use std::io::{Seek, SeekFrom};
 use std::path::Path;
 
-use mindtorch::Result;
 use mindtorch::internal::{EntryKind, FromValue, Rest, ensure, error, family, file_system};
+use mindtorch::{Result, Value};
 
 use super::folders::current_folder;
 use super::{environment, failure, is_folder, kind_of};
-use crate::stdlib::iterables::tuple;
 
 pub(in crate::stdlib) fn join(folder: &str, name: &str) -> String {
     match folder {
@@ -80,7 +79,7 @@ family! {
     });
     /// The folder and the last name of a path.
     /// >>> os.path.split("runs/log.txt")
-    ["os.path"] fn split(p: String) => tuple(<[_; 2]>::from(split(&p)));
+    ["os.path"] fn split(p: String) => Value::tuple(<[_; 2]>::from(split(&p)));
     /// A path without its last name.
     /// >>> os.path.dirname("runs/log.txt")
     ["os.path"] fn dirname(p: String) => split(&p).0;
@@ -89,7 +88,7 @@ family! {
     ["os.path"] fn basename(p: String) => split(&p).1;
     /// A path without its extension, and the extension with its dot.
     /// >>> os.path.splitext("runs/log.txt")
-    ["os.path"] fn splitext(p: String) => tuple(<[_; 2]>::from(split_extension(&p)));
+    ["os.path"] fn splitext(p: String) => Value::tuple(<[_; 2]>::from(split_extension(&p)));
     /// A path without needless slashes, `.` and `..`.
     /// >>> os.path.normpath("runs/./a/../log.txt")
     ["os.path"] fn normpath(path: String) => normal(&path);

@@ -10,7 +10,7 @@ use mindtorch::{Dict, Object, ObjectType, Result, Value};
 use super::pattern::{Pattern, Reach, Spans, Text};
 use super::translate::control_character;
 use crate::console::User;
-use crate::stdlib::iterables::{only, tuple};
+use crate::stdlib::iterables::only;
 
 pub(super) struct Match {
     pattern: Arc<Pattern>,
@@ -39,12 +39,12 @@ impl From<Match> for Value {
 
 impl Match {
     pub fn first(pattern: Arc<Pattern>, text: Text, reach: Reach) -> Result<Option<Self>> {
-        Ok(pattern.find(&text, 0, reach)?.map(|spans| Self { pattern, text, spans, landmark: (0, 0) }))
+        Ok(pattern.find(&text, text.window.start, reach)?.map(|spans| Self { pattern, text, spans, landmark: (0, 0) }))
     }
 
     /// Every match that does not overlap the one before.
     pub fn all(pattern: Arc<Pattern>, text: Text) -> impl Iterator<Item = Result<Self>> {
-        let (user, mut landmark, mut onwards) = (User::current(), (0, 0), Some((0, Reach::Anywhere)));
+        let (user, mut landmark, mut onwards) = (User::current(), (0, 0), Some((text.window.start, Reach::Anywhere)));
         let mut step = move || {
             let Some((from, reach)) = onwards.take() else { return Ok(None) };
             user.check_interrupt()?;
@@ -72,6 +72,12 @@ impl Match {
 
     fn named(&self, group: &Value) -> Result<Value> {
         Ok(self.group(self.pattern.group(group)?).into())
+    }
+
+    /// The number of the group that ended last.
+    fn last_group(&self) -> Option<usize> {
+        let ends = self.pattern.closings.iter().filter_map(|&number| Some((self.spans[number].as_ref()?.end, number)));
+        ends.max_by_key(|(end, _)| *end).map(|(_, number)| number)
     }
 
     fn characters_before(&self, byte: usize) -> usize {
@@ -137,7 +143,7 @@ family! {
     [Match] fn group(found: Arc<Match>, groups: Rest = []) => match &groups.0[..] {
         [] => Ok(found.group(0).into()),
         [group] => found.named(group),
-        groups => groups.iter().map(|group| found.named(group)).collect::<Result<Vec<_>>>().map(tuple),
+        groups => groups.iter().map(|group| found.named(group)).collect::<Result<Vec<_>>>().map(Value::tuple),
     };
     /// The text of one group.
     /// >>> re.search(#"(\d+)x"#, "28x32")[1]
@@ -145,7 +151,7 @@ family! {
     /// The text of every group.
     /// >>> re.search(#"(\d+)x(\d+)"#, "28x32").groups()
     [Match] fn groups(found: Arc<Match>, default: Value = None)
-        => tuple(found.groups().map(|text| text.map_or_else(|| default.clone(), Value::from)));
+        => Value::tuple(found.groups().map(|text| text.map_or_else(|| default.clone(), Value::from)));
     /// The text of every named group.
     /// >>> re.search(#"(?P<step>\d+)"#, "step 7").groupdict()
     [Match] fn groupdict(found: Arc<Match>, default: Value = None) => {
@@ -154,7 +160,7 @@ family! {
     };
     /// Where a group starts and ends, in characters; -1 if it took no part.
     /// >>> re.search("b+", "abba").span()
-    [Match] fn span(found: Arc<Match>, group: Value = 0) => tuple(found.span(found.pattern.group(&group)?));
+    [Match] fn span(found: Arc<Match>, group: Value = 0) => Value::tuple(found.span(found.pattern.group(&group)?));
     /// Where a group starts.
     /// >>> re.search("b+", "abba").start()
     [Match] fn start(found: Arc<Match>, group: Value = 0) => found.span(found.pattern.group(&group)?)[0];
@@ -164,6 +170,12 @@ family! {
     /// A replacement, as `sub` takes it, filled from this match.
     /// >>> re.search("(a)(b)", "ab").expand(#"\2\1"#)
     [Match] fn expand(found: Arc<Match>, template: String) => Template::parse(&template, &found.pattern)?.fill(&found);
+    /// The number of the group that ended last, or None.
+    /// >>> re.search("(a)|(b)", "b").lastindex
+    [Match] get lastindex(found: Arc<Match>) => found.last_group();
+    /// The name of the group that ended last, or None.
+    /// >>> re.search(#"(?P<number>\d+)|(?P<word>\w+)"#, "step").lastgroup
+    [Match] get lastgroup(found: Arc<Match>) => found.last_group().and_then(|number| found.pattern.names[number - 1].clone());
     /// The text that was searched.
     /// >>> re.search("b", "abba").string
     [Match] get string(found: Arc<Match>) => &*found.text.content;

@@ -10,20 +10,25 @@ pub(super) mod found;
 use std::sync::Arc;
 
 use mindtorch::internal::{bail, ensure, family};
-use mindtorch::{Object, Result, Value};
+use mindtorch::{Dict, Object, Result, Value};
 
 use self::found::{Match, Template};
 use self::pattern::{Pattern, Reach, Text};
-use super::iterables::{Stepper, tuple};
+use super::iterables::Stepper;
 use crate::python::MAX_LENGTH;
 
 fn find_all(pattern: Arc<Pattern>, text: Text) -> Result<Vec<Value>> {
     let groups = pattern.names.len();
     let texts = |found: Match| match groups {
         0 | 1 => found.group(groups).unwrap_or_default().into(),
-        _ => tuple(found.groups().map(Option::unwrap_or_default)),
+        _ => Value::tuple(found.groups().map(Option::unwrap_or_default)),
     };
     Match::all(pattern, text).map(|found| found.map(texts)).collect()
+}
+
+fn find_each(pattern: Arc<Pattern>, text: Text) -> Stepper {
+    let mut all = Match::all(pattern, text);
+    Stepper::new(move || Ok(all.next().transpose()?.map(Value::from)))
 }
 
 /// The first `count` matches, or all if that is 0.
@@ -76,32 +81,28 @@ fn escape(text: &str) -> String {
     text.chars().flat_map(|character| is_special(character).then_some('\\').into_iter().chain([character])).collect()
 }
 
-// A compiled pattern's methods are these functions, with itself as `pattern`.
 family! {
     /// A pattern that has the functions of `re` as its methods.
     /// >>> re.compile(#"\d+"#).findall("28x32")
     [re] fn compile(pattern: Value, flags: i64 = 0) => Pattern::of(pattern, flags).map(Object::from);
     /// The first match, or None.
     /// >>> re.search(#"\d+"#, "step 12")
-    [re, Pattern] fn search(pattern: Value, string: Text, flags: i64 = 0)
+    [re] fn search(pattern: Value, string: Text, flags: i64 = 0)
         => Match::first(Pattern::of(pattern, flags)?, string, Reach::Anywhere);
     /// The match at the start of the text, or None.
     /// >>> re.match(#"layers\.\d+"#, "layers.3.weight")
-    [re, Pattern] fn match(pattern: Value, string: Text, flags: i64 = 0)
+    [re] fn match(pattern: Value, string: Text, flags: i64 = 0)
         => Match::first(Pattern::of(pattern, flags)?, string, Reach::AtStart);
     /// The match of the whole text, or None.
     /// >>> re.fullmatch(#"\d+"#, "12")
-    [re, Pattern] fn fullmatch(pattern: Value, string: Text, flags: i64 = 0)
+    [re] fn fullmatch(pattern: Value, string: Text, flags: i64 = 0)
         => Match::first(Pattern::of(pattern, flags)?, string, Reach::Whole);
     /// The text of every match; or of its group, or a tuple of its groups.
     /// >>> re.findall(#"\w+"#, "to be, or not")
-    [re, Pattern] fn findall(pattern: Value, string: Text, flags: i64 = 0) => find_all(Pattern::of(pattern, flags)?, string);
+    [re] fn findall(pattern: Value, string: Text, flags: i64 = 0) => find_all(Pattern::of(pattern, flags)?, string);
     /// Gives every match.
     /// >>> for found in re.finditer("a", "banana") { print(found.start()); }
-    [re, Pattern] fn finditer(pattern: Value, string: Text, flags: i64 = 0) => {
-        let mut all = Match::all(Pattern::of(pattern, flags)?, string);
-        Stepper::new(move || Ok(all.next().transpose()?.map(Value::from)))
-    };
+    [re] fn finditer(pattern: Value, string: Text, flags: i64 = 0) => find_each(Pattern::of(pattern, flags)?, string);
     /// The texts between the matches, and those of their groups.
     /// >>> re.split(#"[,;]\s*"#, "a, b;c")
     [re, Pattern] fn split(pattern: Value, string: Text, maxsplit: i64 = 0, flags: i64 = 0)
@@ -114,7 +115,7 @@ family! {
     /// >>> re.subn("a", "o", "banana")
     [re, Pattern] fn subn(pattern: Value, repl: Value, string: Text, count: i64 = 0, flags: i64 = 0) => {
         let (text, count) = substitute(Pattern::of(pattern, flags)?, repl, &string, count)?;
-        tuple([Value::from(text), count.into()])
+        Value::tuple([Value::from(text), count.into()])
     };
     /// A pattern that matches just this text.
     /// >>> re.escape("1+1")
@@ -137,6 +138,30 @@ family! {
     /// The flag with which they know Unicode, as they do by default.
     /// >>> re.UNICODE
     [re] get UNICODE | U() => translate::UNICODE;
+    /// The first match among the characters from `pos` to `endpos`, or None.
+    /// >>> re.compile("a").search("banana", 2)
+    [Pattern] fn search(pattern: Arc<Pattern>, string: Text, pos: i64 = 0, endpos: Option<i64> = None)
+        => Match::first(pattern, string.between(pos, endpos), Reach::Anywhere);
+    /// The match at `pos`, or None.
+    /// >>> re.compile(#"\d+"#).match("step 12", 5)
+    [Pattern] fn match(pattern: Arc<Pattern>, string: Text, pos: i64 = 0, endpos: Option<i64> = None)
+        => Match::first(pattern, string.between(pos, endpos), Reach::AtStart);
+    /// The match of all from `pos` to `endpos`, or None.
+    /// >>> re.compile(#"\d+"#).fullmatch("12")
+    [Pattern] fn fullmatch(pattern: Arc<Pattern>, string: Text, pos: i64 = 0, endpos: Option<i64> = None)
+        => Match::first(pattern, string.between(pos, endpos), Reach::Whole);
+    /// As `re.findall`, from `pos` to `endpos`.
+    /// >>> re.compile(#"\d+"#).findall("28x32")
+    [Pattern] fn findall(pattern: Arc<Pattern>, string: Text, pos: i64 = 0, endpos: Option<i64> = None)
+        => find_all(pattern, string.between(pos, endpos));
+    /// Gives every match from `pos` to `endpos`.
+    /// >>> list(re.compile("a").finditer("banana", 2))
+    [Pattern] fn finditer(pattern: Arc<Pattern>, string: Text, pos: i64 = 0, endpos: Option<i64> = None)
+        => find_each(pattern, string.between(pos, endpos));
+    /// The number of each named group.
+    /// >>> re.compile("(?P<step>.)").groupindex
+    [Pattern] get groupindex(pattern: Arc<Pattern>)
+        => pattern.names.iter().zip(1_i64..).filter_map(|(name, number)| Some((name.clone()?, number))).collect::<Dict>();
     /// The text that it was compiled from.
     /// >>> re.compile("a+").pattern
     [Pattern] get pattern(pattern: Arc<Pattern>) => pattern.source.clone();

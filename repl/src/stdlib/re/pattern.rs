@@ -10,7 +10,9 @@ use mindtorch::internal::{FromValue, bail, ensure, error};
 use mindtorch::{Error, Object, ObjectType, Result, Value};
 use parking_lot::Mutex;
 
-use super::translate::{ASCII, DOTALL, IGNORECASE, MULTILINE, Subject, Translation, UNICODE, VERBOSE, translate};
+use super::translate::{
+    ASCII, DOTALL, IGNORECASE, MULTILINE, Repeats, Subject, Translation, UNICODE, VERBOSE, translate,
+};
 
 /// A few seconds' worth. One search cannot be interrupted, so it must end.
 const MOST_BACKTRACKS: usize = 200_000_000;
@@ -24,14 +26,19 @@ pub(super) enum Reach {
     Whole,
     /// Anywhere, but not empty at the start: what follows an empty match.
     Onwards,
+    /// As `AtStart` and `Whole`, for a search that does not begin at the start of the text.
+    AtPosition,
+    Rest,
 }
 
 pub(super) struct Pattern {
     pub source: String,
     pub flags: i64,
     pub names: Vec<Option<String>>,
+    /// The numbers of the groups, in the order in which they end.
+    pub closings: Vec<usize>,
     /// For each `Reach` and each kind of `Subject`, compiled when it is first needed.
-    variants: [OnceLock<Regex>; 16],
+    variants: [OnceLock<Regex>; 24],
 }
 
 impl ObjectType for Pattern {
@@ -58,7 +65,25 @@ impl ObjectType for Pattern {
 #[derive(Clone)]
 pub(super) struct Text {
     pub content: Arc<str>,
+    /// The bytes from where matches are looked for to where the text is taken to end.
+    pub window: Range<usize>,
     pub subject: Subject,
+}
+
+impl Text {
+    /// With Python's `pos` and `endpos`, which count characters.
+    pub fn between(self, start: i64, end: Option<i64>) -> Self {
+        let byte = |position: i64| {
+            let position = usize::try_from(position.max(0)).unwrap_or(usize::MAX);
+            match self.subject.is_ascii {
+                true => position.min(self.content.len()),
+                false => self.content.char_indices().nth(position).map_or(self.content.len(), |(byte, _)| byte),
+            }
+        };
+        let window = byte(start)..end.map_or(self.content.len(), byte);
+        let subject = Subject { ends_with_newline: self.content[..window.end].ends_with('\n'), ..self.subject };
+        Self { window, subject, ..self }
+    }
 }
 
 impl FromValue for Text {
@@ -69,7 +94,7 @@ impl FromValue for Text {
     fn from_value(value: &Value) -> Result<Option<Self>> {
         let Value::Str(text) = value else { return Ok(None) };
         let subject = Subject { is_ascii: text.is_ascii(), ends_with_newline: text.ends_with('\n') };
-        Ok(Some(Self { content: text.as_str().into(), subject }))
+        Ok(Some(Self { content: text.as_str().into(), window: 0..text.len(), subject }))
     }
 }
 
@@ -80,8 +105,9 @@ fn invalid(source: &str, cause: impl fmt::Display) -> Error {
     error!(Argument, "the pattern `{source}` is not valid: {cause}")
 }
 
-fn translated(source: &str, flags: i64, subject: Subject) -> Result<Translation> {
-    translate(source, flags, subject).map_err(|(cause, at)| invalid(source, format_args!("{cause} at position {at}")))
+fn translated(source: &str, flags: i64, subject: Subject, repeats: Repeats) -> Result<Translation> {
+    translate(source, flags, subject, repeats)
+        .map_err(|(cause, at)| invalid(source, format_args!("{cause} at position {at}")))
 }
 
 impl Pattern {
@@ -117,8 +143,8 @@ impl Pattern {
             "`flags` combines re.I, re.M, re.S, re.X, re.A and re.U, unlike {flags}"
         );
         let subject = Subject { is_ascii: true, ends_with_newline: false };
-        let Translation { names, flags, .. } = translated(source, flags, subject)?;
-        let pattern = Self { source: source.into(), flags, names, variants: Default::default() };
+        let Translation { names, flags, closings, .. } = translated(source, flags, subject, Repeats::AsWritten)?;
+        let pattern = Self { source: source.into(), flags, names, closings, variants: Default::default() };
         pattern.variant(Reach::Anywhere, subject)?;
         Ok(pattern)
     }
@@ -129,25 +155,37 @@ impl Pattern {
         if let Some(regex) = slot.get() {
             return Ok(regex);
         }
-        let text = translated(&self.source, self.flags, subject)?.text;
+        let compile = |repeats| self.compile(reach, subject, repeats);
+        let regex = compile(Repeats::AsWritten).or_else(|_| compile(Repeats::Backtracked))?;
+        Ok(slot.get_or_init(|| regex))
+    }
+
+    fn compile(&self, reach: Reach, subject: Subject, repeats: Repeats) -> Result<Regex> {
+        let text = translated(&self.source, self.flags, subject, repeats)?.text;
         let text = match reach {
             Reach::Anywhere => text,
             Reach::AtStart => format!(r"\A{text}"),
             Reach::Whole => format!(r"\A{text}\z"),
             Reach::Onwards => format!(r"{text}(?!\G)"),
+            Reach::AtPosition => format!(r"\G{text}"),
+            Reach::Rest => format!(r"\G{text}\z"),
         };
-        let regex =
-            RegexBuilder::new(&text).backtrack_limit(MOST_BACKTRACKS).build().map_err(|problem| match problem {
-                // Its position is one in the translation.
-                fancy_regex::Error::ParseError(_, cause) => invalid(&self.source, cause),
-                other => invalid(&self.source, other),
-            })?;
-        Ok(slot.get_or_init(|| regex))
+        RegexBuilder::new(&text).backtrack_limit(MOST_BACKTRACKS).build().map_err(|problem| match problem {
+            // Its position is one in the translation.
+            fancy_regex::Error::ParseError(_, cause) => invalid(&self.source, cause),
+            other => invalid(&self.source, other),
+        })
     }
 
     /// The first match at or after the byte `from`.
     pub fn find(&self, text: &Text, from: usize, reach: Reach) -> Result<Option<Spans>> {
-        let found = self.variant(reach, text.subject)?.captures_from_pos(&text.content, from);
+        let reach = match reach {
+            _ if from > text.window.end => return Ok(None),
+            Reach::AtStart if from > 0 => Reach::AtPosition,
+            Reach::Whole if from > 0 => Reach::Rest,
+            other => other,
+        };
+        let found = self.variant(reach, text.subject)?.captures_from_pos(&text.content[..text.window.end], from);
         let found =
             found.map_err(|cause| error!(Argument, "the pattern `{}` backtracks too much: {cause}", self.source))?;
         Ok(found

@@ -28,6 +28,32 @@ pub(super) struct Translation {
     pub names: Vec<Option<String>>,
     /// Those given, and those that the pattern starts with.
     pub flags: i64,
+    /// The numbers of the groups, in the order of their closing parentheses.
+    pub closings: Vec<usize>,
+}
+
+/// Who carries out the repeats of a group, and counted repeats.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Repeats {
+    /// An automaton where the crate can, which is fastest. The crate refuses a repeat of what has no width, and counts
+    /// that make the automaton too large, as `\w{1,1000}` does for Unicode.
+    AsWritten,
+    Backtracked,
+}
+
+/// Holds everywhere, and only the backtracking engine can test it.
+const ALWAYS: &str = r"(?!\z.)";
+/// Matches nothing, as half of a surrogate pair does in any text.
+const NO_CHARACTER: &str = r"[^\x00-\x{10ffff}]";
+
+/// A group whose end is still to come.
+struct Open {
+    /// Where it starts in the pattern, and in the translation.
+    start: usize,
+    written_at: usize,
+    outer_flags: i64,
+    /// If it captures.
+    number: Option<usize>,
 }
 
 struct Translator {
@@ -35,26 +61,39 @@ struct Translator {
     at: usize,
     subject: Subject,
     out: Translation,
-    /// Where each open group starts, and the flags outside it.
-    open: Vec<(usize, i64)>,
+    repeats: Repeats,
+    open: Vec<Open>,
 }
 
-pub(super) fn translate(pattern: &str, flags: i64, subject: Subject) -> Result<Translation, Problem> {
-    let out = Translation { text: String::new(), names: Vec::new(), flags };
-    let mut translator = Translator { pattern: pattern.chars().collect(), at: 0, subject, out, open: Vec::new() };
+pub(super) fn translate(pattern: &str, flags: i64, subject: Subject, repeats: Repeats) -> Result<Translation, Problem> {
+    let out = Translation { text: String::new(), names: Vec::new(), flags, closings: Vec::new() };
+    let mut translator =
+        Translator { pattern: pattern.chars().collect(), at: 0, subject, out, repeats, open: Vec::new() };
     translator.run()?;
     let Translation { text, flags, .. } = &mut translator.out;
     *text = if *flags & IGNORECASE == 0 { format!("(?:{text})") } else { format!("(?i:{text})") };
     Ok(translator.out)
 }
 
-fn literal(character: char) -> String {
-    if character.is_alphanumeric() { character.into() } else { format!("\\x{{{:x}}}", u32::from(character)) }
+fn literal(code: u32) -> String {
+    match char::from_u32(code) {
+        Some(character) if character.is_alphanumeric() => character.into(),
+        Some(_) => format!("\\x{{{code:x}}}"),
+        None => NO_CHARACTER.into(),
+    }
+}
+
+/// A range in a class, without the surrogates at its ends.
+fn range(low: u32, high: u32) -> String {
+    let is_surrogate = |code| char::from_u32(code).is_none();
+    let (low, high) = (if is_surrogate(low) { 0xe000 } else { low }, if is_surrogate(high) { 0xd7ff } else { high });
+    if low <= high { format!("{}-{}", literal(low), literal(high)) } else { NO_CHARACTER.into() }
 }
 
 /// One member of a character class.
 enum Member {
-    One(char),
+    /// By its code, which may be a surrogate's.
+    One(u32),
     Class(String),
 }
 
@@ -82,17 +121,24 @@ impl Translator {
     }
 
     fn run(&mut self) -> Result<(), Problem> {
-        let mut can_repeat = false;
+        // Where the translation has what a quantifier would apply to.
+        let mut repeatable = None;
         while let Some(character) = self.next() {
             let start = self.at - 1;
             if let Some(repeat) = self.repeat(character) {
-                if !std::mem::take(&mut can_repeat) {
-                    return Err(("nothing to repeat".into(), start));
+                let operand = repeatable.take().ok_or(("nothing to repeat".to_owned(), start))?;
+                if is_backwards(&repeat) {
+                    return Err(("min repeat greater than max repeat".into(), start + 1));
+                }
+                if self.repeats == Repeats::Backtracked && (character == '{' || self.out.text.ends_with(')')) {
+                    let operand = self.out.text.split_off(operand);
+                    _ = write!(self.out.text, "(?:{ALWAYS}{operand}{ALWAYS})");
                 }
                 let manner = self.take_while(1, |next| matches!(next, '?' | '+'));
                 _ = write!(self.out.text, "{repeat}{manner}");
                 continue;
             }
+            let mut written_at = self.out.text.len();
             let piece = match character {
                 ' ' | '\t'..='\r' if self.has(VERBOSE) => continue,
                 '#' if self.has(VERBOSE) => {
@@ -105,7 +151,9 @@ impl Translator {
                 }
                 '(' => self.group(start)?,
                 ')' => {
-                    self.out.flags = self.open.pop().ok_or(("unbalanced parenthesis".to_owned(), start))?.1;
+                    let group = self.open.pop().ok_or(("unbalanced parenthesis".to_owned(), start))?;
+                    (self.out.flags, written_at) = (group.outer_flags, group.written_at);
+                    self.out.closings.extend(group.number);
                     ")".into()
                 }
                 '[' => self.class(start)?,
@@ -114,13 +162,14 @@ impl Translator {
                 '^' | '$' if self.has(MULTILINE) => format!("(?m:{character})"),
                 '$' if self.subject.ends_with_newline => r"(?=\n?\z)".into(),
                 '.' | '^' | '$' | '|' => character.into(),
-                _ => literal(character),
+                _ => literal(character.into()),
             };
-            can_repeat = !matches!(character, '|' | '^' | '$') && (character != '(' || piece.ends_with(')'));
-            can_repeat &= self.open.last().is_none_or(|(opened, _)| *opened != start);
+            let can_repeat = !matches!(character, '|' | '^' | '$') && (character != '(' || piece.ends_with(')'));
+            let opens_group = self.open.last().is_some_and(|group| group.start == start);
+            repeatable = (can_repeat && !opens_group).then_some(written_at);
             self.out.text += &piece;
         }
-        self.open.pop().map_or(Ok(()), |(start, _)| Err(("missing ), unterminated subpattern".into(), start)))
+        self.open.pop().map_or(Ok(()), |group| Err(("missing ), unterminated subpattern".into(), group.start)))
     }
 
     /// The quantifier that starts with this character. A brace that starts none is a literal.
@@ -151,7 +200,7 @@ impl Translator {
 
     /// Names are kept here, since fancy-regex refuses to refer by number once any group has a name.
     fn group(&mut self, start: usize) -> Result<String, Problem> {
-        let outside = self.out.flags;
+        let outer_flags = self.out.flags;
         let piece = if !self.eat("?") {
             self.out.names.push(None);
             "(".into()
@@ -185,7 +234,8 @@ impl Translator {
                 _ => return Err(("unknown extension".into(), start + 1)),
             }
         };
-        self.open.push((start, outside));
+        let number = (piece == "(").then_some(self.out.names.len());
+        self.open.push(Open { start, written_at: self.out.text.len(), outer_flags, number });
         Ok(piece)
     }
 
@@ -220,7 +270,7 @@ impl Translator {
             Some('B') if !self.subject.is_ascii => format!("(?:(?<={word})(?={word})|(?<!{word})(?!{word}))"),
             Some(anchor) => format!("\\{anchor}"),
             None => match self.escaped_member(start)? {
-                Member::One(character) => literal(character),
+                Member::One(code) => literal(code),
                 Member::Class(class) => class,
             },
         })
@@ -230,7 +280,7 @@ impl Translator {
         let letter = self.next().ok_or(("bad escape (end of pattern)".to_owned(), start))?;
         let mut hexadecimal = |count| {
             let digits = self.take_while(count, |next| next.is_ascii_hexdigit());
-            u32::from_str_radix(&digits, 16).ok().filter(|_| digits.len() == count).and_then(char::from_u32)
+            u32::from_str_radix(&digits, 16).ok().filter(|&code| digits.len() == count && code <= char::MAX.into())
         };
         let character = match letter {
             'x' => hexadecimal(2),
@@ -239,10 +289,10 @@ impl Translator {
             'd' | 'D' | 's' | 'S' | 'w' | 'W' => return Ok(Member::Class(self.named_class(letter))),
             '0'..='7' => {
                 let digits = format!("{letter}{}", self.take_while(2, |next| next.is_digit(8)));
-                u8::from_str_radix(&digits, 8).ok().map(char::from)
+                u8::from_str_radix(&digits, 8).ok().map(u32::from)
             }
-            _ if letter.is_ascii_alphanumeric() => control_character(letter),
-            _ => Some(letter),
+            _ if letter.is_ascii_alphanumeric() => control_character(letter).map(u32::from),
+            _ => Some(letter.into()),
         };
         let spelled = || self.pattern[start..self.at].iter().collect::<String>();
         character.map(Member::One).ok_or_else(|| (format!("bad escape {}", spelled()), start))
@@ -251,16 +301,16 @@ impl Translator {
     fn member(&mut self, class_start: usize) -> Result<Member, Problem> {
         match self.next().ok_or(("unterminated character set".to_owned(), class_start))? {
             '\\' => self.escaped_member(self.at - 1),
-            other => Ok(Member::One(other)),
+            other => Ok(Member::One(other.into())),
         }
     }
 
     /// Every member is spelled out, because `[`, `&&`, `--` and `~~` are operators in the crate's classes.
     fn class(&mut self, start: usize) -> Result<String, Problem> {
         let mut class = String::from(if self.eat("^") { "[^" } else { "[" });
-        let spelled = |character: char| match character {
-            '-' | '&' | '~' => format!("[{character}]"),
-            _ => literal(character),
+        let spelled = |code: u32| match char::from_u32(code) {
+            Some(character @ ('-' | '&' | '~')) => format!("[{character}]"),
+            _ => literal(code),
         };
         loop {
             let (at, first) = (self.at, self.member(start)?);
@@ -268,9 +318,7 @@ impl Translator {
             class += &match (first, is_range.then(|| self.member(start)).transpose()?) {
                 (Member::One(only), None) => spelled(only),
                 (Member::Class(inner), None) => inner,
-                (Member::One(low), Some(Member::One(high))) if low <= high => {
-                    format!("{}-{}", literal(low), literal(high))
-                }
+                (Member::One(low), Some(Member::One(high))) if low <= high => range(low, high),
                 _ => return Err(("bad character range".into(), at)),
             };
             if self.eat("]") {
@@ -278,6 +326,14 @@ impl Translator {
             }
         }
     }
+}
+
+/// Whether a quantifier is like `{3,2}`.
+fn is_backwards(repeat: &str) -> bool {
+    let bounds = repeat.trim_matches(['{', '}']).split_once(',');
+    bounds.is_some_and(
+        |(least, most)| matches!((least.parse::<u64>(), most.parse()), (Ok(least), Ok(most)) if least > most),
+    )
 }
 
 /// What `\n` and its kin stand for.

@@ -66,7 +66,7 @@ impl Lowerer<'_> {
     pub(super) fn with(&mut self, context: &Expr, alias: Option<&Ident>, body: &Block) -> Result<Op> {
         let context = self.expression(context)?;
         self.open_block();
-        let alias = alias.map(|alias| self.bind(&alias.name, Role::Let));
+        let alias = alias.map(|alias| self.bind(&alias.name, Role::Alias));
         let body = self.finish_block(body, context.at)?;
         Ok(Op::With(Box::new(With { context, alias, body })))
     }

@@ -98,9 +98,9 @@ struct Lowerer<'a> {
     /// What this text defines at the top level, wherever it does so.
     globals: HashSet<Name>,
     top_level_variables: HashSet<Name>,
-    /// Where functions read those variables, and which of them a top-level loop hides with its own.
+    /// Where functions read those variables, and which of them a top-level loop or `with` hides with its own.
     top_level_reads: Vec<(Name, usize)>,
-    hidden_by_loops: HashSet<Name>,
+    hidden_at_top_level: HashMap<Name, &'static str>,
     /// The position of each name in the table of globals.
     global_indices: HashMap<Name, usize>,
     /// The offset of the class being lowered.
@@ -137,7 +137,7 @@ fn lower_knowing(
         globals: HashSet::new(),
         top_level_variables: context.variables.iter().cloned().collect(),
         top_level_reads: Vec::new(),
-        hidden_by_loops: HashSet::new(),
+        hidden_at_top_level: HashMap::new(),
         global_indices: HashMap::new(),
         class: None,
         mode,

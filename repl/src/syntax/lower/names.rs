@@ -13,6 +13,8 @@ pub(super) enum Role {
     Constant,
     Parameter,
     Loop,
+    /// The name after `as` in a `with`.
+    Alias,
     /// A nested function.
     Function,
 }
@@ -21,8 +23,8 @@ pub(super) struct Binding {
     pub name: Name,
     pub role: Role,
     slot: usize,
-    /// A loop variable of the same name has hidden it since it was last assigned. Python would have overwritten it.
-    was_hidden: bool,
+    /// The loop or `with` whose variable has hidden it since it was last assigned. Python would have overwritten it.
+    hidden_by: Option<&'static str>,
 }
 
 impl Frame {
@@ -91,14 +93,15 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn bind_slot(&mut self, name: &Name, role: Role, slot: usize) {
-        if role == Role::Loop
+        if matches!(role, Role::Loop | Role::Alias)
             && let Some(hidden) = self.frame.find(name)
         {
-            hidden.was_hidden = true;
-            self.hidden_by_loops.extend(self.outer.is_empty().then(|| name.clone()));
+            let statement = if role == Role::Loop { "loop" } else { "`with` block" };
+            hidden.hidden_by = Some(statement);
+            self.hidden_at_top_level.extend(self.outer.is_empty().then(|| (name.clone(), statement)));
         }
         if let Some(block) = self.frame.blocks.last_mut() {
-            block.variables.push(Binding { name: name.clone(), role, slot, was_hidden: false });
+            block.variables.push(Binding { name: name.clone(), role, slot, hidden_by: None });
         }
     }
 
@@ -174,9 +177,9 @@ impl Lowerer<'_> {
             return Ok(Root::Global(global));
         };
         let is_constant = binding.role == Role::Constant;
-        if std::mem::take(&mut binding.was_hidden) {
+        if let Some(statement) = binding.hidden_by.take() {
             let message =
-                format!("`{name}` still has its value from before the loop, whose `{name}` was a new variable");
+                format!("`{name}` still has its value from before the {statement}, whose `{name}` was a new variable");
             self.warn(at, message);
         }
         Ok(Root::Variable { variable, name: name.clone(), is_constant })
@@ -206,13 +209,15 @@ impl Lowerer<'_> {
         Global { name: name.clone(), index: self.global_index(name), at, is_variable, out_of_scope, nearby }
     }
 
-    /// Python's loop would have assigned the variable that a function reads.
+    /// Python's loop or `with` would have assigned the variable that a function reads.
     pub(super) fn warn_of_hidden_reads(&mut self) {
         for (name, at) in std::mem::take(&mut self.top_level_reads) {
-            if self.hidden_by_loops.remove(&name) {
+            if let Some(statement) = self.hidden_at_top_level.remove(&name) {
                 self.warn(
                     at,
-                    format!("this is the top-level `{name}`, never the loop's `{name}`; pass that as an argument"),
+                    format!(
+                        "this is the top-level `{name}`, never the {statement}'s `{name}`; pass that as an argument"
+                    ),
                 );
             }
         }
@@ -233,7 +238,7 @@ impl Lowerer<'_> {
         let is_constant = match self.variable(name) {
             Some((_, binding)) if binding.role == Role::Constant => true,
             Some((variable, binding)) => {
-                binding.was_hidden = false;
+                binding.hidden_by = None;
                 return self.check_outer_assignment(name, at).map(|()| Target::Variable(variable));
             }
             None if &**name == "this" => return self.this(at).map(Target::Variable),

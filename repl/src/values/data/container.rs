@@ -9,7 +9,7 @@ use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use mindtorch::internal::{Shallow, spend_memory};
+use mindtorch::internal::{DictWatch, Shallow, spend_memory};
 use mindtorch::{Dict, Object};
 
 use super::twin::{self, Origin, Twins};
@@ -63,6 +63,16 @@ pub(in crate::values) struct Body<T: Default + 'static> {
     twins: OnceLock<Arc<Twins>>,
     /// Shared with the copies that Python would not have made. It is 0 until somebody asks.
     identity: AtomicUsize,
+    /// The dict that the elements were listed from, of which Python would have given a live view.
+    view: Option<Box<(DictWatch, Part)>>,
+}
+
+/// What is listed of each entry of a dict.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Part {
+    Keys,
+    Values,
+    Items,
 }
 
 impl<T: Default> Deref for Body<T> {
@@ -145,6 +155,7 @@ impl<T: Elements> Container<T> {
     pub fn to_mut(&mut self) -> &mut T {
         let body = Arc::make_mut(&mut self.0);
         *body.summary.get_mut() = 0;
+        body.view = None;
         &mut body.elements
     }
 
@@ -206,6 +217,20 @@ impl<T: Elements> Container<T> {
             self.0.summary.store(summarize(), Relaxed);
         }
         self.0.summary.load(Relaxed)
+    }
+}
+
+impl List {
+    /// The `elements`, which are this part of each entry that the dict has now.
+    pub fn listed_from(dict: &Dict, part: Part, elements: Array) -> Self {
+        spend_memory(elements.bytes());
+        let view = Some(Box::new((dict.watch(), part)));
+        Self(Arc::new(Body { elements: Shallow(elements), view, ..Body::default() }))
+    }
+
+    /// The dict that it was listed from, unless the list has been changed since.
+    pub fn view(&self) -> Option<(DictWatch, Part)> {
+        self.0.view.as_deref().cloned()
     }
 }
 

@@ -102,6 +102,19 @@ impl Dynamic {
         if let Self::Handle(handle) = self { Ok(Arc::unwrap_or_clone(handle)) } else { Err(self) }
     }
 
+    /// `handle` as a value, in this one's allocation if nothing else holds that, as with `x * w` in `x * w + b`.
+    #[inline]
+    pub fn reused_for(mut self, handle: Handle) -> Self {
+        if let Self::Handle(spent) = &mut self
+            && Arc::strong_count(spent) == 1
+            && let Some(room) = Arc::get_mut(spent)
+        {
+            *room = handle;
+            return self;
+        }
+        handle.into()
+    }
+
     /// A script reads the value.
     #[inline]
     pub fn note_read(&self) {

@@ -5,21 +5,31 @@ use mindtorch::internal::{Tracer, WeakLink, tensors_are_traced};
 
 use super::add_suspect;
 use crate::values::class::Instance;
-use crate::values::{Cell, Dynamic, Handle, handle};
+use crate::values::{Cell, Dynamic, Handle, List, Map, acyclic, handle};
 
 impl Dynamic {
     /// Reports the shared values that this one owns.
     #[inline]
     pub fn trace(&self, tracer: &mut Tracer) {
         match self {
-            Self::List(items) => {
-                tracer.holds(&items.0, |items, tracer| items.iter().for_each(|item| item.trace(tracer)))
-            }
-            Self::Map(map) => tracer.holds(&map.0, |map, tracer| map.values().for_each(|item| item.trace(tracer))),
+            Self::List(items) => items.trace(tracer),
+            Self::Map(map) => map.trace(tracer),
             Self::Handle(handle) if matches!(**handle, Handle::Library(Value::Tensor(_))) && !tensors_are_traced() => {}
             Self::Handle(handle) => tracer.holds(handle, Handle::trace),
             _ => {}
         }
+    }
+}
+
+impl List {
+    pub fn trace(&self, tracer: &mut Tracer) {
+        tracer.holds(&self.0, |items, tracer| items.iter().for_each(|item| item.trace(tracer)));
+    }
+}
+
+impl Map {
+    pub fn trace(&self, tracer: &mut Tracer) {
+        tracer.holds(&self.0, |map, tracer| map.values().for_each(|item| item.trace(tracer)));
     }
 }
 
@@ -37,7 +47,7 @@ impl Cell {
 }
 
 impl Handle {
-    /// Classes and packages last as long as their interpreter, and an iterator does not show what it holds.
+    /// Classes and packages last as long as their interpreter.
     pub(in crate::values) fn trace(&self, tracer: &mut Tracer) {
         match self {
             Self::Library(value) => value.trace(tracer),
@@ -46,6 +56,14 @@ impl Handle {
             Self::Instance(instance) => tracer.holds_changeable(instance, Instance::trace, Instance::release),
             Self::Shared(list) => list.trace(tracer),
             Self::Native(native) => tracer.holds(native, |native, tracer| native.trace(tracer)),
+            Self::Iterator(items) => tracer.holds_changeable(
+                items,
+                |items, tracer| items.try_lock().iter().for_each(|items| items.trace(tracer)),
+                |items| {
+                    let unfinished = std::mem::replace(&mut *items.lock(), acyclic([]));
+                    drop(unfinished);
+                },
+            ),
             _ => {}
         }
     }
@@ -58,12 +76,13 @@ impl Handle {
             Self::Instance(instance) => WeakLink::new(instance, |shared, tracer| Self::Instance(shared).trace(tracer)),
             Self::Shared(list) => WeakLink::new(&list.0, |shared, tracer| Cell(shared).trace(tracer)),
             Self::Native(native) => WeakLink::new(native, |shared, tracer| Self::Native(shared).trace(tracer)),
+            Self::Iterator(items) => WeakLink::new(items, |shared, tracer| Self::Iterator(shared).trace(tracer)),
             _ => return None,
         })
     }
 }
 
-/// A new instance, closure, bound method, shared list or native container.
+/// A new instance, closure, generator, bound method, shared list or native container.
 pub(crate) fn suspect(new: Handle) -> Handle {
     add_suspect(|| new.weak_link());
     new
@@ -72,7 +91,7 @@ pub(crate) fn suspect(new: Handle) -> Handle {
 /// A value that is being stored. A cycle that has none of the above consists of what this notes.
 #[inline]
 pub(crate) fn suspect_stored(value: &Dynamic) {
-    if let Some(stored @ Handle::Library(Value::Dict(_) | Value::Object(_))) = handle(value) {
+    if let Some(stored @ (Handle::Library(Value::Dict(_) | Value::Object(_)) | Handle::Iterator(_))) = handle(value) {
         add_suspect(|| stored.weak_link());
     }
 }

@@ -2,66 +2,89 @@
 
 use super::{Held, Purpose};
 use crate::fault::{fail, fault};
-use crate::python::slice::position;
-use crate::values::compare::{find, same_element};
+use crate::python::slice::{Span, position};
+use crate::values::compare::{contains, find, same_element};
 use crate::values::operators::reserve;
-use crate::values::{Args, Array, Dynamic, Result, collect, repr, sorted, to_index};
+use crate::values::{Args, Array, Dynamic, Result, RowWith, builtins, collect, repr, sorted};
 
-pub(super) const NAMES: &[&str] = &[
-    "append", "push", "extend", "insert", "pop", "remove", "clear", "reverse", "sort", "copy", "index", "index_of",
-    "count", "contains", "len",
-];
+builtins! {
+    list: &mut dyn Held;
+
+    /// Adds an item at the end.
+    /// >>> let losses = []; losses.append(0.5); losses
+    [list] fn append | push(value: Dynamic) => {
+        let item = list.admit(value);
+        list.edit_list(Purpose::Change, |items| reserve(items, 1).map(|()| items.push(item)))
+    };
+    /// Removes and gives the item at an index, or the last.
+    /// >>> let stack = [1, 2]; stack.pop()
+    [list] fn pop(index: Option<i64> = None) => list.edit_list(Purpose::Result, |items| match index {
+        Some(index) => Ok(items.remove(position(index, items.len())?)),
+        None => items.pop().ok_or_else(|| fault!("cannot pop from an empty array")),
+    });
+    /// The number of items.
+    /// >>> [1, 2].len()
+    [list] fn len() => list.list()?.len() as i64;
+    /// Adds each item of an iterable.
+    /// >>> let ids = [1]; ids.extend([2, 3]); ids
+    [list] fn extend(value: Dynamic) => {
+        let more: Array = collect(value)?.into_iter().map(|item| list.admit(item)).collect();
+        list.edit_list(Purpose::Change, |items| reserve(items, more.len()).map(|()| items.extend(more)))
+    };
+    /// Adds an item before an index.
+    /// >>> let ids = [2]; ids.insert(0, 1); ids
+    [list] fn insert(index: i64, item: Dynamic) => {
+        let item = list.admit(item);
+        list.edit_list(Purpose::Change, |items| {
+            let length = items.len() as i64;
+            let position = if index < 0 { index + length } else { index }.clamp(0, length);
+            reserve(items, 1).map(|()| items.insert(position as usize, item))
+        })
+    };
+    /// Removes the first item that equals the value. There must be one.
+    /// >>> let ids = [5, 7]; ids.remove(5); ids
+    [list] fn remove(value: Dynamic) => {
+        let found = locate(&list.list()?, "remove", &value)?;
+        list.edit_list(Purpose::Change, |items| Ok(items.remove(position(found as i64, items.len())?))).map(drop)
+    };
+    /// Removes every item.
+    /// >>> let ids = [1]; ids.clear(); ids
+    [list] fn clear() => change(list, Purpose::Change, Array::clear);
+    /// Turns the order around.
+    /// >>> let ids = [1, 2]; ids.reverse(); ids
+    [list] fn reverse() => change(list, Purpose::Change, |items| items.reverse());
+    /// Puts the items in order, or in that of what `key` gives for them. Equal ones keep their order.
+    /// >>> let words = ["bb", "a"]; words.sort(key=len); words
+    [list] fn sort(key: Option<Dynamic> = None, reverse: Option<Dynamic> = false) => {
+        let sorted = sorted(list.list()?.into_elements()?, key, reverse)?;
+        replace(list, Purpose::Change, sorted)
+    };
+    /// Another list of the same items, whose changes are meant to stay apart.
+    /// >>> [1, 2].copy()
+    [list] fn copy() => list.list()?.into_elements();
+    /// The position of the first item from `start` to `stop` that equals the value. There must be one.
+    /// >>> ["a", "b"].index("b")
+    [list] fn index(value: Dynamic, start: i64 = 0, stop: Option<i64> = None) => {
+        let items = list.list()?;
+        let span = Span::of_slice(Some(start), stop, 1, items.len())?;
+        locate(&items[span.start as usize..][..span.len()], "index", &value)? as i64 + span.start
+    };
+    /// The position of the first item that equals the value, or that a function accepts; -1 if there is none.
+    /// >>> ["a", "b"].index_of("c")
+    [list] fn index_of(value: Dynamic) => find(&list.list()?, &value)?.map_or(-1, |position| position as i64);
+    /// How many items equal the value.
+    /// >>> [1, 2, 1].count(1)
+    [list] fn count(value: Dynamic) => list.list()?.iter().map(|item| same_element(item, &value).map(i64::from)).sum::<Result<i64>>();
+    /// Whether an item equals the value, as `in` tells.
+    /// >>> [1, 2].contains(2)
+    [list] fn contains(value: Dynamic) => contains(list.value()?, &value);
+}
 
 pub(super) fn call(list: &mut dyn Held, name: &str, args: &mut Args) -> Result<Option<Dynamic>> {
-    Ok(Some(match name {
-        "append" | "push" => {
-            let item = list.admit(args.take().only(name)?);
-            list.edit_list(Purpose::Change, |items| reserve(items, 1).map(|()| items.push(item)))?
-        }
-        "extend" => {
-            let more: Array = collect(args.take().only(name)?)?.into_iter().map(|item| list.admit(item)).collect();
-            list.edit_list(Purpose::Change, |items| reserve(items, more.len()).map(|()| items.extend(more)))?
-        }
-        "insert" => {
-            let ([index, item], []) = args.take().bind(name, ["index", "item"], [])?;
-            let (index, item) = (to_index(&index, "an index")?, list.admit(item));
-            list.edit_list(Purpose::Change, |items| {
-                let length = items.len() as i64;
-                let position = if index < 0 { index + length } else { index }.clamp(0, length);
-                reserve(items, 1).map(|()| items.insert(position as usize, item))
-            })?
-        }
-        "pop" => {
-            let ([], [index]) = args.take().bind(name, [], ["index"])?;
-            let index = index.map(|index| to_index(&index, "an index")).transpose()?;
-            list.edit_list(Purpose::Result, |items| match index {
-                Some(index) => Ok(items.remove(position(index, items.len())?)),
-                None => items.pop().ok_or_else(|| fault!("cannot pop from an empty array")),
-            })?
-        }
-        "remove" => {
-            let found = locate(&list.list()?, name, args.take())?;
-            list.edit_list(Purpose::Change, |items| Ok(items.remove(position(found as i64, items.len())?)))?;
-            Dynamic::None
-        }
-        "clear" | "reverse" => {
-            args.take().none(name)?;
-            change(list, Purpose::Change, |items| if name == "clear" { items.clear() } else { items.reverse() })?
-        }
-        "sort" => {
-            let ([], [key, reverse]) = args.take().bind(name, [], ["key", "reverse"])?;
-            let sorted = sorted(list.list()?.into_elements()?, key, reverse)?;
-            replace(list, Purpose::Change, sorted)?
-        }
-        "index" => (locate(&list.list()?, name, args.take())? as i64).into(),
-        "index_of" => find(&list.list()?, &args.take().only(name)?)?.map_or(-1, |position| position as i64).into(),
-        "count" => {
-            let wanted = args.take().only(name)?;
-            list.list()?.iter().map(|item| same_element(item, &wanted).map(i64::from)).sum::<Result<i64>>()?.into()
-        }
-        "copy" => args.take().none(name).and(list.list())?.into_elements()?.into(),
-        _ => return rhais(list, name, args),
-    }))
+    match RowWith::find(ROWS, name) {
+        Some(row) => (row.body)(list, &mut row.binder(args)).map(Some),
+        None => rhais(list, name, args),
+    }
 }
 
 /// Rhai's methods for one element or one end, which ignore a position that does not exist.
@@ -104,10 +127,9 @@ pub(super) fn replace(list: &mut dyn Held, purpose: Purpose, elements: Array) ->
     change(list, purpose, |items| *items = elements)
 }
 
-fn locate(items: &[Dynamic], method: &str, args: Args) -> Result<usize> {
-    let item = args.only(method)?;
-    match find(items, &item)? {
+fn locate(items: &[Dynamic], method: &str, item: &Dynamic) -> Result<usize> {
+    match find(items, item)? {
         Some(position) => Ok(position),
-        None => fail!("{method}() looks for a value, and {} is not in the array", repr(&item)?),
+        None => fail!("{method}() looks for a value, and {} is not in the array", repr(item)?),
     }
 }

@@ -2,31 +2,23 @@
 
 use super::array::replace;
 use super::{Held, Purpose};
-use crate::fault::fail;
+use crate::fault::{fail, fault};
 use crate::values::compare::merge_sort;
 use crate::values::convert::is_tensor;
+use crate::values::rows::{Argument, Binder};
 use crate::values::{
-    Args, Array, Dynamic, Handle, Result, call_handle, collect, handle, identical, is_callable, is_pair, to_number,
-    truth,
+    Args, Array, Dynamic, Handle, Result, RowWith, builtins, call_handle, collect, handle, identical, is_callable,
+    is_pair, to_number, truth, type_name,
 };
 
-pub(super) const NAMES: &[&str] = &[
-    "map",
-    "filter",
-    "reduce",
-    "reduce_rev",
-    "for_each",
-    "some",
-    "all",
-    "find",
-    "find_map",
-    "retain",
-    "drain",
-    "sort_by",
-    "zip",
-];
-
 struct Callback(Handle);
+
+impl Argument for Callback {
+    fn take(binder: &mut Binder<'_>) -> Result<Self> {
+        let function = <Dynamic as Argument>::take(binder)?.into_handle();
+        function.map(Self).map_err(|other| fault!("this {} is not a function", type_name(&other)))
+    }
+}
 
 impl Callback {
     /// Calls it with `leading`, then the item (or with the item as `this`), then the position if it wants that too.
@@ -84,7 +76,13 @@ pub(super) fn call(list: &mut dyn Held, name: &str, args: &mut Args) -> Result<O
     let Some(callback) = function.filter(is_callback).map(Callback) else { return Ok(None) };
     // The callback may read the list, so it works on a copy.
     let mut items = list.list()?.into_elements()?;
-    let result = run(&callback, &mut items, name, args)?;
+    let result = match RowWith::find(ROWS, if name == "sort" { "sort_by" } else { name }) {
+        Some(row) => (row.body)(&mut items, &mut row.binder(args))?,
+        None => {
+            args.take().only(name)?;
+            callback.search(&mut items, true)?.map_or(-1, |position| position as i64).into()
+        }
+    };
     match name {
         "sort" | "sort_by" => _ = replace(list, Purpose::Change, items)?,
         "retain" | "drain" => _ = replace(list, Purpose::Result, items)?,
@@ -96,51 +94,57 @@ pub(super) fn call(list: &mut dyn Held, name: &str, args: &mut Args) -> Result<O
     Ok(Some(result))
 }
 
-fn run(callback: &Callback, items: &mut Array, name: &str, args: &mut Args) -> Result {
-    match name {
-        "reduce" | "reduce_rev" => return reduce(items, callback, name, args.take()),
-        "zip" => {
-            let ([others, _], []) = args.take().bind(name, ["other", "function"], [])?;
-            let pairs = items.iter().zip(collect(others)?).enumerate();
-            let zipped =
-                pairs.map(|(position, (item, mut other))| callback.on(Some(item.clone()), &mut other, position));
-            return Ok(zipped.collect::<Result<Array>>()?.into());
-        }
-        _ => drop(args.take().only(name)?),
-    }
-    Ok(match name {
-        "map" => callback.map(items)?.into(),
-        "for_each" => callback.map(items).map(|_| Dynamic::UNIT)?,
-        "filter" => {
-            let [accepted, _] = callback.partition(items)?;
-            accepted.into()
-        }
-        "retain" | "drain" => {
-            let [accepted, others] = callback.partition(items)?;
-            let (kept, removed) = if name == "retain" { (accepted, others) } else { (others, accepted) };
-            *items = kept;
-            removed.into()
-        }
-        "some" => callback.search(items, true)?.is_some().into(),
-        "all" => callback.search(items, false)?.is_none().into(),
-        "find" => callback.search(items, true)?.map_or(Dynamic::UNIT, |position| items[position].clone()),
-        "index_of" => callback.search(items, true)?.map_or(-1, |position| position as i64).into(),
-        "find_map" => {
-            let mut results = items.iter_mut().enumerate().map(|(position, item)| callback.on(None, item, position));
-            results.find(|result| !result.as_ref().is_ok_and(Dynamic::is_unit)).transpose()?.unwrap_or_default()
-        }
-        _ => {
-            *items = merge_sort(items.clone(), &|a, b| precedes(&callback.0, a, b))?;
-            Dynamic::UNIT
-        }
-    })
-}
+builtins! {
+    items: &mut Array;
 
-fn reduce(items: &mut Array, callback: &Callback, name: &str, args: Args) -> Result {
-    let ([_], [initial]) = args.bind(name, ["function"], ["initial"])?;
-    let step = |total, (position, item): (usize, &mut Dynamic)| callback.on(Some(total), item, position);
-    let (mut numbered, initial) = (items.iter_mut().enumerate(), initial.unwrap_or_default());
-    if name == "reduce" { numbered.try_fold(initial, step) } else { numbered.try_rfold(initial, step) }
+    /// What a function gives for each item. A function with one more parameter also gets the position.
+    /// >>> [1, 2].map(|x| x * 2)
+    [list] fn map(function: Callback) => function.map(items);
+    /// The items that a function accepts.
+    /// >>> [1, 2].filter(|x| x > 1)
+    [list] fn filter(function: Callback) => function.partition(items).map(|[accepted, _]| accepted);
+    /// Folds the items from the first, with `function(total, item)`.
+    /// >>> [2, 3].reduce(|total, x| total * x, 1)
+    [list] fn reduce(function: Callback, initial: Dynamic = None)
+        => items.iter_mut().enumerate().try_fold(initial, |total, (position, item)| function.on(Some(total), item, position));
+    /// Folds the items from the last.
+    /// >>> ["a", "b"].reduce_rev(|text, x| text + x, "")
+    [list] fn reduce_rev(function: Callback, initial: Dynamic = None)
+        => items.iter_mut().enumerate().try_rfold(initial, |total, (position, item)| function.on(Some(total), item, position));
+    /// Calls a function with each item, which it can change as `this`.
+    /// >>> let ids = [1, 2]; ids.for_each(|| { this += 1; }); ids
+    [list] fn for_each(function: Callback) => function.map(items).map(drop);
+    /// Whether a function accepts any item.
+    /// >>> [1, 2].some(|x| x > 1)
+    [list] fn some(function: Callback) => function.search(items, true)?.is_some();
+    /// Whether a function accepts every item.
+    /// >>> [1, 2].all(|x| x > 1)
+    [list] fn all(function: Callback) => function.search(items, false)?.is_none();
+    /// The first item that a function accepts, or None.
+    /// >>> [1, 2].find(|x| x > 1)
+    [list] fn find(function: Callback) => function.search(items, true)?.map_or(Dynamic::None, |position| items[position].clone());
+    /// The first result of a function that is not None.
+    /// >>> [1, 2].find_map(|x| if x > 1 { -x })
+    [list] fn find_map(function: Callback) => {
+        let mut results = items.iter_mut().enumerate().map(|(position, item)| function.on(None, item, position));
+        results.find(|result| !result.as_ref().is_ok_and(Dynamic::is_unit)).transpose()?.unwrap_or_default()
+    };
+    /// Keeps the items that a function accepts, and gives the others.
+    /// >>> let ids = [1, 2]; ids.retain(|x| x > 1); ids
+    [list] fn retain(function: Callback) => function.partition(items).map(|[kept, removed]| { *items = kept; removed });
+    /// Removes and gives the items that a function accepts.
+    /// >>> let ids = [1, 2]; ids.drain(|x| x > 1); ids
+    [list] fn drain(function: Callback) => function.partition(items).map(|[removed, kept]| { *items = kept; removed });
+    /// Sorts by a function of two items, which gives a negative number, or True, if the first comes first.
+    /// >>> let ids = [1, 2]; ids.sort_by(|a, b| b - a); ids
+    [list] fn sort_by(comparer: Callback)
+        => merge_sort(items.clone(), &|a, b| precedes(&comparer.0, a, b)).map(|sorted| *items = sorted);
+    /// What a function gives for each item with the one at its position in `other`.
+    /// >>> [1, 2].zip([3, 4], |a, b| a * b)
+    [list] fn zip(other: Dynamic, function: Callback) => {
+        let pairs = items.iter().zip(collect(other)?).enumerate();
+        pairs.map(|(position, (item, mut other))| function.on(Some(item.clone()), &mut other, position)).collect::<Result<Array>>()
+    };
 }
 
 /// A comparer gives a negative number, or true, if its first argument comes first.

@@ -7,16 +7,18 @@ use mindtorch::Dict;
 use super::{Held, Purpose, own_copy};
 use crate::fault::fail;
 use crate::values::data::note_dict_change;
-use crate::values::{Args, Dynamic, Handle, Result, Text, as_text, dict, entries, repr, to_text};
+use crate::values::rows::{Absent, Given, Keywords, Rest};
+use crate::values::{
+    Args, Dynamic, Handle, List, Part, Result, RowWith, Text, as_text, builtins, collect, dict, entries, repr, to_text,
+};
 
-pub(crate) const NAMES: &[&str] = &["keys", "values", "items", "get", "pop", "setdefault", "update", "clear", "copy"];
-
-trait Mapping {
+pub(crate) trait Mapping {
     fn find(&self, key: &Dynamic) -> Result<Option<Dynamic>>;
     fn put(&mut self, purpose: Purpose, key: Dynamic, value: Dynamic) -> Result<()>;
     fn take(&mut self, key: &Dynamic) -> Result<Option<Dynamic>>;
     fn empty(&mut self) -> Result<()>;
-    fn pairs(&self) -> Result<Vec<(Dynamic, Dynamic)>>;
+    fn listed(&self, part: Part) -> Result;
+    fn last_key(&self) -> Result<Option<Dynamic>>;
     /// A new mapping with the same entries.
     fn duplicate(&self) -> Result;
 }
@@ -40,8 +42,16 @@ impl Mapping for &Dict {
         Ok(())
     }
 
-    fn pairs(&self) -> Result<Vec<(Dynamic, Dynamic)>> {
-        Ok(dict::entries(self))
+    fn listed(&self, part: Part) -> Result {
+        let elements = match part {
+            Part::Keys => dict::keys(self).collect(),
+            _ => dict::entries(self).into_iter().map(|entry| part_of(part, entry)).collect(),
+        };
+        Ok(List::listed_from(self, part, elements).into())
+    }
+
+    fn last_key(&self) -> Result<Option<Dynamic>> {
+        Ok(self.keys().next_back().map(dict::from_key))
     }
 
     fn duplicate(&self) -> Result {
@@ -80,8 +90,12 @@ impl Mapping for &mut dyn Held {
         edit_map(*self, Purpose::Change, BTreeMap::clear)
     }
 
-    fn pairs(&self) -> Result<Vec<(Dynamic, Dynamic)>> {
-        entries(self.value()?.clone())
+    fn listed(&self, part: Part) -> Result {
+        Ok(entries(self.value()?.clone())?.into_iter().map(|entry| part_of(part, entry)).collect())
+    }
+
+    fn last_key(&self) -> Result<Option<Dynamic>> {
+        Ok(self.value()?.as_map().and_then(|map| map.keys().next_back()).cloned().map(Dynamic::from))
     }
 
     fn duplicate(&self) -> Result {
@@ -90,10 +104,7 @@ impl Mapping for &mut dyn Held {
 }
 
 pub(in crate::values) fn call(mut dict: &Dict, name: &str, args: &mut Args) -> Result<Option<Dynamic>> {
-    match name {
-        "keys" => args.take().none(name).map(|()| Some(dict::keys(dict).collect())),
-        _ => call_on(&mut dict, name, args),
-    }
+    call_on(&mut dict, name, args)
 }
 
 pub(super) fn call_on_map(mut map: &mut dyn Held, name: &str, args: &mut Args) -> Result<Option<Dynamic>> {
@@ -109,39 +120,67 @@ pub(super) fn call_on_map(mut map: &mut dyn Held, name: &str, args: &mut Args) -
 }
 
 /// What `keys`, `values` or `items` gives for one entry.
-pub(super) fn part(method: &str, (key, value): (Dynamic, Dynamic)) -> Dynamic {
-    match method {
-        "keys" => key,
-        "values" => value,
-        _ => Dynamic::tuple(vec![key, value]),
+pub(super) fn part_of(part: Part, (key, value): (Dynamic, Dynamic)) -> Dynamic {
+    match part {
+        Part::Keys => key,
+        Part::Values => value,
+        Part::Items => Dynamic::tuple(vec![key, value]),
     }
 }
 
-fn call_on(mapping: &mut impl Mapping, name: &str, args: &mut Args) -> Result<Option<Dynamic>> {
-    Ok(Some(match name {
-        "keys" | "values" | "items" => {
-            args.take().none(name)?;
-            mapping.pairs()?.into_iter().map(|entry| part(name, entry)).collect()
-        }
-        "get" | "pop" | "setdefault" => {
-            let has_default = args.positional.len() + args.keywords.len() > 1;
-            let ([key], [default]) = args.take().bind(name, ["key"], ["default"])?;
-            let default = default.unwrap_or_default();
-            match if name == "pop" { mapping.take(&key)? } else { mapping.find(&key)? } {
-                Some(value) => value,
-                None if name == "pop" && !has_default => fail!("there is no key {} to pop", repr(&key)?),
-                None if name == "setdefault" => mapping.put(Purpose::Result, key, default.clone()).map(|()| default)?,
-                None => default,
-            }
-        }
-        "update" => {
-            let keywords = std::mem::take(&mut args.keywords).into_iter().map(|(key, value)| ((&*key).into(), value));
-            let ([], [other]) = args.take().bind(name, [], ["other"])?;
-            let mut more = other.map_or(Ok(Vec::new()), entries)?.into_iter().chain(keywords);
-            more.try_for_each(|(key, value)| mapping.put(Purpose::Change, key, value))?.into()
-        }
-        "clear" => args.take().none(name).and_then(|()| mapping.empty())?.into(),
-        "copy" => args.take().none(name).and_then(|()| mapping.duplicate())?,
-        _ => return Ok(None),
-    }))
+fn call_on(mapping: &mut dyn Mapping, name: &str, args: &mut Args) -> Result<Option<Dynamic>> {
+    RowWith::find(ROWS, name).map(|row| (row.body)(mapping, &mut row.binder(args))).transpose()
+}
+
+builtins! {
+    mapping: &mut dyn Mapping;
+
+    /// The value of a key, or the default. A map has these methods too.
+    /// >>> dict(lr=0.1).get("momentum", 0)
+    [dict] fn get(key: Dynamic, default: Dynamic = None) => mapping.find(&key)?.unwrap_or(default);
+    /// The keys, as a list.
+    /// >>> dict(lr=0.1).keys()
+    [dict] fn keys() => mapping.listed(Part::Keys);
+    /// The values, as a list.
+    /// >>> dict(lr=0.1).values()
+    [dict] fn values() => mapping.listed(Part::Values);
+    /// A list of each key with its value.
+    /// >>> for name, value in dict(lr=0.1).items() { print(name, value); }
+    [dict] fn items() => mapping.listed(Part::Items);
+    /// Removes a key and gives its value. Without a default, the key must be there.
+    /// >>> let options = dict(lr=0.1); options.pop("lr")
+    [dict] fn pop(key: Dynamic, default: Given = Absent) => match mapping.take(&key)?.or(default.0) {
+        Some(value) => value,
+        None => fail!("there is no key {} to pop", repr(&key)?),
+    };
+    /// The value of a key, which first gets the default if it is missing.
+    /// >>> let history = dict(); history.setdefault("loss", []).append(0.5); history
+    [dict] fn setdefault(key: Dynamic, default: Dynamic = None) => match mapping.find(&key)? {
+        Some(value) => value,
+        None => mapping.put(Purpose::Result, key, default.clone()).map(|()| default)?,
+    };
+    /// Sets the entries of a mapping or of pairs, and of the keywords.
+    /// >>> let options = dict(lr=0.1); options.update(momentum=0.9); options
+    [dict] fn update(other: Rest, kwargs: Keywords) => {
+        let ([], [other]) = Args::of(other.0).bind("update", [], ["other"])?;
+        let mut more = other.map_or(Ok(Vec::new()), entries)?.into_iter().chain(kwargs.entries());
+        more.try_for_each(|(key, value)| mapping.put(Purpose::Change, key, value))
+    };
+    /// Removes the last entry, and gives its key and value.
+    /// >>> dict(a=1, b=2).popitem()
+    [dict] fn popitem() => {
+        let Some(key) = mapping.last_key()? else { fail!("there is no entry to pop") };
+        let value = mapping.take(&key)?.unwrap_or_default();
+        Dynamic::tuple(vec![key, value])
+    };
+    /// A dict in which each of the keys has this value.
+    /// >>> dict.fromkeys(["train", "test"], 0)
+    [dict] fn fromkeys(iterable: Dynamic, value: Dynamic = None)
+        => dict::dict(collect(iterable)?.into_iter().map(|key| (key, value.clone())));
+    /// Removes every entry.
+    /// >>> let options = dict(lr=0.1); options.clear(); options
+    [dict] fn clear() => mapping.empty();
+    /// Another with the same entries.
+    /// >>> dict(lr=0.1).copy()
+    [dict] fn copy() => mapping.duplicate();
 }

@@ -1,23 +1,37 @@
 //! Methods of plain values and dicts. Where Python and Rhai share a name, Python's meaning wins.
 
 mod array;
+mod blob;
 mod callbacks;
 pub(super) mod dict;
 mod held;
 mod standard;
+pub(super) mod taken;
 pub(super) mod text;
 
 use mindtorch::Value;
+use mindtorch::internal::Signature;
 
 pub(crate) use dict::NAMES as DICT_METHODS;
 pub(crate) use held::{Held, Purpose};
-pub(crate) use standard::call_standard;
-pub(crate) use text::{ROWS as TEXT_ROWS, is_replaceable as is_replaceable_method};
+pub(crate) use standard::{call_standard, parse_json, to_json};
+pub(crate) use taken::dict_signature;
+pub(crate) use text::is_replaceable as is_replaceable_method;
 
 use super::compare::contains;
 use super::convert::sequence_items;
 use super::{Args, Callable, Dynamic, Handle, Map, Result, as_text, handle, is_callable, length, repr, rhai_type_name};
+use super::{Part, RowWith};
 use held::Unchangeable;
+
+/// The signature of every method of text, blobs, lists and dicts.
+pub(crate) fn method_signatures() -> impl Iterator<Item = &'static Signature> {
+    let of_lists = RowWith::signatures(array::ROWS).chain(RowWith::signatures(callbacks::ROWS));
+    RowWith::signatures(text::ROWS)
+        .chain(RowWith::signatures(blob::ROWS))
+        .chain(of_lists)
+        .chain(RowWith::signatures(dict::ROWS))
+}
 
 /// The methods that this module gives a value, for suggestions.
 pub(super) fn names(value: &Dynamic) -> Vec<&'static str> {
@@ -52,6 +66,10 @@ pub(crate) fn call_plain_method(receiver: &mut dyn Held, name: &str, args: &mut 
             found => found,
         },
         Dynamic::Map(_) => dict::call_on_map(receiver, name, args)?,
+        other @ Dynamic::Opaque(_) => RowWith::find(blob::ROWS, name)
+            .zip(other.as_blob())
+            .map(|(row, bytes)| row.call(&bytes, args))
+            .transpose()?,
         other => as_text(other).map(|text| text::call(&text, name, args)).transpose()?.flatten(),
     };
     match own.map_or_else(|| call_universal(receiver.value()?, name, args), |found| Ok(Some(found)))? {
@@ -71,7 +89,12 @@ pub(crate) fn glance(mapping: &Dynamic, name: &str, only_first: bool) -> Result<
     }
     let Some(key) = super::iterate(mapping.clone())?.next().transpose()? else { return Ok(Some(Vec::new().into())) };
     let value = super::read(mapping, &super::Key::Index(key.clone()))?;
-    Ok(Some(vec![dict::part(name, (key, value))].into()))
+    let part = match name {
+        "keys" => Part::Keys,
+        "values" => Part::Values,
+        _ => Part::Items,
+    };
+    Ok(Some(vec![dict::part_of(part, (key, value))].into()))
 }
 
 /// Whether `name(receiver, ...)` is another way to write `receiver.name(...)`, as in Rhai.

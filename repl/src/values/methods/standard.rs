@@ -44,9 +44,7 @@ pub(super) fn call_on(receiver: &mut dyn Held, name: &str, args: &mut Args) -> R
     }
     let before = receiver.value()?;
     match (name, as_text(before)) {
-        ("to_json", _) if args.values().next().is_none() => {
-            return Ok(Some(json::compact(&to_value(before.clone()))?.into()));
-        }
+        ("to_json", _) if args.values().next().is_none() => return to_json(before.clone()).map(Some),
         ("parse_json", Some(text)) => return parse_json(&text).map(Some),
         _ => {}
     }
@@ -69,9 +67,6 @@ pub(super) fn call_on(receiver: &mut dyn Held, name: &str, args: &mut Args) -> R
 fn call(receiver: Option<&mut rhai::Dynamic>, name: &str, args: &Args) -> Result<Option<Dynamic>> {
     if name == "log" {
         fail!("Rhai's `log` has base 10; write `math.log(x)`, `math.log10(x)` or `torch.log(x)`");
-    }
-    if let ("parse_json", None, Some(text)) = (name, &receiver, args.values().next().and_then(as_text)) {
-        return parse_json(&text).map(Some);
     }
     if WITHHELD.contains(&name) {
         return Ok(None);
@@ -101,7 +96,11 @@ fn call(receiver: Option<&mut rhai::Dynamic>, name: &str, args: &Args) -> Result
     Ok(None)
 }
 
-fn parse_json(text: &str) -> Result {
+pub(crate) fn to_json(value: Dynamic) -> Result {
+    Ok(json::compact(&to_value(value))?.into())
+}
+
+pub(crate) fn parse_json(text: &str) -> Result {
     Ok(with_maps(json::parse(text, "parse_json: the text")?))
 }
 

@@ -61,7 +61,7 @@ fn bad_input_is_named_with_its_place_and_cause() {
         (r#"open("runs/a/log", "w")"#, "the folder \"runs/a\" does not exist; `os.makedirs` makes it"),
         (r#"open("nothing")"#, "cannot open \"nothing\": it does not exist"),
         (r#"open("gbk.txt").read()"#, "line 2 of \"gbk.txt\""),
-        (r#"open("a.pt", "rb")"#, "text only"),
+        (r#"open("a.pt", "wb")"#, "only binary mode"),
         (r#"list(csv.reader(["a,\"b", "c"]))"#, "is never closed"),
     ]);
 }

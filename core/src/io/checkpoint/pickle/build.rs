@@ -58,9 +58,8 @@ impl Builder<'_> {
         let pickle = self.pickle;
         if let Some((form, parts)) = container(pickle, id) {
             return match form {
-                Form::List => {
-                    parts.iter().map(|&item| self.value(item, depth + 1)).collect::<Result<_>>().map(Value::List)
-                }
+                Form::List => self.items(&parts, depth + 1).map(Value::List),
+                Form::Tuple => self.items(&parts, depth + 1).map(Value::tuple),
                 Form::Dict => self.dict(&parts, depth + 1).map(Value::from),
                 Form::Objects(array) => array.nested(&mut |at| self.value(parts[at], depth + array.shape.len().max(1))),
             };
@@ -80,6 +79,10 @@ impl Builder<'_> {
                 value
             }
         })
+    }
+
+    fn items(&mut self, parts: &[Id], depth: usize) -> Result<Vec<Value>> {
+        parts.iter().map(|&item| self.value(item, depth)).collect()
     }
 
     fn dict(&mut self, parts: &[Id], depth: usize) -> Result<Dict> {

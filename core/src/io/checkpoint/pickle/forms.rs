@@ -1,15 +1,16 @@
-//! Which nodes become lists and dicts, and how large those will be.
+//! Which nodes become lists, tuples and dicts, and how large those will be.
 
 use std::borrow::Cow;
 
 use super::globals::Global;
-use super::graph::{Id, MAX_DEPTH, MAX_PICKLE_BYTES, Node, Pickle};
+use super::graph::{Id, MAX_DEPTH, MAX_PICKLE_BYTES, Node, Pickle, Sequence};
 use super::numpy;
 use crate::base::{Result, ensure};
 use crate::io::checkpoint::arrays::{Array, Element, MAX_VALUES};
 
 pub(super) enum Form {
     List,
+    Tuple,
     /// Its parts are keys and values in turn.
     Dict,
     Objects(Array),
@@ -18,6 +19,7 @@ pub(super) enum Form {
 /// A container's form and its parts.
 pub(super) fn container(pickle: &Pickle, id: Id) -> Option<(Form, Cow<'_, [Id]>)> {
     let (global, arguments, call) = match &pickle.nodes[id] {
+        Node::Sequence(Sequence::Tuple, items) => return Some((Form::Tuple, items.into())),
         Node::Sequence(_, items) => return Some((Form::List, items.into())),
         Node::Dict(entries) => return Some((Form::Dict, entries.into())),
         _ => pickle.call(id)?,

@@ -44,6 +44,9 @@ impl Pickler {
             Value::List(items) if is_key => {
                 self.tuple(|pickler| items.iter().try_for_each(|item| pickler.value(item, depth + 1, true)))?;
             }
+            Value::Tuple(items) => {
+                self.tuple(|pickler| items.iter().try_for_each(|item| pickler.value(item, depth + 1, is_key)))?;
+            }
             Value::List(items) => {
                 self.node(EMPTY_LIST, &[MARK]);
                 items.iter().try_for_each(|item| self.value(item, depth + 1, false))?;

@@ -12,7 +12,7 @@ fn create(kind: &'static Builtin, padding: &Ints, dims: usize, value: Option<Sca
     let (name, sides) = (kind.name, 2 * dims);
     let widths = if let [width] = padding[..] { vec![width; sides] } else { padding.to_vec() };
     ensure!(widths.len() == sides, Argument, "{name} takes 1 or {sides} widths, not {}", widths.len());
-    let layer = kind.create(&[("padding", widths.into())])?;
+    let layer = kind.create(&[("padding", crate::Value::tuple(widths))])?;
     value.map(|value| layer.set_attribute("value", value)).transpose()?;
     Ok(layer)
 }

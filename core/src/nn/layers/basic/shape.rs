@@ -56,7 +56,7 @@ layer! {
 impl Unflatten {
     /// A layer that splits `dim` into `sizes`, of which one may be -1.
     pub fn new(dim: i64, sizes: impl Into<Ints>) -> Result<Self> {
-        Self::KIND.create(&[("dim", dim.into()), ("unflattened_size", sizes.into().to_vec().into())]).map(Self)
+        Self::KIND.create(&[("dim", dim.into()), ("unflattened_size", Value::tuple(sizes.into().to_vec()))]).map(Self)
     }
 }
 

@@ -3,25 +3,27 @@
 use crate::nn::Module;
 use crate::value::Value;
 
-/// None, a number or a list, as there are none, one or more.
+/// None, a number or a tuple, as there are none, one or more.
 pub(super) fn as_given<T: Copy + Into<Value>>(numbers: &[T]) -> Value {
     match *numbers {
         [] => Value::None,
         [number] => number.into(),
-        _ => numbers.to_vec().into(),
+        _ => Value::tuple(numbers.to_vec()),
     }
 }
 
-/// A list, in which a single number stands for all `axes`.
+/// A tuple, in which a single number stands for all `axes`.
 pub(super) fn for_each_axis(numbers: &[i64], axes: usize) -> Value {
-    numbers.repeat(if numbers.len() == 1 { axes } else { 1 }).into()
+    Value::tuple(numbers.repeat(if numbers.len() == 1 { axes } else { 1 }))
 }
 
 /// `name=value` for each of these attributes, with lists as Python's tuples.
 pub(super) fn shown_tuples(layer: &Module, names: &[&str]) -> String {
     let entry = |name: &&str| match layer.attribute(name).unwrap_or_default() {
-        Value::List(items) if items.len() == 1 => format!("{name}=({},)", items[0]),
-        Value::List(items) => format!("{name}=({})", items.iter().map(Value::to_string).collect::<Vec<_>>().join(", ")),
+        Value::List(items) | Value::Tuple(items) if items.len() == 1 => format!("{name}=({},)", items[0]),
+        Value::List(items) | Value::Tuple(items) => {
+            format!("{name}=({})", items.iter().map(Value::to_string).collect::<Vec<_>>().join(", "))
+        }
         Value::Str(text) => format!("{name}={text}"),
         other => format!("{name}={other}"),
     };

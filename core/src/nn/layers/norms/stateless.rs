@@ -39,7 +39,7 @@ fn shown_trailing(layer: &Module) -> String {
 }
 
 fn trailing_settings(shape: &Shape, eps: Value, affine: bool) -> [(&'static str, Value); 3] {
-    [("normalized_shape", shape.to_vec().into()), ("eps", eps), ("elementwise_affine", affine.into())]
+    [("normalized_shape", Value::tuple(shape.to_vec())), ("eps", eps), ("elementwise_affine", affine.into())]
 }
 
 layer! {

@@ -84,7 +84,7 @@ pub(super) fn first_state(
 pub(super) fn returned_state(state: Vec<Tensor>, batched: bool) -> Result<Value> {
     let shaped = |part: Tensor| if batched { Ok(part) } else { part.squeeze_dim(-2) };
     let mut state = state.into_iter().map(shaped).collect::<Result<Vec<_>>>()?;
-    Ok(if state.len() == 1 { state.remove(0).into() } else { state.into() })
+    Ok(if state.len() == 1 { state.remove(0).into() } else { Value::tuple(state) })
 }
 
 /// The two sizes, and each setting that does not print as one of its `usual` values.
