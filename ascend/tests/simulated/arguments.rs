@@ -49,7 +49,13 @@ fn causal_attention_is_in_the_mode_that_skips_blocks() {
         let x = leaf([1, 2, 3, 4], Float16)?;
         F::scaled_dot_product_attention(&x, &x, &x, AttentionOptions::default().is_causal(true))?.sum()?.backward()
     };
-    let parts = &["mask=Bool[2048,2048]", "before=2147483647, after=0", "precise=0, sparse=2", "softmax=Float16[0]"];
+    let parts = &[
+        "mask=Bool[2048,2048]",
+        "prefix=[]",
+        "before=2147483647, after=0",
+        "precise=0, sparse=2",
+        "softmax=Float16[0]",
+    ];
     assert_traced(body, &[("aclnnFlashAttentionScore", parts), ("aclnnFlashAttentionScoreGrad", parts)]);
 }
 
@@ -89,4 +95,14 @@ fn indexed_writes_do_not_waive_checks() {
         x.index_put_(&[index], &x.new_ones(1)?, true).map(drop)
     };
     assert_traced(body, &[("aclnnIndexPutImpl", &["accumulate=true, unchecked=false"])]);
+}
+
+#[test]
+fn adamw_counts_its_steps_in_float32() {
+    let body = || {
+        let x = leaf([3], Float32)?;
+        x.sum()?.backward()?;
+        mindtorch::optim::AdamW::default().build(vec![x])?.step()
+    };
+    assert_traced(body, &[("aclnnApplyAdamWV2", &["=Float32[1]"])]);
 }

@@ -16,7 +16,7 @@ pub(super) fn register() {
             return Err(Error::NotApplicable);
         }
         let (peak, grad) = (op.amsgrad.then(|| &inputs[3]), &inputs[inputs.len() - 1]);
-        let steps_done = on.full([1], op.step - 1.0, DType::Int64)?;
+        let steps_done = on.full([1], op.step - 1.0, DType::Float32)?;
         let [lr, beta1, beta2, decay, eps] = [op.lr, op.beta1, op.beta2, op.weight_decay, op.eps].map(|x| x as f32);
         aclnnApplyAdamWV2(
             on,

@@ -15,6 +15,7 @@ use crate::launch::{Launcher, View};
 use crate::runtime::Card;
 
 const LAYOUT: &CStr = c"BNSD";
+const NO_PREFIX: Option<&[i64]> = Some(&[]);
 /// The operator repeats each statistic this often.
 const COPIES: usize = 8;
 /// The greatest depth that torch_npu gives the operator.
@@ -99,7 +100,7 @@ impl<'a> Arguments<'a> {
         let Self { operands: [query, key, value], scale, ahead, heads, precise, sparse, .. } = *self;
         aclnnFlashAttentionScore(
             on, query, key, value, None, None, None, self.mask.as_ref(),
-            None, scale, 1.0, WHOLE, ahead, heads, LAYOUT, precise,
+            NO_PREFIX, scale, 1.0, WHOLE, ahead, heads, LAYOUT, precise,
             sparse, peaks, sums, Some(&self.unused), out,
         )
     }
@@ -110,7 +111,7 @@ impl<'a> Arguments<'a> {
         let ([peaks, sums], [of_query, of_key, of_value], unused) = (statistics, to, Some(&self.unused));
         aclnnFlashAttentionScoreGrad(
             on, query, key, value, grad, None, None, None,
-            self.mask.as_ref(), peaks, sums, unused, output, None, scale,
+            self.mask.as_ref(), peaks, sums, unused, output, NO_PREFIX, scale,
             1.0, WHOLE, ahead, heads, LAYOUT, precise, sparse,
             of_query, of_key, of_value, unused,
         )

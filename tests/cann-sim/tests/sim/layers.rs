@@ -374,3 +374,32 @@ fn attention_is_causal_only_with_a_mask() {
         );
     });
 }
+
+#[test]
+fn a_query_without_keys_has_finite_statistics_and_needs_the_precise_mode() {
+    strict(|| {
+        let (x, mask) = (floats(&[1, 1, 2, 1], &[2.0, 4.0]), data(BOOL, &[2, 2], &[1u8, 1, 1, 0]));
+        let ([peaks, sums], out) = ([(); 2].map(|()| empty(F32, &[1, 1, 2, 8])), empty(F32, &[1, 1, 2, 1]));
+        let (layout, far, no) = (c"BNSD".as_ptr(), i64::from(i32::MAX), NULL);
+        for (precise, result, sum) in [(0i64, 3.0, 2.0), (2, 0.0, f32::MAX)] {
+            let [q, k, v, m, p, s, o] = [&x, &x, &x, &mask, &peaks, &sums, &out].map(Data::t);
+            launch!(FlashAttentionScore(
+                q, k, v, no, no, no, m, no, 1.0, 1.0, far, far, 1i64, layout, precise, 0i64, p, s, no, o
+            ));
+            out.holds(&[result, 4.0]);
+            assert_eq!([peaks.read::<f32>()[0], sums.read::<f32>()[0]], [f32::MIN, sum]);
+        }
+    });
+}
+
+#[test]
+fn the_fast_layer_norm_standardises_and_takes_an_input_without_rows() {
+    strict(|| {
+        let (x, out) = (floats(&[1, 2], &[1.0, 5.0]), empty(F32, &[1, 2]));
+        launch!(FastLayerNorm(x.t(), ints(&[2]), NULL, NULL, 0.0, out.t(), NULL, NULL));
+        out.holds(&[-1.0, 1.0]);
+        let [x, out] = [(); 2].map(|()| empty(F32, &[0, 2]));
+        let [mean, rstd] = [(); 2].map(|()| empty(F32, &[0]));
+        launch!(FastLayerNorm(x.t(), ints(&[2]), NULL, NULL, 0.0, out.t(), mean.t(), rstd.t()));
+    });
+}
