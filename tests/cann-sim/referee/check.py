@@ -4,7 +4,6 @@ import argparse
 import os
 import re
 import sys
-import warnings
 from pathlib import Path
 
 import memory
@@ -36,16 +35,17 @@ def main() -> None:
     options = parser.parse_args()
     if not os.environ.get("CANN_SIM_TRACE"):
         parser.error("CANN_SIM_TRACE must name a file")
-    warnings.simplefilter("ignore")
 
-    def run(trials: list[Trial]) -> list[Outcome]:
-        results = list(outcomes([trial for trial in trials if re.search(options.only or "", trial[0])]))
+    def run(trials: list[Trial], afresh: bool = False) -> list[Outcome]:
+        results = list(outcomes([trial for trial in trials if re.search(options.only or "", trial[0])], afresh))
         for outcome in results:
             if options.only and outcome.problem:
                 print(f"== {outcome.name}: {outcome.problem}\n{outcome.calls}")
         return results
 
-    cases, whole = run(sweep.trials(options.cases)), run(programs.trials())
+    cases, whole = run(sweep.trials(options.cases)), run(programs.trials(programs.PROGRAMS))
+    os.environ["TORCH_NPU_USE_COMPATIBLE_IMPL"] = "0"
+    whole += run(programs.trials(programs.DEFAULT_MODE), afresh=True)
     problems = sweep.verdict(cases, is_whole=not options.only)
     print(f"{sum(not outcome.problem for outcome in whole)} of {len(whole)} programs follow the CPU")
     if not options.only:

@@ -1,5 +1,6 @@
 """Whole computations, each run on the CPU and through torch_npu: training, and operators that no parity case calls."""
 
+import operator
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -128,5 +129,22 @@ PROGRAMS: dict[str, Program] = {
 }
 
 
-def trials() -> list[Trial]:
-    return [(name, partial(compare, program)) for name, program in PROGRAMS.items()]
+def layer_norm(x: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor) -> torch.Tensor:
+    return functional.layer_norm(x, weight.shape, weight, bias)
+
+
+def max_pool(x: torch.Tensor) -> torch.Tensor:
+    return functional.max_pool2d(x, 2)
+
+
+# For these torch_npu calls other operators when it is not in its compatible mode, as on most cards.
+DEFAULT_MODE: dict[str, Program] = {
+    "default_mode/llama/adamw": PROGRAMS["llama/adamw"],
+    "default_mode/layer_norm": partial(with_gradients, layer_norm, [[2, 3, 8], [8], [8]]),
+    "default_mode/matmul": partial(with_gradients, operator.matmul, [[2, 1, 3, 4], [3, 4, 5]]),
+    "default_mode/max_pool": partial(with_gradients, max_pool, [[1, 2, 4, 6]]),
+}
+
+
+def trials(programs: dict[str, Program]) -> list[Trial]:
+    return [(name, partial(compare, program)) for name, program in programs.items()]

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import re
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
@@ -37,6 +38,7 @@ def stream_works() -> bool:
 
 def work(trials: Sequence[Trial], results: Connection) -> None:
     """Stops at a kernel's fault, since torch_npu's streams take no more work after one."""
+    warnings.simplefilter("ignore")
     # By default torch_npu convolves in HF32, which misses float32's tolerance.
     torch.npu.conv.allow_hf32 = False
     with open(os.environ["CANN_SIM_TRACE"]) as trace:
@@ -52,9 +54,9 @@ def work(trials: Sequence[Trial], results: Connection) -> None:
                 return
 
 
-def outcomes(trials: Sequence[Trial]) -> Iterator[Outcome]:
-    """Only child processes open a card, so that a crash or a fault costs one trial."""
-    context, done = multiprocessing.get_context("fork"), 0
+def outcomes(trials: Sequence[Trial], afresh: bool) -> Iterator[Outcome]:
+    """Only child processes open a card, so that a crash or a fault costs one trial. `afresh` imports torch_npu again."""
+    context, done = multiprocessing.get_context("spawn") if afresh else multiprocessing.get_context("fork"), 0
     while done < len(trials):
         results, sender = context.Pipe(duplex=False)
         worker = context.Process(target=work, args=(trials[done:], sender))

@@ -15,9 +15,14 @@ operators! {
         grad: In, x: In, sizes: Ints, mean: In, rstd: In, weight: Maybe<In>, bias: Maybe<In>, mask: Bools,
         grad_x: Maybe<Out>, grad_weight: Maybe<Out>, grad_bias: Maybe<Out>
     ) = {
-        let norm = Norm::layer(x.filled()?, &Dims::from_c(&sizes, "normalizedShape")?, [weight, bias])?;
+        let norm = Norm::layer(x, &Dims::from_c(&sizes, "normalizedShape")?, [weight, bias])?;
+        let outputs = wanted(&mask, [grad_x, grad_weight, grad_bias])?;
+        // op_api/aclnn_layer_norm_backward.cpp then only zeroes the gradients.
+        if x.is_empty() {
+            return kernel(move |memory| outputs.into_iter().flatten().try_for_each(|out| memory.fill(out, Num::ZERO)));
+        }
         let statistics = (Some(norm.statistic(mean)?), rstd.like(mean)?);
-        norm.backward(grad, statistics, CORE_FLOATS, wanted(&mask, [grad_x, grad_weight, grad_bias])?)
+        norm.backward(grad, statistics, CORE_FLOATS, outputs)
     };
     // NN norm/rms_norm and norm/rms_norm_grad, which lists rstd without the ones that the forward pass leaves.
     Nn RmsNorm(x: In, weight: In, eps: f64, out: Out, rstd: Out) = {
