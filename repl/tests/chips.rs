@@ -79,6 +79,11 @@ fn passes_the_selftest(chip: Chip) {
 }
 
 #[test]
+fn a_910a_passes_the_selftest() {
+    passes_the_selftest(Chip::Ascend910A);
+}
+
+#[test]
 fn a_310p_passes_the_selftest() {
     passes_the_selftest(Chip::Ascend310P);
 }

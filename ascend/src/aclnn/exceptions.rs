@@ -13,13 +13,16 @@ use crate::launch::View;
 type Exception = (&'static [&'static str], fn(&[Option<&View>]) -> bool);
 
 const MAX_POOLING: Exception = (&["aclnnMaxPool2dWithIndices", "aclnnMaxPool2dWithIndicesBackward"], always);
+/// Its document names none of the older chips.
+const SIGN: Exception = (&["aclnnSign"], always);
 /// They compare int64 as float32.
 const INDEXED_EXTREMES: Exception = (&["aclnnMaxDim", "aclnnMinDim"], of_int64);
 
-const ASCEND_910A: &[Exception] = &[MAX_POOLING];
+const ASCEND_910A: &[Exception] = &[MAX_POOLING, SIGN];
 
 const ASCEND_310P: &[Exception] = &[
     MAX_POOLING,
+    SIGN,
     INDEXED_EXTREMES,
     (&["aclnnRmsNorm", "aclnnRmsNormGrad"], has_rows_below_32_bytes),
     (&["aclnnConvolution"], has_large_planes),
@@ -32,7 +35,7 @@ const ASCEND_310B: &[Exception] = &[
     (&["aclnnRmsNorm", "aclnnRmsNormGrad"], always),
     // Reported to fail, crash or go wrong on a real chip.
     (&["aclnnSWhere", "aclnnFlip", "aclnnGather", "aclnnRemainderTensorTensor", "aclnnLeTensor"], always),
-    (&["aclnnMish", "aclnnSoftplus", "aclnnDropout", "aclnnDropoutGenMaskV2", "aclnnDropoutDoMask"], always),
+    (&["aclnnMish", "aclnnSoftplus", "aclnnDropoutGenMaskV2", "aclnnDropoutDoMask"], always),
     (&["aclnnBatchNorm", "aclnnAvgPool2d", "aclnnAdaptiveAvgPool2d"], always),
     (&["aclnnLayerNorm", "aclnnMatmul", "aclnnAddmm"], of_float32),
     (&["aclnnLtTensor", "aclnnGtTensor"], of_int64),
@@ -42,6 +45,7 @@ const ASCEND_310B: &[Exception] = &[
     (&["aclnnMishBackward", "aclnnSoftplusBackward", "aclnnLayerNormBackward", "aclnnBatchNormBackward"], always),
     (&["aclnnAvgPool2dBackward", "aclnnAdaptiveAvgPool2dBackward"], always),
     // Undocumented for this chip, with no report that they work.
+    SIGN,
     (&["aclnnArange", "aclnnConvolutionBackward", "aclnnAdaptiveMaxPool2d"], always),
 ];
 
