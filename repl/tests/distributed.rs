@@ -56,6 +56,18 @@ fn job_fails(code: &str, options: &[&str], causes: &[&str]) {
 }
 
 #[test]
+fn the_launcher_keeps_hccl_on_loopback_unless_the_user_chose_an_interface() {
+    for (chosen, expected) in
+        [(None, "127.0.0.1"), (Some("HCCL_IF_IP"), "chosen"), (Some("HCCL_SOCKET_IFNAME"), "None")]
+    {
+        let mut command = Command::new(BINARY);
+        command.env_remove("HCCL_IF_IP").env_remove("HCCL_SOCKET_IFNAME").envs(chosen.map(|name| (name, "chosen")));
+        command.args(["--nproc", "1", "-e", "print(os.getenv(\"HCCL_IF_IP\"));"]);
+        assert_eq!(run(&mut command, TempDir::new().unwrap().path(), true).trim(), expected);
+    }
+}
+
+#[test]
 fn the_collectives_give_their_results() {
     both_ranks_pass(
         r#"

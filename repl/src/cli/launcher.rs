@@ -75,6 +75,10 @@ pub fn run(count: u16) -> Result<()> {
             .env("MASTER_ADDR", "127.0.0.1")
             .env("OMP_NUM_THREADS", &threads)
             .env_remove("TORCHELASTIC_USE_AGENT_STORE");
+        // Left to itself, HCCL listens on the host's first network interface, and lets anyone connect.
+        if ["HCCL_IF_IP", "HCCL_SOCKET_IFNAME"].iter().all(|name| env::var_os(name).unwrap_or_default().is_empty()) {
+            command.env("HCCL_IF_IP", "127.0.0.1");
+        }
         command.stdin(Stdio::piped()).spawn().map(Rank)
     };
     let mut ranks = (0..count).map(start).collect::<io::Result<Vec<_>>>().context("cannot start a rank")?;
