@@ -39,6 +39,12 @@ family! {
         let dtype = dtype.unwrap_or_else(|| current_dtype(device_type));
         Mode::for_block(setter(device_type, (enabled && dtype != DType::Float32).then_some(dtype))?)
     };
+    /// The same as `torch.autocast("npu")`. Converted weights are never cached, whatever `cache_enabled` says.
+    /// >>> with torch.npu.amp.autocast() { torch.is_autocast_enabled("npu") }
+    ["torch.npu.amp"] fn autocast(enabled: bool = true, dtype: Option<DType> = None, cache_enabled: bool = true) => {
+        let (dtype, _) = (dtype.unwrap_or(DType::Float16), cache_enabled);
+        Mode::for_block(setter(DeviceType::Npu, (enabled && dtype != DType::Float32).then_some(dtype))?)
+    };
     /// Whether autocast is on for a type of device.
     /// >>> torch.is_autocast_enabled("cpu")
     [torch] fn is_autocast_enabled(device_type: Device = "npu")

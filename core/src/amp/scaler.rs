@@ -22,6 +22,8 @@ options! {
         backoff_factor: f64 = 0.5,
         /// See `growth_factor`.
         growth_interval: usize = 2000,
+        /// If false, the scale stays as it is. Steps that overflowed are still skipped.
+        dynamic: bool = true,
         /// If false, the scaler changes nothing.
         enabled: bool = true,
     }
@@ -121,7 +123,11 @@ impl GradScaler {
     pub fn update(&self) -> Result<()> {
         let State { options, scale, good_steps, rounds } = &mut *self.0.lock();
         ensure!(!rounds.is_empty() || !options.enabled, Argument, "update() must follow a step() of the scaler");
-        if std::mem::take(rounds).values().any(|round| round.overflowed) {
+        let overflowed = std::mem::take(rounds).values().any(|round| round.overflowed);
+        if !options.dynamic {
+            return Ok(());
+        }
+        if overflowed {
             (*scale, *good_steps) = ((f64::from(*scale) * options.backoff_factor) as f32, 0);
         } else if *good_steps + 1 < options.growth_interval {
             *good_steps += 1;
@@ -155,7 +161,9 @@ impl GradScaler {
         if self.is_enabled() {
             let (number, count) =
                 (|name| setting::<f64>(name, saved.field(name)), |name| setting::<usize>(name, saved.field(name)));
+            let dynamic = self.0.lock().options.dynamic;
             let options = GradScalerOptions::default()
+                .dynamic(dynamic)
                 .init_scale(number("scale")?)
                 .growth_factor(number("growth_factor")?)
                 .backoff_factor(number("backoff_factor")?)
@@ -182,7 +190,17 @@ family! {
         growth_interval: usize = 2000, enabled: bool = true,
     ) => {
         let _ = device;
-        Object::new(GradScaler::new(GradScalerOptions { init_scale, growth_factor, backoff_factor, growth_interval, enabled })?)
+        let options = GradScalerOptions { init_scale, growth_factor, backoff_factor, growth_interval, dynamic: true, enabled };
+        Object::new(GradScaler::new(options)?)
+    };
+    /// A `torch.amp.GradScaler` with torch_npu's arguments. Unless it is `dynamic`, its scale stays as it is.
+    /// >>> torch.npu.amp.GradScaler(1024.0, dynamic=False).get_scale()
+    ["torch.npu.amp"] fn GradScaler(
+        init_scale: f64 = 65536.0, growth_factor: f64 = 2.0, backoff_factor: f64 = 0.5, growth_interval: usize = 2000,
+        dynamic: bool = true, enabled: bool = true,
+    ) => {
+        let options = GradScalerOptions { init_scale, growth_factor, backoff_factor, growth_interval, dynamic, enabled };
+        Object::new(GradScaler::new(options)?)
     };
     /// A loss times the scale.
     /// >>> torch.amp.GradScaler().scale(torch.ones(1))
