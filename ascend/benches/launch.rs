@@ -25,7 +25,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut cc = Command::new("cc");
     cc.current_dir(&libraries).args(["-O2", "-w", "-shared", "-fPIC", "idle.c", "-o", "libascendcl.so"]);
     let mut child = Command::new(std::env::current_exe()?);
-    child.env(CHILD, "1").env("ASCEND_HOME_PATH", root.path());
+    child.env(CHILD, "1").env("ASCEND_HOME_PATH", root.path()).env("ASCEND_OPP_PATH", root.path());
     if cc.status()?.success() && child.status()?.success() { Ok(()) } else { Err("the benchmark failed".into()) }
 }
 
@@ -37,7 +37,7 @@ fn idle_toolkit() -> String {
         let body = match prototype.name {
             "aclrtGetSocName" => "return (long)\"Ascend910B4\";".into(),
             "aclrtGetDeviceCount" => "*(int *)p0 = 1; return 0;".into(),
-            "aclrtMallocAlign32" | "aclrtCreateContext" | "aclrtCreateStream" => {
+            "aclrtMallocAlign32" | "aclrtGetCurrentContext" | "aclrtCreateStreamWithConfig" => {
                 "*p0 = next += 1 << 30; return 0;".into()
             }
             name if name.ends_with("GetWorkspaceSize") => format!("*p{} = 1024; return 0;", last - 1),

@@ -26,7 +26,8 @@ pub fn init() {
 
 /// Waits for every card, then releases the cards and CANN for the rest of the process.
 ///
-/// Calling it is optional, since exiting frees everything.
+/// Call it before the program ends: CANN may otherwise fail during the exit, and cannot be released from a destructor.
+/// It may take two seconds. Tensors and events may outlive it, but using them is an error.
 ///
 /// # Errors
 /// If queued work had failed and nothing has reported it yet.
@@ -39,10 +40,11 @@ pub fn set_check_against_cpu(enabled: bool) {
     CHECK_AGAINST_CPU.store(enabled, Ordering::Relaxed);
 }
 
-/// The dtype whose rounding an op's result shows on a card: older chips multiply float32 matrices in float16.
+/// The dtype whose rounding an op's result shows on a card: older chips multiply float32 matrices in float16, and
+/// HF32 is as coarse.
 pub fn precision(op: &str, card: u16, dtype: DType) -> DType {
-    let is_coarse = || pool::opened(card.into()).is_some_and(|card| !card.chip.float32_cube);
-    if dtype == DType::Float32 && is_coarse() && kernels::uses_matrix_unit(op) { DType::Float16 } else { dtype }
+    let is_coarse = || pool::opened(card.into()).is_some_and(|card| kernels::rounds_float32(op, card.chip));
+    if dtype == DType::Float32 && is_coarse() { DType::Float16 } else { dtype }
 }
 
 struct Ascend;

@@ -2,6 +2,8 @@
 
 pub(crate) const REPEATED_INIT: i32 = 100002;
 pub(crate) const MODEL_NOT_FOUND: i32 = 100024;
+pub(crate) const NO_CONTEXT: i32 = 107002;
+pub(crate) const FOREIGN_STREAM: i32 = 107003;
 pub(crate) const INVALID_ARGUMENT: i32 = 161002;
 pub(crate) const UNSUPPORTED: i32 = 207000;
 
@@ -51,8 +53,8 @@ pub(crate) fn meaning(code: i32) -> &'static str {
         100037 => "already finalised",
         100039 => "a link-time stub was loaded instead of the real library",
         107001 | 200002 => "invalid device",
-        107002 => "the thread has no context",
-        107003 => "the stream belongs to another context",
+        NO_CONTEXT => "the thread has no context",
+        FOREIGN_STREAM => "the stream belongs to another context",
         107008 => "unaligned address",
         148049 => "invalid operator package path",
         161001 => "null argument",

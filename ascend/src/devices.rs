@@ -7,6 +7,8 @@ use mindtorch::Result;
 
 use crate::aclnn;
 use crate::cann::loader::Toolkit;
+use crate::cann::sys;
+use crate::cann::types::DeviceInfo;
 use crate::launch::Launcher;
 use crate::runtime::{Card, pool};
 use crate::settings::Engine;
@@ -42,6 +44,43 @@ pub fn get_device_name(index: impl Into<Option<usize>>) -> Result<String> {
     Ok(card(index)?.name.clone())
 }
 
+/// What a card has.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DeviceProperties {
+    /// As [`get_device_name`].
+    pub name: String,
+    /// The bytes of its memory.
+    pub total_memory: usize,
+    /// The cores that multiply matrices.
+    pub cube_core_num: usize,
+    /// The cores for everything else. A 910A has none of their own.
+    pub vector_core_num: usize,
+    /// The bytes of its L2 cache.
+    pub l2_cache_size: usize,
+}
+
+/// A card's name, memory, cores and cache.
+pub fn get_device_properties(index: impl Into<Option<usize>>) -> Result<DeviceProperties> {
+    let card = card(index)?;
+    let ask = |what| -> crate::error::Result<usize> {
+        let (_bound, mut value) = (card.bind()?, 0);
+        // SAFETY: the pointer is to a live integer.
+        unsafe { sys::aclGetDeviceCapability(card.index as u32, what, &mut value) }?;
+        Ok(value as usize)
+    };
+    let properties = || {
+        Ok(DeviceProperties {
+            name: card.name.clone(),
+            total_memory: card.memory()?.1,
+            cube_core_num: ask(DeviceInfo::CUBE_CORES)?,
+            vector_core_num: ask(DeviceInfo::VECTOR_CORES)?,
+            l2_cache_size: ask(DeviceInfo::L2_SIZE)?,
+        })
+    };
+    Ok(properties().map_err(|cause| card.blame("get_device_properties", cause))?)
+}
+
 /// Whether the current card's chip computes in bfloat16.
 pub fn is_bf16_supported() -> Result<bool> {
     Ok(card(None)?.chip.bfloat16)
@@ -54,22 +93,33 @@ pub fn synchronize(index: impl Into<Option<usize>>) -> Result<()> {
 
 /// The bytes that tensors hold on a card.
 pub fn memory_allocated(index: impl Into<Option<usize>>) -> Result<usize> {
-    Ok(card(index)?.usage().allocated)
+    Ok(card(index)?.usage().allocated.current)
 }
 
 /// The most bytes that tensors and workspaces have held on a card at once.
 pub fn max_memory_allocated(index: impl Into<Option<usize>>) -> Result<usize> {
-    Ok(card(index)?.usage().peak)
+    Ok(card(index)?.usage().allocated.peak)
 }
 
-/// Restarts [`max_memory_allocated`] from the present use.
+/// Restarts [`max_memory_allocated`] and [`max_memory_reserved`] from the present use.
 pub fn reset_peak_memory_stats(index: impl Into<Option<usize>>) -> Result<()> {
     card(index).map(|card| card.reset_peak())
 }
 
 /// The bytes that tensors and the allocator's cache hold on a card.
 pub fn memory_reserved(index: impl Into<Option<usize>>) -> Result<usize> {
-    Ok(card(index)?.usage().reserved)
+    Ok(card(index)?.usage().reserved.current)
+}
+
+/// The most bytes that tensors and the allocator's cache have held on a card at once.
+pub fn max_memory_reserved(index: impl Into<Option<usize>>) -> Result<usize> {
+    Ok(card(index)?.usage().reserved.peak)
+}
+
+/// A table of the allocator's present, peak and total use of a card: in bytes, and unless `abbreviated` in blocks.
+pub fn memory_summary(index: impl Into<Option<usize>>, abbreviated: bool) -> Result<String> {
+    let card = card(index)?;
+    Ok(card.usage().summary(&format!("Memory of {card}"), abbreviated))
 }
 
 /// A card's free and total bytes, as CANN counts them for all processes.

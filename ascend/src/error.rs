@@ -35,6 +35,9 @@ pub(crate) enum Error {
     #[error("the card takes no more work until the program is restarted, because of an earlier failure: {0}")]
     Stopped(Box<Error>),
 
+    #[error("the Ascend backend has been shut down")]
+    ShutDown,
+
     /// Why a kernel declines. It has written nothing that the caller can see.
     #[error("{0}")]
     Unsupported(&'static str),
@@ -90,7 +93,7 @@ impl Error {
             Self::WrongIndex { .. } => ErrorKind::Index,
             Self::OutOfMemory { .. } => ErrorKind::OutOfMemory,
             Self::Unsupported(_) | Self::NotApplicable | Self::MissingModel(_) => ErrorKind::Unsupported,
-            Self::Invalid(_) => ErrorKind::Argument,
+            Self::Invalid(_) | Self::ShutDown => ErrorKind::Argument,
             Self::Core(error) => error.kind(),
             Self::During { cause, .. } => cause.kind(),
         }

@@ -9,6 +9,7 @@
 //! let device = if mindtorch_ascend::is_available() { Device::NPU } else { Device::CPU };
 //! let x = Tensor::from_slice(&[1.0_f32, 2.0], [2])?.to(device)?;
 //! assert_eq!(x.mul(&x)?.to_vec::<f32>()?, [1.0, 4.0]);
+//! mindtorch_ascend::shutdown()?;
 //! # Ok::<(), mindtorch::Error>(())
 //! ```
 
@@ -18,6 +19,8 @@ mod codes;
 mod error;
 
 mod settings;
+
+mod hf32;
 
 mod chip;
 
@@ -50,9 +53,11 @@ mod agreement;
 
 pub use backend::{init, set_check_against_cpu, shutdown};
 pub use devices::{
-    current_device, device_count, empty_cache, get_device_name, is_available, is_bf16_supported, max_memory_allocated,
-    mem_get_info, memory_allocated, memory_reserved, model_dir, reset_peak_memory_stats, set_device, synchronize,
+    DeviceProperties, current_device, device_count, empty_cache, get_device_name, get_device_properties, is_available,
+    is_bf16_supported, max_memory_allocated, max_memory_reserved, mem_get_info, memory_allocated, memory_reserved,
+    memory_summary, model_dir, reset_peak_memory_stats, set_device, synchronize,
 };
+pub use hf32::{conv_allow_hf32, matmul_allow_hf32, set_conv_allow_hf32, set_matmul_allow_hf32};
 pub use runtime::Event;
 
 /// What sibling crates and tools need. It is outside the compatibility promise.
@@ -65,6 +70,7 @@ pub mod internal {
     pub use crate::devices::{describe_setup, is_in_use};
     pub use crate::doctor::{Finding, Verdict, examine};
     pub use crate::kernels::{kernel_names, observe_kernels};
+    pub use crate::runtime::pool::card_holders;
 
     /// The C prototype of every function that the backend can call.
     pub fn prototypes() -> Vec<Prototype> {

@@ -22,7 +22,7 @@ pub(super) fn call(
     on.require_aclnn()?;
     // Whatever can be checked first is: an executor that never runs is awkward to free.
     run.pointer()?;
-    on.card.bind()?;
+    let _bound = on.card.bind()?;
     let (mut descriptors, mut size, mut executor) = (Descriptors::default(), 0, std::ptr::null_mut());
     plan(&mut descriptors, &mut size, &mut executor)?;
     launch(on, run, size, executor)?;
@@ -43,9 +43,12 @@ fn launch(on: &Launcher, run: &Function<Run>, size: u64, executor: *mut Executor
 
 #[cold]
 fn abandon(executor: *mut Executor) {
-    // SAFETY: the executor has not run. Making it repeatable hands it to us, and only then may we destroy it.
-    let _ =
-        unsafe { sys::aclSetAclOpExecutorRepeatable(executor).and_then(|()| sys::aclDestroyAclOpExecutor(executor)) };
+    // SAFETY: the executor has not run, and is not used again.
+    unsafe {
+        // The documents ask for this first. It fails for a cached executor, which CANN destroys all the same.
+        let _ = sys::aclSetAclOpExecutorRepeatable(executor);
+        let _ = sys::aclDestroyAclOpExecutor(executor);
+    }
 }
 
 /// For each kind of parameter: what kernels pass, what C takes, and the way from one to the other.

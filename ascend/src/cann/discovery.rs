@@ -46,6 +46,11 @@ impl Installation {
         self.root.join("lib64")
     }
 
+    /// What a user does to get the variables that CANN needs.
+    pub fn advice(&self) -> String {
+        format!("source the set_env.sh in or beside {}", self.root.display())
+    }
+
     /// The folder of the operator package.
     pub fn opp(&self) -> PathBuf {
         path_variable("ASCEND_OPP_PATH").unwrap_or_else(|| self.root.join("opp"))
@@ -60,6 +65,17 @@ impl fmt::Display for Installation {
             write!(f, ", version {version}")?;
         }
         f.write_str(if self.split { ", split libraries (8.5 and later)" } else { ", 8.x libraries" })
+    }
+}
+
+/// The folder in which CANN's operators will look for their kernels, or why they will find none. They go by variables
+/// alone, wherever their libraries were loaded from.
+pub(crate) fn kernel_folder() -> Result<PathBuf, String> {
+    let latest = path_variable("ASCEND_HOME_PATH").map(|home| home.join("opp_latest")).filter(|path| path.is_dir());
+    match latest.or_else(|| path_variable("ASCEND_OPP_PATH")) {
+        Some(folder) if folder.is_dir() => Ok(folder),
+        Some(folder) => Err(format!("ASCEND_OPP_PATH, {}, is not a folder", folder.display())),
+        None => Err("ASCEND_OPP_PATH is not set".into()),
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::ffi::c_void;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::loader::{Group, Toolkit};
 use super::types::{CType, Char, HcclResult, Status, copy_text};
@@ -45,13 +46,14 @@ pub(crate) struct Function<F> {
     name: &'static str,
     group: Group,
     pointer: OnceLock<Option<F>>,
+    has_succeeded: AtomicBool,
 }
 
 impl<F: Signature> Function<F> {
     /// # Safety
     /// `F` is the type of the C function `name`. A test checks that for every binding.
     pub const unsafe fn new(name: &'static str, group: Group) -> Self {
-        Self { name, group, pointer: OnceLock::new() }
+        Self { name, group, pointer: OnceLock::new(), has_succeeded: AtomicBool::new(false) }
     }
 
     #[inline]
@@ -66,7 +68,11 @@ impl<F: Signature> Function<F> {
 
     #[inline]
     pub fn check<R: Outcome>(&self, returned: R) -> Result<R::Value> {
-        returned.value().map_err(|code| failure(self.name, code))
+        let value = returned.value().map_err(|code| failure(self.name, code))?;
+        if !self.has_succeeded.load(Ordering::Relaxed) {
+            self.has_succeeded.store(true, Ordering::Relaxed);
+        }
+        Ok(value)
     }
 }
 
@@ -75,6 +81,9 @@ pub(crate) trait Binding: Sync {
     fn name(&self) -> &'static str;
     fn group(&self) -> Group;
     fn is_present(&self) -> bool;
+    /// Whether any call of it has, in this process.
+    #[cfg(feature = "samples")]
+    fn has_succeeded(&self) -> bool;
     fn prototype(&self) -> Prototype;
 }
 
@@ -89,6 +98,11 @@ impl<F: Signature> Binding for Function<F> {
 
     fn is_present(&self) -> bool {
         self.pointer().is_ok()
+    }
+
+    #[cfg(feature = "samples")]
+    fn has_succeeded(&self) -> bool {
+        self.has_succeeded.load(Ordering::Relaxed)
     }
 
     fn prototype(&self) -> Prototype {

@@ -9,6 +9,10 @@ use super::loader::Group;
 use super::types::*;
 use crate::error::Result;
 
+/// The runtime's functions that a card can do without.
+pub(crate) const OPTIONAL: [&str; 3] =
+    ["aclGetDeviceCapability", "aclrtSetOpExecuteTimeOut", "aclrtSetStreamFailureMode"];
+
 functions! {
     Runtime {
         fn aclInit(config: *const Char) -> Status;
@@ -18,10 +22,11 @@ functions! {
         fn aclrtGetDeviceCount(count: *mut u32) -> Status;
         fn aclrtSetDevice(device: i32) -> Status;
         fn aclrtResetDevice(device: i32) -> Status;
-        fn aclrtCreateContext(context: *mut Context, device: i32) -> Status;
-        fn aclrtDestroyContext(context: Context) -> Status;
+        fn aclGetDeviceCapability(device: u32, what: DeviceInfo, value: *mut i64) -> Status;
+        fn aclrtSetOpExecuteTimeOut(seconds: u32) -> Status;
+        fn aclrtGetCurrentContext(context: *mut Context) -> Status;
         fn aclrtSetCurrentContext(context: Context) -> Status;
-        fn aclrtCreateStream(stream: *mut Stream) -> Status;
+        fn aclrtCreateStreamWithConfig(stream: *mut Stream, priority: u32, flags: u32) -> Status;
         fn aclrtSetStreamFailureMode(stream: Stream, mode: u64) -> Status;
         fn aclrtDestroyStream(stream: Stream) -> Status;
         fn aclrtSynchronizeStream(stream: Stream) -> Status;

@@ -80,6 +80,7 @@ wrappers! {
     CopyKind(i32) = "aclrtMemcpyKind" { HOST_TO_DEVICE = 1, DEVICE_TO_HOST = 2 }
     MallocPolicy(i32) = "aclrtMemMallocPolicy" { HUGE_FIRST = 0 }
     MemoryKind(i32) = "aclrtMemAttr" { DDR = 0, HBM = 1 }
+    DeviceInfo(i32) = "aclDeviceInfo" { CUBE_CORES = 0, VECTOR_CORES = 1, L2_SIZE = 2 }
     EventStatus(i32) = "aclrtEventRecordedStatus" { NOT_READY = 0, COMPLETE = 1 }
     EngineType(i32) = "aclopEngineType" { SYSTEM = 0 }
     CompileType(i32) = "aclopCompileType" { SYSTEM = 0 }

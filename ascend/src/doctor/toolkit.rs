@@ -3,14 +3,14 @@
 use mindtorch::{Device, Tensor};
 
 use super::{Finding, Verdict};
-use crate::cann::discovery::{Installation, path_variable};
+use crate::cann::discovery::{Installation, kernel_folder, path_variable};
 use crate::cann::function::Binding;
 use crate::cann::loader::{Group, Toolkit};
 use crate::cann::sys;
 use crate::devices::abilities;
 use crate::error::Error;
 use crate::runtime::pool;
-use crate::settings::Engine;
+use crate::settings::{Engine, Settings};
 use crate::{aclnn, kernels};
 
 /// Goes on until a check leaves nothing for the next to work with. Returns the number of usable cards.
@@ -33,14 +33,15 @@ fn prerequisites(report: &mut dyn FnMut(Finding)) -> Result<usize, Finding> {
         )
     })?;
     report(Finding::good("toolkit", &installation));
-    let source_it = format!("source the set_env.sh in or beside {}", installation.root.display());
+    let source_it = installation.advice();
     kernels::check_disabled_names().map_err(|error| Finding::bad("environment", error, "correct that variable"))?;
     report(environment(&installation, &source_it));
     let toolkit = Toolkit::get().map_err(|error| {
         Finding::bad("libraries", reason(error), format!("{source_it}, and check that the driver is installed"))
     })?;
     report(libraries(toolkit, &source_it));
-    let lacking = missing(sys::BINDINGS, Group::Runtime);
+    let mut lacking = missing(sys::BINDINGS, Group::Runtime);
+    lacking.retain(|name| !sys::OPTIONAL.contains(name));
     if !lacking.is_empty() {
         return Err(Finding::bad("symbols", format!("missing: {}", lacking.join(", ")), "install CANN 8.0 or later"));
     }
@@ -59,22 +60,19 @@ fn reason(error: Error) -> String {
 
 fn environment(installation: &Installation, source_it: &str) -> Finding {
     const SUBJECT: &str = "environment";
-    if let Some(chosen) = path_variable("ASCEND_HOME_PATH").filter(|chosen| *chosen != installation.root) {
-        Finding::doubtful(
+    let stray = path_variable("ASCEND_HOME_PATH").filter(|chosen| *chosen != installation.root);
+    match (kernel_folder(), stray) {
+        (Err(problem), _) => {
+            let needs_kernels = Settings::get().is_ok_and(|settings| settings.engine != Some(Engine::SingleOp));
+            let finding = if needs_kernels { Finding::bad } else { Finding::doubtful };
+            finding(SUBJECT, format!("{problem}, so operators cannot find their kernels"), source_it)
+        }
+        (_, Some(chosen)) => Finding::doubtful(
             SUBJECT,
             format!("ASCEND_HOME_PATH is {}, which holds no toolkit", chosen.display()),
             source_it,
-        )
-    } else if path_variable("ASCEND_OPP_PATH").is_none() {
-        Finding::doubtful(SUBJECT, "ASCEND_OPP_PATH is not set, so operators may not find their kernels", source_it)
-    } else if !installation.opp().is_dir() {
-        Finding::doubtful(
-            SUBJECT,
-            format!("ASCEND_OPP_PATH, {}, is not a folder", installation.opp().display()),
-            source_it,
-        )
-    } else {
-        Finding::good(SUBJECT, format!("operator package in {}", installation.opp().display()))
+        ),
+        (Ok(folder), None) => Finding::good(SUBJECT, format!("operator package in {}", folder.display())),
     }
 }
 

@@ -36,7 +36,7 @@ pub(crate) fn connect(place: Option<Placement>, timeout: Duration) -> mindtorch:
     if !card.chip.has_hccl() {
         return Err(card.blame("init_process_group", Error::Unsupported("this chip has no HCCL")).into());
     }
-    card.bind()?;
+    let bound = card.bind_afresh()?;
     let mut root = RootInfo::default();
     if place.rank == 0 {
         // SAFETY: the pointer is to a buffer of HcclRootInfo's size.
@@ -49,6 +49,7 @@ pub(crate) fn connect(place: Option<Placement>, timeout: Duration) -> mindtorch:
     // SAFETY: both pointers are live, and this rank's card is bound.
     unsafe { sys::HcclCommInitRootInfo(place.world_size as u32, &root, place.rank as u32, &mut comm) }
         .map_err(|cause| card.blame("init_process_group", cause))?;
+    drop(bound);
     Ok(Box::new(Hccl { place, card, comm: Shared(comm), rendezvous }))
 }
 

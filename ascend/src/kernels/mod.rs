@@ -23,9 +23,11 @@ mod sequence;
 
 use std::sync::{LazyLock, Once};
 
-pub(crate) use matrix_unit::uses_matrix_unit;
+pub(crate) use matrix_unit::rounds_float32;
 pub use registry::observe_kernels;
 pub(crate) use registry::take_last_decline;
+#[cfg(feature = "samples")]
+pub(crate) use registry::view_of;
 
 use crate::error::{Error, Result};
 use crate::settings::Settings;

@@ -68,7 +68,7 @@ fn dispatch(name: &'static str, call: &mut Call<'_>, run: &Erased<'_>) -> mindto
 }
 
 #[inline]
-pub(super) fn view_of(data: &TensorData) -> View {
+pub(crate) fn view_of(data: &TensorData) -> View {
     let (storage, dtype) = (data.storage(), data.dtype());
     let base = std::ptr::with_exposed_provenance_mut(storage.device_buffer().map_or(0, |buffer| buffer.address()));
     View::new(base, storage.bytes(), dtype, data.layout().clone())

@@ -7,8 +7,8 @@ use std::ffi::c_void;
 use std::sync::Arc;
 
 use super::Card;
-use super::card::Queue;
-use super::segments::{Usage, block_size, segment_sizes};
+use super::segments::{block_size, segment_sizes};
+use super::usage::Usage;
 use crate::cann::sys;
 use crate::cann::types::MallocPolicy;
 use crate::codes;
@@ -70,7 +70,7 @@ impl Card {
 
     /// New memory and its size, which is `least` if even with the cache released there is no room for `preferred`.
     pub(super) fn take_from_cann(&self, preferred: usize, least: usize) -> Result<(*mut c_void, usize)> {
-        self.bind()?;
+        let _bound = self.bind_afresh()?;
         let attempt = |size| {
             let mut address = std::ptr::null_mut();
             // SAFETY: the pointer is to a live address, and the size is not zero.
@@ -84,7 +84,7 @@ impl Card {
         }
         outcome.map_err(|error| match error {
             Error::Cann(cause) if is_full(&error) => {
-                Error::OutOfMemory { requested: least, allocated: self.usage().allocated, cause }
+                Error::OutOfMemory { requested: least, allocated: self.usage().allocated.current, cause }
             }
             other => other,
         })
@@ -94,11 +94,6 @@ impl Card {
     pub fn empty_cache(&self) -> Result<()> {
         let mut turn = self.queue()?;
         turn.synchronize()?;
-        self.release_idle(&mut turn)
-    }
-
-    /// The stream must be idle.
-    pub(super) fn release_idle(&self, turn: &mut Queue<'_>) -> Result<()> {
         let outcome = turn.staging.release().and(self.ledger.lock().release());
         outcome.and(self.free_idle_segments())
     }
@@ -118,7 +113,6 @@ impl Card {
     }
 
     pub fn reset_peak(&self) {
-        let usage = &mut self.cache.lock().usage;
-        usage.peak = usage.allocated;
+        self.cache.lock().usage.reset_peaks();
     }
 }

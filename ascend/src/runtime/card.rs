@@ -1,13 +1,15 @@
 //! One card: its context, and the one stream that orders all of its work.
 
 use std::cell::Cell;
+use std::collections::HashMap;
 use std::ffi::c_void;
 use std::fmt;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::{Mutex, MutexGuard, RwLock, RwLockReadGuard};
 
 use super::constant::Constant;
+use super::event::Marker;
 use super::ledger::Ledger;
 use super::pinned::Staging;
 use super::segments::Cache;
@@ -25,6 +27,12 @@ const LARGEST_STAGED_UPLOAD: usize = 16 << 20;
 /// By default a stream goes on after a fault, so that an optimizer would step with whatever the failed kernel left.
 const STOP_ON_FAILURE: u64 = 1;
 
+/// torch_npu's flags: the stream takes its resources at once, and a wait polls instead of sleeping.
+const FAST_LAUNCH_AND_SYNC: u32 = 0x1 | 0x2;
+
+/// torch_npu's limit for one kernel. By default a 910A ends one after 68 seconds, and on its AI CPU after 28.
+const KERNEL_SECONDS: u32 = 547;
+
 thread_local! {
     /// The context that this thread last bound.
     static BOUND: Cell<Context> = const { Cell::new(Context::NULL) };
@@ -41,6 +49,11 @@ pub(crate) struct Card {
     pub(super) causal_mask: Mutex<Constant>,
     /// The failure of queued work, after which nothing on the card can be trusted.
     failure: OnceLock<Error>,
+    /// The markers behind the program's events, by their addresses, which must go before the card does.
+    pub(super) events: Mutex<HashMap<usize, Arc<Marker>>>,
+    /// Whoever calls CANN holds it for reading, so that the card is not closed under the call.
+    is_open: RwLock<bool>,
+    /// The card's default context, which is also the one that other code's `aclrtSetDevice` binds.
     context: Shared<Context>,
     stream: Shared<Stream>,
     /// Its lock also gives threads their turns on the stream, which CANN leaves to its callers.
@@ -67,6 +80,8 @@ impl Card {
             ledger: Mutex::default(),
             causal_mask: Mutex::default(),
             failure: OnceLock::new(),
+            events: Mutex::default(),
+            is_open: RwLock::new(true),
             context: Shared(Context::NULL),
             stream: Shared(Stream::NULL),
             staging: Mutex::default(),
@@ -83,29 +98,38 @@ impl Card {
             self.name.push_str(", simulated");
         }
         let (mut context, mut stream) = (Context::NULL, Stream::NULL);
-        // SAFETY: the pointer is to a live handle. The new context becomes this thread's.
-        unsafe { sys::aclrtCreateContext(&mut context, self.index as i32) }?;
-        self.context = Shared(context);
         // SAFETY: the pointer is to a live handle.
-        unsafe { sys::aclrtCreateStream(&mut stream) }?;
+        unsafe { sys::aclrtGetCurrentContext(&mut context) }?;
+        self.context = Shared(context);
+        // SAFETY: the device is set.
+        if_supported(unsafe { sys::aclrtSetOpExecuteTimeOut(KERNEL_SECONDS) })?;
+        // SAFETY: the pointer is to a live handle.
+        unsafe { sys::aclrtCreateStreamWithConfig(&mut stream, 0, FAST_LAUNCH_AND_SYNC) }?;
         self.stream = Shared(stream);
+        // Without the mode later work runs, but `failure` keeps anyone from reading it.
         // SAFETY: the stream is alive.
-        match unsafe { sys::aclrtSetStreamFailureMode(stream, STOP_ON_FAILURE) } {
-            // Without the mode later work runs, but `failure` keeps anyone from reading it.
-            Err(error) if error.code() == Some(codes::UNSUPPORTED) || error.is_decline() => Ok(()),
-            outcome => outcome,
-        }
+        if_supported(unsafe { sys::aclrtSetStreamFailureMode(stream, STOP_ON_FAILURE) })
     }
 
     /// Makes this card's context the calling thread's, as every CANN call requires.
     #[inline]
-    pub fn bind(&self) -> Result<()> {
+    pub fn bind(&self) -> Result<Bound<'_>> {
+        let is_open = self.is_open.read_recursive();
+        if !*is_open {
+            return Err(Error::ShutDown);
+        }
         if BOUND.get() != self.context.0 {
-            // SAFETY: the context lives as long as the card.
+            // SAFETY: the context lives as long as the card is open.
             unsafe { sys::aclrtSetCurrentContext(self.context.0) }?;
             BOUND.set(self.context.0);
         }
-        Ok(())
+        Ok(is_open)
+    }
+
+    /// The same for a call that names no stream, and so would go unnoticed to a card that other code has bound.
+    pub fn bind_afresh(&self) -> Result<Bound<'_>> {
+        BOUND.set(Context::NULL);
+        self.bind()
     }
 
     /// Takes this thread's turn on the stream.
@@ -117,8 +141,8 @@ impl Card {
 
     #[inline]
     fn turn(&self) -> Result<Queue<'_>> {
-        self.bind()?;
-        Ok(Queue { card: self, stream: self.stream.0, staging: self.staging.lock() })
+        let bound = self.bind()?;
+        Ok(Queue { card: self, stream: self.stream.0, staging: self.staging.lock(), _bound: bound })
     }
 
     pub fn has_stopped(&self) -> bool {
@@ -131,7 +155,7 @@ impl Card {
 
     /// The free and the total bytes of the card's memory.
     pub fn memory(&self) -> Result<(usize, usize)> {
-        self.bind()?;
+        let _bound = self.bind_afresh()?;
         let (mut free, mut total) = (0, 0);
         // Inference chips have no HBM.
         for kind in [MemoryKind::HBM, MemoryKind::DDR] {
@@ -143,6 +167,34 @@ impl Card {
         Ok((free, total))
     }
 
+    /// Waits for other threads' calls, then releases in CANN's order: work, memory and events, stream, device.
+    ///
+    /// Tensors and events may outlive this, but cannot be used. Nobody is left to hear of a failure.
+    pub(super) fn close(&self) {
+        let mut is_open = self.is_open.write();
+        if !std::mem::take(&mut *is_open) {
+            return;
+        }
+        // SAFETY: the context is alive, and by the lock nothing else uses the stream or the memory, now or later.
+        unsafe {
+            if self.stream.0 != Stream::NULL && sys::aclrtSetCurrentContext(self.context.0).is_ok() {
+                // Even a wait that fails leaves the stream idle.
+                let _ = sys::aclrtSynchronizeStream(self.stream.0);
+                let _ = self.staging.lock().release();
+                let _ = self.ledger.lock().discard();
+                let _ = self.causal_mask.lock().release();
+                for address in self.cache.lock().remove_all_segments() {
+                    let _ = sys::aclrtFree(std::ptr::with_exposed_provenance_mut(address));
+                }
+                self.events.lock().clear();
+                let _ = sys::aclrtDestroyStream(self.stream.0);
+            }
+            // This balances the `aclrtSetDevice` of `open`.
+            let _ = sys::aclrtResetDevice(self.index as i32);
+        }
+        BOUND.set(Context::NULL);
+    }
+
     /// Adds the op and this card to an error that lacks them.
     #[cold]
     pub fn blame(&self, op: &'static str, cause: Error) -> Error {
@@ -150,11 +202,22 @@ impl Card {
         if cause.is_kernel_fault() {
             self.failure.get_or_init(|| cause.clone());
         }
+        // Other code on this thread has bound another card.
+        if matches!(cause.code(), Some(codes::NO_CONTEXT | codes::FOREIGN_STREAM)) {
+            BOUND.set(Context::NULL);
+        }
         match cause {
             Error::During { .. } => cause,
             _ => Error::During { op, card: self.to_string(), cause: cause.into() },
         }
     }
+}
+
+/// Passes over a setting that this toolkit or chip does not have.
+fn if_supported(outcome: Result<()>) -> Result<()> {
+    outcome.or_else(
+        |error| if error.code() == Some(codes::UNSUPPORTED) || error.is_decline() { Ok(()) } else { Err(error) },
+    )
 }
 
 impl fmt::Display for Card {
@@ -164,33 +227,20 @@ impl fmt::Display for Card {
 }
 
 impl Drop for Card {
-    /// Releases in CANN's order: work, memory and events, stream, context, device. Nobody is left to hear of a failure.
     fn drop(&mut self) {
-        if self.stream.0 != Stream::NULL {
-            if let Ok(mut turn) = self.turn() {
-                // Even a wait that fails leaves the stream idle.
-                let _ = turn.synchronize();
-                let _ = self.release_idle(&mut turn);
-                let _ = self.causal_mask.lock().release();
-            }
-            // SAFETY: the stream is idle and is not used again.
-            let _ = unsafe { sys::aclrtDestroyStream(self.stream.0) };
-        }
-        if self.context.0 != Context::NULL {
-            // SAFETY: everything made in the context is gone.
-            let _ = unsafe { sys::aclrtDestroyContext(self.context.0) };
-        }
-        // SAFETY: this balances the `aclrtSetDevice` of `open`.
-        let _ = unsafe { sys::aclrtResetDevice(self.index as i32) };
-        BOUND.set(Context::NULL);
+        self.close();
     }
 }
+
+/// Keeps a card open while it is held.
+pub(crate) type Bound<'a> = RwLockReadGuard<'a, bool>;
 
 /// A thread's turn on a card's stream, with the card's context bound.
 pub(crate) struct Queue<'a> {
     card: &'a Card,
     pub stream: Stream,
     pub(super) staging: MutexGuard<'a, Staging>,
+    _bound: Bound<'a>,
 }
 
 impl Queue<'_> {

@@ -30,6 +30,8 @@ impl Card {
     /// The address of a square of bools that are true above the diagonal. It lasts as long as the card.
     pub fn causal_mask(&self) -> Result<*mut c_void> {
         const SIDE: usize = Card::CAUSAL_MASK_SIDE;
+        // Closing the card takes its locks in this order too.
+        let _bound = self.bind()?;
         let mut mask = self.causal_mask.lock();
         let size = block_size(SIDE * SIDE);
         let memory = match &mask.memory {

@@ -1,6 +1,6 @@
 //! Events: points in a card's stream that can be waited for and timed.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
@@ -50,21 +50,36 @@ impl Drop for Marker {
     }
 }
 
-/// A marker with its card. The marker comes first, so it is destroyed while the card is still open.
+/// A marker that its card owns, so that it goes when the card closes.
 struct Recorded {
-    marker: Marker,
+    marker: Weak<Marker>,
     card: Arc<Card>,
 }
 
 impl Recorded {
+    fn new(card: &Arc<Card>, timed: bool) -> Result<Self> {
+        let _bound = card.bind_afresh()?;
+        let owned = Arc::new(Marker::new(timed)?);
+        let marker = Arc::downgrade(&owned);
+        card.events.lock().insert(marker.as_ptr().addr(), owned);
+        Ok(Self { marker, card: card.clone() })
+    }
+
     fn with<T>(&self, op: &'static str, action: impl FnOnce(&Marker) -> Result<T>) -> Result<T> {
-        self.card.bind().and_then(|()| action(&self.marker)).map_err(|cause| self.card.blame(op, cause))
+        let act = || {
+            let _bound = self.card.bind()?;
+            let marker = self.marker.upgrade().ok_or(Error::ShutDown)?;
+            action(&marker)
+        };
+        act().map_err(|cause| self.card.blame(op, cause))
     }
 }
 
 impl Drop for Recorded {
     fn drop(&mut self) {
-        let _ = self.card.bind();
+        if let Ok(_bound) = self.card.bind() {
+            self.card.events.lock().remove(&self.marker.as_ptr().addr());
+        }
     }
 }
 
@@ -87,8 +102,7 @@ impl Event {
             Some(recorded) => recorded,
             None => {
                 let card = pool::card(pool::current())?;
-                let marker = card.bind().and_then(|()| Marker::new(self.timed));
-                Arc::new(Recorded { marker: marker.map_err(|cause| card.blame("Event.record", cause))?, card })
+                Arc::new(Recorded::new(&card, self.timed).map_err(|cause| card.blame("Event.record", cause))?)
             }
         };
         recorded.with("Event.record", |marker| marker.record(recorded.card.queue()?.stream))?;
@@ -123,10 +137,11 @@ impl Event {
         }
         let mut milliseconds = 0.0;
         start.with("Event.elapsed_time", |marker| {
+            let end = end.marker.upgrade().ok_or(Error::ShutDown)?;
             marker.wait()?;
-            end.marker.wait()?;
+            end.wait()?;
             // SAFETY: both events are alive and complete, and the pointer is to a live float.
-            unsafe { sys::aclrtEventElapsedTime(&mut milliseconds, marker.0.0, end.marker.0.0) }
+            unsafe { sys::aclrtEventElapsedTime(&mut milliseconds, marker.0.0, end.0.0) }
         })?;
         Ok(milliseconds.into())
     }

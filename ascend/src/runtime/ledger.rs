@@ -56,10 +56,13 @@ impl Ledger {
 
     /// Frees the memory, unless a thread is about to use it. The stream must be idle.
     pub fn release(&mut self) -> Result<()> {
-        let Some(Shared(memory)) = self.memory.take_if(|_| self.open == 0 && self.unread.is_empty()) else {
-            return Ok(());
-        };
-        *self = Self::default();
+        if self.open == 0 && self.unread.is_empty() { self.discard() } else { Ok(()) }
+    }
+
+    /// Frees the memory, which nothing may use again. The stream must be idle.
+    pub fn discard(&mut self) -> Result<()> {
+        let Some(Shared(memory)) = self.memory.take() else { return Ok(()) };
+        self.used = 0;
         // SAFETY: it came from CANN, and no queued work uses it.
         unsafe { sys::aclrtFree(memory) }
     }
@@ -107,6 +110,7 @@ impl Card {
 
     #[cold]
     fn start_ledger(&self) -> Result<()> {
+        let _bound = self.bind()?;
         let (memory, _) = self.take_from_cann(BYTES, BYTES)?;
         // SAFETY: the memory is new, and holds that many bytes.
         let cleared = unsafe { sys::aclrtMemset(memory, BYTES, 0, BYTES) };

@@ -8,6 +8,7 @@ pub(crate) mod ledger;
 mod pinned;
 pub(crate) mod pool;
 mod segments;
+mod usage;
 
 pub(crate) use allocator::Block;
 pub(crate) use card::Card;

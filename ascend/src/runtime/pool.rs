@@ -3,13 +3,16 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use parking_lot::RwLock;
+use mindtorch::internal::warn_once;
+use parking_lot::{Mutex, RwLock};
 
 use super::Card;
+use crate::cann::discovery::kernel_folder;
 use crate::cann::loader::Toolkit;
 use crate::cann::sys;
 use crate::codes;
 use crate::error::{Error, Result};
+use crate::settings::{Engine, Settings};
 
 struct Pool {
     /// Empty until CANN has been initialised and has found a card.
@@ -25,7 +28,7 @@ static CURRENT: AtomicUsize = AtomicUsize::new(0);
 impl Pool {
     fn start(&mut self) -> Result<usize> {
         if self.closed {
-            return Err(Error::Invalid("the Ascend backend has been shut down".into()));
+            return Err(Error::ShutDown);
         }
         if self.cards.is_empty() {
             let root = Toolkit::get()?.installation.root.display();
@@ -36,6 +39,7 @@ impl Pool {
                 let filter = filter.map(|ids| format!(" with ASCEND_RT_VISIBLE_DEVICES={ids}")).unwrap_or_default();
                 return Err(Error::Unavailable(format!("CANN in {root} sees no card{filter}")));
             }
+            require_kernels()?;
             self.cards.resize(count, None);
         }
         Ok(self.cards.len())
@@ -53,6 +57,18 @@ impl Pool {
         unsafe { sys::aclrtGetDeviceCount(&mut count) }?;
         Ok(count as usize)
     }
+}
+
+/// A card whose every operator would fail is not available. Op models need no kernels.
+fn require_kernels() -> Result<()> {
+    let Err(problem) = kernel_folder() else { return Ok(()) };
+    if Settings::get().is_ok_and(|settings| settings.engine == Some(Engine::SingleOp)) {
+        return Ok(());
+    }
+    let reason = format!("{problem}, so CANN would find no kernels; {}", Toolkit::get()?.installation.advice());
+    // A program that only asks whether there is a card would otherwise run on the CPU without a word.
+    warn_once(format!("the Ascend cards are not used: {reason}"));
+    Err(Error::Unavailable(reason))
 }
 
 /// The number of cards, which is never zero: an error says why there is none.
@@ -92,20 +108,28 @@ pub(crate) fn set_current(index: usize) -> Result<()> {
     Ok(())
 }
 
-/// Waits for every card and releases it, then CANN. A card that tensors still use goes with the last of them.
+/// How many tensors, events and running ops hold on to a card.
+pub fn card_holders() -> usize {
+    POOL.read().cards.iter().flatten().map(|card| Arc::strong_count(card) - 1).sum()
+}
+
+/// Waits for every card and releases it, then CANN.
 pub(crate) fn close() -> Result<()> {
-    let mut pool = POOL.write();
-    pool.closed = true;
+    // A second caller must not finalise CANN, or exit, while the first is at work.
+    static CLOSING: Mutex<()> = Mutex::new(());
+    let _closing = CLOSING.lock();
+    // The pool is not kept locked: a card waits for running calls, which may look into it.
+    let Pool { cards, owns_cann, .. } =
+        std::mem::replace(&mut *POOL.write(), Pool { cards: Vec::new(), owns_cann: false, closed: true });
     let mut outcome = Ok(());
-    let mut all_released = true;
-    for card in std::mem::take(&mut pool.cards).into_iter().flatten() {
+    for card in cards.into_iter().flatten() {
         if !card.has_stopped() {
             outcome = outcome.and(card.synchronize());
         }
-        all_released &= Arc::into_inner(card).is_some();
+        card.close();
     }
-    if std::mem::take(&mut pool.owns_cann) && all_released {
-        // SAFETY: nothing of CANN's is alive, and `closed` keeps it so.
+    if owns_cann {
+        // SAFETY: every card is closed, and `closed` keeps others from being opened.
         outcome = outcome.and(unsafe { sys::aclFinalize() });
     }
     outcome

@@ -5,18 +5,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::usage::Usage;
+
 const MIB: usize = 1 << 20;
 /// Above 1 MiB, CANN hands out whole pages.
 const PAGE: usize = 2 * MIB;
-
-/// A card's memory, in bytes.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Usage {
-    pub allocated: usize,
-    pub peak: usize,
-    /// Allocated or cached.
-    pub reserved: usize,
-}
 
 /// What a request takes up: kernels may touch 32 bytes after a tensor.
 pub(super) fn block_size(request: usize) -> usize {
@@ -48,7 +41,7 @@ struct Piece {
 #[derive(Default)]
 pub(super) struct Cache {
     pub usage: Usage,
-    /// As `usage.peak`, but never reset.
+    /// As `usage.allocated.peak`, but never reset.
     most_allocated: usize,
     /// The size of the segment at each address.
     segments: BTreeMap<usize, usize>,
@@ -68,7 +61,8 @@ impl Cache {
 
     /// Adds a segment that starts with a block of `size`.
     pub fn add(&mut self, address: usize, segment_size: usize, size: usize) {
-        self.usage.reserved += segment_size;
+        self.usage.reserved.add(segment_size);
+        self.usage.segments.add(1);
         self.segments.insert(address, segment_size);
         let whole = Piece { size: segment_size, is_idle: true, segment: address, for_large_blocks: is_large(size) };
         self.cut(address, whole, size);
@@ -76,7 +70,8 @@ impl Cache {
 
     pub fn give_back(&mut self, mut address: usize) {
         let mut piece = Piece { is_idle: true, ..self.remove(address) };
-        self.usage.allocated -= piece.size;
+        self.usage.allocated.remove(piece.size);
+        self.usage.blocks.remove(1);
         let segment = piece.segment;
         let joins = |other: &Piece| other.is_idle && other.segment == segment;
         if self.pieces.get(&(address + piece.size)).is_some_and(joins) {
@@ -90,8 +85,8 @@ impl Cache {
 
     /// Whether idle segments should go before a new one comes, as when ever larger tensors leave ever more behind.
     pub fn is_wasteful(&self, segment_size: usize, size: usize) -> bool {
-        let needed = self.most_allocated.max(self.usage.allocated.saturating_add(size));
-        self.usage.reserved.saturating_add(segment_size) > needed.saturating_mul(2).saturating_add(32 * MIB)
+        let needed = self.most_allocated.max(self.usage.allocated.current.saturating_add(size));
+        self.usage.reserved.current.saturating_add(segment_size) > needed.saturating_mul(2).saturating_add(32 * MIB)
             && self.idle_segments().next().is_some()
     }
 
@@ -99,10 +94,17 @@ impl Cache {
     pub fn remove_idle_segments(&mut self) -> Vec<usize> {
         let addresses: Vec<usize> = self.idle_segments().collect();
         for address in &addresses {
-            self.usage.reserved -= self.remove(*address).size;
+            let size = self.remove(*address).size;
+            self.usage.reserved.remove(size);
+            self.usage.segments.remove(1);
             self.segments.remove(address);
         }
         addresses
+    }
+
+    /// The addresses of all segments, for a card that closes. Their blocks can still be given back.
+    pub fn remove_all_segments(&mut self) -> Vec<usize> {
+        std::mem::take(&mut self.segments).into_keys().collect()
     }
 
     fn idle_segments(&self) -> impl Iterator<Item = usize> {
@@ -115,9 +117,9 @@ impl Cache {
         if piece.size > size {
             self.insert(address + size, Piece { size: piece.size - size, ..piece });
         }
-        self.usage.allocated += size;
-        self.usage.peak = self.usage.peak.max(self.usage.allocated);
-        self.most_allocated = self.most_allocated.max(self.usage.allocated);
+        self.usage.allocated.add(size);
+        self.usage.blocks.add(1);
+        self.most_allocated = self.most_allocated.max(self.usage.allocated.current);
     }
 
     fn insert(&mut self, address: usize, piece: Piece) {
@@ -158,10 +160,10 @@ mod tests {
                 held.remove(&dropped);
                 cache.give_back(dropped);
             }
-            assert_eq!(cache.usage.allocated, held.values().sum::<usize>());
+            assert_eq!(cache.usage.allocated.current, held.values().sum::<usize>());
         }
         held.into_keys().for_each(|address| cache.give_back(address));
         cache.remove_idle_segments();
-        assert_eq!((cache.usage.allocated, cache.usage.reserved, cache.pieces.len()), (0, 0, 0));
+        assert_eq!((cache.usage.allocated.current, cache.usage.reserved.current, cache.pieces.len()), (0, 0, 0));
     }
 }

@@ -79,7 +79,7 @@ fn model_files(folder: &Path, depth: usize) -> Vec<PathBuf> {
 }
 
 fn register(on: &Launcher, folder: &Path, files: &[PathBuf]) -> Result<()> {
-    on.card.bind()?;
+    let _bound = on.card.bind()?;
     let path =
         CString::new(folder.as_os_str().as_encoded_bytes()).map_err(|error| Error::Invalid(error.to_string()))?;
     // SAFETY: the path is a C string.

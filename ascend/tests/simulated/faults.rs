@@ -89,8 +89,14 @@ fn lists_and_the_single_op_engine_leak_nothing_either() {
 #[test]
 fn a_card_that_fails_to_open_is_released_and_can_be_opened_again() {
     simulate(Simulator::new(), || {
-        for function in ["aclInit", "aclrtGetDeviceCount", "aclrtSetDevice", "aclrtCreateContext", "aclrtCreateStream"]
-        {
+        for function in [
+            "aclInit",
+            "aclrtGetDeviceCount",
+            "aclrtSetDevice",
+            "aclrtGetCurrentContext",
+            "aclrtSetOpExecuteTimeOut",
+            "aclrtCreateStreamWithConfig",
+        ] {
             control::set_faults(&format!("{function}{DRIVER_ERROR}"));
             assert_refused(mindtorch::ones([1], NPU), &[function, "507899 (driver error)"]);
             assert!(control::report().leaks().is_empty());

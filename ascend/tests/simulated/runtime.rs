@@ -65,7 +65,7 @@ fn threads_share_cards_and_free_each_others_tensors() {
         for thread in threads {
             assert_eq!(thread.join().unwrap()?.to_vec::<f32>()?, [41.0; 8]);
         }
-        assert_eq!((npu::memory_allocated(0)?, npu::memory_allocated(1)?, calls("aclrtCreateContext")), (0, 0, 2));
+        assert_eq!((npu::memory_allocated(0)?, npu::memory_allocated(1)?, calls("aclrtSetDevice")), (0, 0, 2));
         Ok(())
     });
 }

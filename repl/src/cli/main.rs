@@ -63,8 +63,9 @@ fn run(command: Command) -> Result<()> {
     if outcome::is_success(&result) && mindtorch::distributed::is_initialized() {
         result = mindtorch::distributed::destroy_process_group().map_err(Into::into);
     }
+    // Nor does it release its card, where a collective may be waiting for a rank that will never come.
     #[cfg(feature = "ascend")]
-    if ascend::is_in_use() && !mindtorch::distributed::is_initialized() {
+    if !mindtorch::distributed::is_initialized() {
         return ascend::finish(result);
     }
     result

@@ -1,6 +1,8 @@
 //! The two phases of an operator call, and the checks that every operator's tensors get.
 
 use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use super::describe::describe;
 use super::descriptors::{self, FoundShape, TensorDescriptor};
@@ -34,7 +36,7 @@ impl Operand {
 
 #[derive(Clone)]
 pub struct Executor {
-    operator: &'static str,
+    pub operator: &'static str,
     card: usize,
     descriptors: Vec<usize>,
     operands: Vec<Operand>,
@@ -119,6 +121,7 @@ pub fn first_phase(
     plan: &mut dyn FnMut(&mut Call) -> Result<Kernel>,
 ) -> aclnnStatus {
     enter(function, |sim| {
+        require!(finds_kernels(), INNER_NULL, "the environment variable ASCEND_OPP_PATH is not valid");
         let card = sim.card()?;
         require!(!size.is_null() && !executor.is_null(), NULL_ARGUMENT, "workspaceSize or executor is null");
         let mut call = Call { sim, descriptors: Vec::new(), operands: Vec::new() };
@@ -140,6 +143,16 @@ pub fn first_phase(
         let planned = Executor { operator, card, descriptors, operands, workspace, kernel, repeatable: false };
         executor.write(Handle::new(sim.objects.add(planned)))
     })
+}
+
+/// OB aclnn_engine/kernel_utils.cpp looks only at these variables, wherever the libraries were loaded from.
+fn finds_kernels() -> bool {
+    static FOUND: LazyLock<bool> = LazyLock::new(|| {
+        let folder = |name| std::env::var_os(name).map(PathBuf::from);
+        let latest = folder("ASCEND_HOME_PATH").map(|home| home.join("opp_latest"));
+        [latest, folder("ASCEND_OPP_PATH")].into_iter().flatten().any(|path| path.exists())
+    });
+    *FOUND
 }
 
 /// As on a card, plain element-wise work needs none, and anything else needs some.

@@ -140,7 +140,10 @@ exports! { OpBase, sim;
         scalars.into_iter().try_for_each(|scalar| sim.objects.destroy::<Scalar>(scalar))
     }
     fn aclSetAclOpExecutorRepeatable(executor: Handle<aclOpExecutor>) -> aclnnStatus {
-        sim.objects.get::<Executor>(executor.0)?.repeatable = true;
+        // OB api/acl_op_api.cpp refuses an executor from its cache, where any operator that has run may be.
+        let executor = sim.objects.get::<Executor>(executor.0)?;
+        require!(!sim.calls.contains_key(executor.operator), INNER, "the executor is a cached one");
+        executor.repeatable = true;
         Ok(())
     }
     fn aclDestroyAclOpExecutor(executor: Handle<aclOpExecutor>) -> aclnnStatus {

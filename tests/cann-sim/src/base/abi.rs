@@ -54,7 +54,7 @@ macro_rules! typedefs {
 typedefs!(i32: aclError, aclnnStatus, aclDataType, aclFormat, aclMemType, aclCannAttr, aclSysParamOpt, aclrtRunMode);
 typedefs!(i32: aclrtMemcpyKind, aclrtMemMallocPolicy, aclrtMemAttr, aclrtStreamStatus, aclrtEventRecordedStatus);
 typedefs!(i32: aclrtFloatOverflowMode, aclopEngineType, aclopCompileType, aclCompileOpt);
-typedefs!(i32: aclCANNPackageName, aclrtLastErrLevel);
+typedefs!(i32: aclCANNPackageName, aclrtLastErrLevel, aclDeviceInfo);
 typedefs!(i32: HcclResult, HcclDataType, HcclReduceOp);
 typedefs!(usize: HcclComm, aclrtContext, aclrtStream, aclrtEvent);
 

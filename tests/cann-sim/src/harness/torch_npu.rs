@@ -16,7 +16,7 @@ pub const IGNORED: &str = "aclAppLog MsprofRegisterCallback aclGetTensorDescNumD
 /// The same, and these fail.
 pub const UNSUPPORTED: &str = "\
     MsprofGetHashId MsprofReportAdditionalInfo MsprofReportApi MsprofReportCompactInfo MsprofSysCycleTime \
-    aclGetDeviceCapability aclGetTensorDescDimV2 aclGetTensorDescFormat aclGetTensorDescType aclSetTensorFormat \
+    aclGetTensorDescDimV2 aclGetTensorDescFormat aclGetTensorDescType aclSetTensorFormat \
     aclSetTensorShape aclmdlFinalizeDump aclmdlInitDump aclmdlSetDump aclopSetAttrDataType aclopSetAttrListBool \
     aclopSetAttrListFloat aclopSetAttrListListInt aclrtBinaryGetFunction aclrtBinaryLoadFromData \
     aclrtDeviceGetBareTgid aclrtFreePhysical aclrtGetFunctionAddr aclrtMallocPhysical aclrtMapMem \

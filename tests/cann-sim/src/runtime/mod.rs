@@ -1,6 +1,7 @@
 //! aclInit and the aclrt functions, after hicann/runtime docs/zh/api_ref.
 
 mod allocation;
+mod capability;
 mod copy;
 mod device;
 mod event;
@@ -9,5 +10,12 @@ mod stream;
 
 use crate::base::abi::Export;
 
-pub const EXPORTS: &[&[Export]] =
-    &[device::EXPORTS, options::EXPORTS, stream::EXPORTS, event::EXPORTS, allocation::EXPORTS, copy::EXPORTS];
+pub const EXPORTS: &[&[Export]] = &[
+    device::EXPORTS,
+    options::EXPORTS,
+    stream::EXPORTS,
+    event::EXPORTS,
+    allocation::EXPORTS,
+    copy::EXPORTS,
+    capability::EXPORTS,
+];

@@ -51,10 +51,13 @@ fn an_executor_runs_once_unless_made_repeatable() {
         refused(call!(aclnnInplaceMul(NULL, 0u64, executor, NULL)), 100000, "executor was destroyed");
         refused(call!(aclDestroyAclOpExecutor(executor)), 100000, "executor was destroyed");
         refused(call!(aclnnAdd(NULL, 0u64, square(), NULL)), 161002, "one of aclnnInplaceMul");
-        let executor = square();
+        let cached = square();
+        refused(call!(aclSetAclOpExecutorRepeatable(cached)), 561000, "a cached one");
+        ok!(aclDestroyAclOpExecutor(cached));
+        let executor = plan!(Mul(x.t(), x.t(), x.t())).unwrap().1;
         ok!(aclSetAclOpExecutorRepeatable(executor));
-        ok!(aclnnInplaceMul(NULL, 0u64, executor, NULL));
-        ok!(aclnnInplaceMul(NULL, 0u64, executor, NULL));
+        ok!(aclnnMul(NULL, 0u64, executor, NULL));
+        ok!(aclnnMul(NULL, 0u64, executor, NULL));
         ok!(aclDestroyAclOpExecutor(executor));
         x.holds(&[6561.0]);
         assert_eq!(control::report().live("executor"), 0);
