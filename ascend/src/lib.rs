@@ -51,6 +51,9 @@ mod doctor;
 #[cfg(feature = "samples")]
 mod agreement;
 
+#[cfg(feature = "samples")]
+mod questions;
+
 pub use backend::{init, set_check_against_cpu, shutdown};
 pub use devices::{
     DeviceProperties, current_device, device_count, empty_cache, get_device_name, get_device_properties, is_available,
@@ -70,6 +73,8 @@ pub mod internal {
     pub use crate::devices::{describe_setup, is_in_use};
     pub use crate::doctor::{Finding, Verdict, examine};
     pub use crate::kernels::{kernel_names, observe_kernels};
+    #[cfg(feature = "samples")]
+    pub use crate::questions::{Answer, Question, questions};
     pub use crate::runtime::pool::card_holders;
 
     /// The C prototype of every function that the backend can call.

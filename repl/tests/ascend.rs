@@ -86,6 +86,89 @@ fn the_functions_of_torch_npu_work() {
 }
 
 #[test]
+fn the_cards_generator_is_seeded_saved_and_resumed() {
+    let code = r#"
+        fn draw() { F.dropout(torch.rand(64, device="npu"), 0.5).tolist() }
+        torch.npu.manual_seed(3);
+        let (first, state, second) = (draw(), torch.npu.get_rng_state(), draw());
+        torch.npu.set_rng_state(state, 1);
+        print(first != second, draw() == second, state.dtype);
+        torch.npu.manual_seed_all(3);
+        print(draw() == first, torch.npu.initial_seed());
+    "#;
+    assert_eq!(run(Simulator::new(), &["-e", code]).expect(true, &[]).output, "True True torch.uint8\nTrue 3\n");
+    run(Simulator::new(), &["-e", "torch.npu.get_rng_state(2)"]).expect(false, &["no npu:2"]);
+    let ignored = "torch.manual_seed(1); torch.npu.manual_seed_all(2); print(torch.initial_seed());";
+    assert_eq!(run(Simulator::new().devices(0), &["-e", ignored]).expect(true, &[]).output, "1\n");
+}
+
+#[test]
+fn a_cards_properties_and_memory_are_described() {
+    let code = r#"
+        let card = torch.npu.get_device_properties("npu:1");
+        print(card);
+        print(card.name, card.total_memory, card.cube_core_num, card.multi_processor_count, card.L2_cache_size);
+        let kept = torch.empty(1000, device="npu");
+        torch.empty(1 << 20, device="npu");
+        torch.npu.empty_cache();
+        print(torch.npu.max_memory_reserved() >> 20, torch.npu.memory_summary(abbreviated=True).contains("segments"));
+        print(torch.npu.memory_summary());
+    "#;
+    let expected = [
+        "(name='Ascend910B4, simulated', total_memory=8192MB, cube_core_num=20, vector_core_num=40, L2_cache_size=96MB)",
+        "simulated 8589934592 20 40 100663296\n22 False\n",
+        "| Allocated memory      |     4096 B |   4100 KiB |   4100 KiB |   4096 KiB |",
+        "| NPU reserved memory   |   2048 KiB |  22528 KiB |  22528 KiB |  20480 KiB |",
+        "| Allocations           |          1 |          2 |          2 |          1 |",
+    ];
+    run(Simulator::new(), &["-e", code]).expect(true, &expected);
+}
+
+#[test]
+fn amp_and_the_hf32_switches_have_torch_npus_names() {
+    let code = r#"
+        let x = torch.full([1, 1], 1 + 1 / 8192, device="npu");
+        with torch.npu.amp.autocast() { print((x @ x).dtype); }
+        with torch.npu.amp.autocast(dtype=torch.bfloat16) { print((x @ x).dtype); }
+        with torch.npu.amp.autocast(False) { print((x @ x).dtype); }
+        for dynamic in [True, False] {
+            let weight = torch.ones(1, device="npu", requires_grad=True);
+            let optimizer = torch.optim.SGD([weight], lr=0.25);
+            let scaler = torch.npu.amp.GradScaler(8.0, growth_interval=1, dynamic=dynamic);
+            scaler.load_state_dict(scaler.state_dict());
+            scaler.scale(weight.sum()).backward();
+            scaler.step(optimizer);
+            scaler.update();
+            print(weight.item(), scaler.get_scale());
+        }
+        print(torch.npu.matmul.allow_hf32, torch.npu.conv.allow_hf32, (x @ x).item() == 1);
+        torch.npu.matmul.allow_hf32 = True;
+        print(torch.npu.matmul.allow_hf32, torch.npu.conv.allow_hf32, (x @ x).item() == 1);
+        torch.npu.conv.allow_hf32 = True;
+        print(torch.npu.conv.allow_hf32);
+    "#;
+    let expected =
+        "torch.float16\ntorch.bfloat16\ntorch.float32\n0.75 16.0\n0.75 8.0\nFalse False False\nTrue False True\nTrue\n";
+    assert_eq!(run(Simulator::new(), &["-e", code]).expect(true, &[]).output, expected);
+}
+
+#[test]
+fn a_card_is_opened_as_torch_npu_opens_it_and_cann_is_always_finalised() {
+    let folder = tempfile::tempdir().unwrap();
+    let trace_of = |name: &str, code: &str, succeeds| {
+        let file = folder.path().join(name);
+        run(Simulator::new().env("CANN_SIM_TRACE", &file), &["-e", code]).expect(succeeds, &[]);
+        let trace = std::fs::read_to_string(file).unwrap();
+        assert!(trace.lines().last().unwrap().contains("aclFinalize"), "{trace}");
+        trace
+    };
+    trace_of("asked", "torch.npu.is_available();", true);
+    let trace = trace_of("failed", "let x = torch.ones(1).npu(); x.view(2);", false);
+    let has = |function, argument| trace.lines().any(|line| line.contains(function) && line.contains(argument));
+    assert!(has("aclrtCreateStreamWithConfig", "flags=3") && has("aclrtSetOpExecuteTimeOut", "=547"), "{trace}");
+}
+
+#[test]
 fn models_are_found_in_the_working_folder() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::create_dir(folder.path().join("acl_engine")).unwrap();
@@ -135,6 +218,7 @@ fn the_doctor_names_the_first_thing_wrong() {
     doctor(Simulator::new().without(["aclnnExp"])).expect(true, &["missing: aclnnExp\n", "kernel package"]);
     doctor(Simulator::new().faults("aclnnAdd=wrong")).expect(false, &["Fix first (tiny op)"]);
     doctor(Simulator::new().faults("aclrtSetDevice#1=507033")).expect(true, &["FAIL  chip", "Usable cards: 1"]);
+    doctor(Simulator::new().env("ASCEND_OPP_PATH", "")).expect(false, &["Fix first (environment)", "set_env.sh"]);
     doctor(Simulator::new().env("MINDTORCH_NPU_ENGINE", "fast")).expect(false, &["Fix first (environment)"]);
     doctor(Simulator::new().chip(Chip::NoAclnn).without(["libacl_op_compiler.so"])).expect(false, &["atc --singleop"]);
 }
@@ -142,8 +226,55 @@ fn the_doctor_names_the_first_thing_wrong() {
 #[test]
 fn the_selftest_passes_and_reaches_every_kernel() {
     let done = run(Simulator::new(), &["selftest", "--card", "1"])
-        .expect(true, &["npu:1 (Ascend910B4, simulated)", " 0 failed"]);
+        .expect(true, &["npu:1 (Ascend910B4, simulated)", " 0 failed", "yes  Is GELU the exact one"]);
     assert!(!done.output.contains("never reached") && !done.output.contains("DISABLE"), "{}", done.output);
+}
+
+/// The first word of each answer to the selftest's questions.
+fn answers(simulator: Simulator, succeeds: bool) -> String {
+    let done = run(simulator, &["selftest", "--questions"]).expect(succeeds, &[]);
+    eprintln!("{}", done.output);
+    let lines = done.output.lines().filter(|line| line.contains('?'));
+    lines.filter_map(|line| line.split(' ').next()).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn the_questions_about_cann_get_each_chips_answers() {
+    let of_calls = "yes ".repeat(12);
+    let on_910b = format!("{of_calls}no no yes yes yes yes no yes yes yes yes yes");
+    assert_eq!(answers(Simulator::new(), true), on_910b);
+    assert!(
+        answers(Simulator::new().chip(Chip::Ascend950), true).ends_with("yes no yes yes yes no no yes yes yes yes yes")
+    );
+    assert!(
+        answers(Simulator::new().chip(Chip::Ascend910A), true)
+            .ends_with("- yes no yes yes no yes no - yes yes yes yes")
+    );
+}
+
+#[test]
+fn every_question_about_our_calls_notices_a_wrong_operator() {
+    let operators = "DropoutDoMask FlashAttentionScoreGrad GroupNormBackward BatchNorm RemainderTensorTensor ReduceSum Mul \
+                     MaxPool2dWithIndicesBackward GeluV2 ApplyAdamWV2 ConvolutionBackward";
+    let faults: Vec<_> = operators.split_whitespace().map(|name| format!("aclnn{name}=wrong")).collect();
+    // The last needs the convolution itself to be wrong, which would hide its backward.
+    assert!(answers(Simulator::new().faults(&faults.join(",")), false).starts_with(&("FAIL ".repeat(11) + "yes")));
+}
+
+#[test]
+fn a_question_tells_faults_crashes_and_unused_operators_apart() {
+    let faults = "aclnnConvolution=wrong,aclnnEmbedding=fault,aclnnSort=crash,aclFinalize=507899";
+    let simulator = Simulator::new().faults(faults).without(["aclrtSetStreamFailureMode", "aclnnFlashAttention*"]);
+    let expected = [
+        "-    Is attention right for one query, and for one that may see no key? [the result is right without aclnnFlash",
+        "(scaled_dot_product_attention declined: the installed CANN toolkit has no aclnnFlashAttentionScore)]",
+        "FAIL Does a float32 convolution keep every bit?",
+        "yes  Does CANN's embedding report an index past the end? [it faults with 507035]",
+        "no   Does a fault keep the work behind it from running?",
+        "no   Does CANN's sort keep every bit of float32? [crashed",
+        "FAIL Does a shutdown succeed while a tensor lives? [aclFinalize failed",
+    ];
+    run(simulator, &["selftest", "--questions"]).expect(false, &expected);
 }
 
 #[test]

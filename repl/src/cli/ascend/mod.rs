@@ -14,10 +14,14 @@ pub fn extend_grammar(grammar: clap::Command) -> clap::Command {
         .action(ArgAction::SetTrue)
         .help("Rerun each NPU op on the CPU, and stop at the first that diverges");
     let card = Arg::new("card").long("card").value_name("N").value_parser(value_parser!(u16)).default_value("0");
-    let worker = Arg::new("worker-from").long("worker-from").value_parser(value_parser!(usize)).hide(true);
+    let worker = |name| Arg::new(name).long(name).value_parser(value_parser!(usize)).hide(true);
+    let questions = Arg::new("questions")
+        .long("questions")
+        .action(ArgAction::SetTrue)
+        .help("Stop after the questions that only a card can settle");
     let selftest = clap::Command::new("selftest")
         .about("Runs every op, dtype and gradient on a card, against the CPU")
-        .args([card.help("The card to test"), worker]);
+        .args([card.help("The card to test"), questions, worker("worker-from"), worker("worker-question")]);
     let doctor = clap::Command::new("doctor").about("Checks the Ascend driver, toolkit and cards, and names the fix");
     // After a script or its code, these words are the script's own.
     grammar
@@ -49,9 +53,11 @@ impl Request {
         let card = || options.get_one("card").copied().unwrap_or_default();
         let outcome = match name.as_str() {
             "doctor" => doctor::run(),
-            _ => match options.get_one("worker-from") {
-                Some(&first_case) => selftest::worker::run(card(), first_case),
-                None => selftest::run(card()),
+            _ => match (options.get_one("worker-from"), options.get_one("worker-question")) {
+                (Some(&first_case), _) => selftest::worker::run(card(), first_case),
+                // How the process ends is part of the question.
+                (_, Some(&number)) => return Some(selftest::questions::answer(card(), number)),
+                _ => selftest::run(card(), options.get_flag("questions")),
             },
         };
         Some(finish(outcome))

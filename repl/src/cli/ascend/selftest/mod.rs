@@ -1,24 +1,21 @@
-//! `mindtorch-repl selftest`: every op, dtype and gradient on a card, against the CPU.
+//! `mindtorch-repl selftest`: the questions that only a card can settle, then every op, dtype and gradient
+//! against the CPU.
 //!
 //! The cases run in a worker process. When one fails, its last kernel is disabled and the case runs again, so that one
 //! bad kernel hides no other, and the `MINDTORCH_NPU_DISABLE` line at the end has been tried.
 
+pub mod questions;
 mod report;
 pub mod worker;
 
 use std::collections::BTreeSet;
 use std::io::{self, BufRead, BufReader, Write};
-use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use mindtorch::internal::samples::rows;
 use mindtorch_ascend::internal::{Agreement, describe_setup};
-use worker::Message;
-
-/// How long one kernel may take. Compiling an op on demand can take minutes.
-const PATIENCE: Duration = Duration::from_secs(600);
+use worker::{Message, PATIENCE};
 
 struct Failure {
     case: usize,
@@ -36,8 +33,14 @@ struct Findings {
     exercised: BTreeSet<String>,
 }
 
-pub fn run(card: u16) -> Result<()> {
+pub fn run(card: u16, only_questions: bool) -> Result<()> {
     let setup = describe_setup(card.into())?;
+    writeln!(io::stdout(), "{setup}")?;
+    let answers = questions::ask_all(card)?;
+    if only_questions {
+        ensure!(!answers.has_failure, "the selftest failed");
+        return Ok(());
+    }
     let rows = rows();
     let cases: Vec<_> = worker::cases(&rows).collect();
     writeln!(io::stderr(), "Running {} cases on npu:{card} and on the CPU.", cases.len())?;
@@ -45,8 +48,8 @@ pub fn run(card: u16) -> Result<()> {
     while findings.outcomes.len() < cases.len() {
         findings.advance(card, cases.len())?;
     }
-    report::write(&mut io::stdout().lock(), &setup, &cases, &findings)?;
-    ensure!(findings.failures.is_empty(), "the selftest failed");
+    report::write(&mut io::stdout().lock(), &setup, &answers, &cases, &findings)?;
+    ensure!(findings.failures.is_empty() && !answers.has_failure, "the selftest failed");
     Ok(())
 }
 
@@ -72,14 +75,9 @@ impl Findings {
 
     /// Collects a worker's results. If a case fails, returns what went wrong and the last kernel that it started.
     fn follow_worker(&mut self, card: u16, total: usize) -> Result<Option<(String, Option<String>)>> {
-        let mut worker = Command::new(std::env::current_exe()?)
-            .args(["selftest", "--card", &card.to_string(), "--worker-from", &self.outcomes.len().to_string()])
+        let mut worker = worker::command(card, "--worker-from", self.outcomes.len())?
             .env("ASCEND_LAUNCH_BLOCKING", "1")
             .env("MINDTORCH_NPU_DISABLE", self.disabled.join(","))
-            .env_remove("MINDTORCH_NPU_FALLBACK")
-            .stdin(Stdio::null())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
             .spawn()
             .context("cannot start the selftest's worker")?;
         let output = BufReader::new(worker.stdout.take().context("the worker has no output")?);

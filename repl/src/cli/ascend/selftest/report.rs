@@ -8,6 +8,7 @@ use mindtorch::internal::samples::Sample;
 use mindtorch_ascend::internal::{Agreement, kernel_names};
 
 use super::Findings;
+use super::questions::Answers;
 
 /// More failures than this would only bury a bug report.
 const MOST_LISTED: usize = 40;
@@ -21,19 +22,27 @@ enum Cell {
     Failed,
 }
 
-pub(super) fn write(out: &mut impl Write, setup: &str, cases: &[(&Sample, DType)], found: &Findings) -> io::Result<()> {
+pub(super) fn write(
+    out: &mut impl Write,
+    setup: &str,
+    answers: &Answers,
+    cases: &[(&Sample, DType)],
+    found: &Findings,
+) -> io::Result<()> {
     let cell = |(case, outcome): (usize, &Agreement)| match outcome {
         _ if found.failures.iter().any(|failure| failure.case == case) => Cell::Failed,
         Agreement::DTypeLacking => Cell::Lacking,
         _ => Cell::Passed,
     };
     let cells: Vec<Cell> = found.outcomes.iter().enumerate().map(cell).collect();
+    writeln!(out)?;
     table(out, cases, &cells)?;
 
     let count = |wanted| cells.iter().filter(|&&cell| cell == wanted).count();
     writeln!(out, "\n----- report: paste from here into a bug -----")?;
     writeln!(out, "mindtorch {} on {} {}", env!("CARGO_PKG_VERSION"), std::env::consts::OS, std::env::consts::ARCH)?;
     writeln!(out, "{setup}")?;
+    answers.lines.iter().try_for_each(|line| writeln!(out, "{line}"))?;
     let [passed, failed, lacking] = [Cell::Passed, Cell::Failed, Cell::Lacking].map(count);
     writeln!(out, "cases: {passed} passed, {failed} failed, {lacking} in a dtype that the card lacks")?;
     let (ran, idle): (Vec<_>, Vec<_>) = kernel_names().into_iter().partition(|name| found.exercised.contains(*name));

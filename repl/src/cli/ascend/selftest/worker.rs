@@ -3,7 +3,9 @@
 //! It reports each step as a line on standard output, and stops at the first failure, after which the card's state
 //! cannot be trusted.
 
+use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use anyhow::Result;
 use mindtorch::DType;
@@ -14,7 +16,10 @@ use mindtorch_ascend::internal::{
 use mindtorch_ascend::set_check_against_cpu;
 
 /// Tells the worker's lines from whatever CANN prints.
-const MARK: &str = "selftest|";
+pub(super) const MARK: &str = "selftest|";
+
+/// How long one kernel may take. Compiling an op on demand can take minutes.
+pub(super) const PATIENCE: Duration = Duration::from_secs(600);
 
 static WENT_THROUGH_FLOAT16: AtomicBool = AtomicBool::new(false);
 
@@ -42,6 +47,14 @@ impl Message {
             (_, problem) => Self::Finished(Agreement::Different(problem.into())),
         })
     }
+}
+
+/// This program as a worker, whose `option` says what to do.
+pub(super) fn command(card: u16, option: &str, number: usize) -> Result<Command> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.args(["selftest", "--card", &card.to_string(), option, &number.to_string()]);
+    command.env_remove("MINDTORCH_NPU_FALLBACK").stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
+    Ok(command)
 }
 
 /// Every row in every dtype, in the order that both processes number them.
