@@ -32,6 +32,7 @@ pub(crate) use random::Stream;
 pub use random::{Generator, default_generator, manual_seed};
 pub use scalar::Scalar;
 pub use shape::{Dims, Ints, MAX_RANK, Shape, wrap_dim, wrap_dims, wrap_index};
+pub(crate) use shape::{SIZE_LIMIT_NOTE, size_limit_note};
 pub use tolerance::Tolerance;
 pub use trace::{Collection, Tracer, WeakLink};
 pub use twister::Twister;

@@ -10,6 +10,15 @@ use super::{Result, Scalar, bail, ensure, error};
 /// The most dimensions a tensor can have.
 pub const MAX_RANK: usize = 64;
 
+/// Ends an error about a size that only WebAssembly's 32-bit addresses make too large.
+pub(crate) const SIZE_LIMIT_NOTE: &str =
+    if cfg!(target_family = "wasm") { "; in the browser a tensor can have 2 GiB, and all together 4 GiB" } else { "" };
+
+/// [`SIZE_LIMIT_NOTE`] for a number that is no `usize`, unless that is because it is negative.
+pub(crate) fn size_limit_note(size: i64) -> &'static str {
+    if size < 0 { "" } else { SIZE_LIMIT_NOTE }
+}
+
 /// One number per dimension, inline for common ranks.
 pub type Dims = SmallVec<[usize; 5]>;
 
@@ -28,7 +37,11 @@ impl Shape {
     pub(crate) fn check(&self) -> Result<()> {
         ensure!(self.len() <= MAX_RANK, Shape, "a tensor can have {MAX_RANK} dimensions, not {}", self.len());
         let extent = self.iter().try_fold(1_usize, |count, &size| count.checked_mul(size.max(1)));
-        ensure!(extent.is_some_and(|count| count <= isize::MAX as usize), Shape, "shape {self} has too many elements");
+        ensure!(
+            extent.is_some_and(|count| count <= isize::MAX as usize),
+            Shape,
+            "shape {self} has too many elements{SIZE_LIMIT_NOTE}"
+        );
         Ok(())
     }
 
@@ -157,7 +170,10 @@ pub struct Ints(pub(crate) SmallVec<[i64; 5]>);
 impl Ints {
     /// These sizes as a shape, refusing negative ones.
     pub(crate) fn to_shape(&self) -> Result<Shape> {
-        let size = |&size| usize::try_from(size).map_err(|_| error!(Shape, "{size} in {:?} is not a size", &self[..]));
+        let size = |&size| {
+            usize::try_from(size)
+                .map_err(|_| error!(Shape, "{size} in {:?} is not a size{}", &self[..], size_limit_note(size)))
+        };
         let shape = self.iter().map(size).collect::<Result<Shape>>()?;
         shape.check()?;
         Ok(shape)

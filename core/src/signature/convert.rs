@@ -90,7 +90,7 @@ from_value! {
         _ => None,
     };
     usize, "an int", |value| {
-        let count = |int: i64| usize::try_from(int).map_err(|_| error!(Argument, "{int} is not a valid size or count"));
+        let count = |int: i64| usize::try_from(int).map_err(|_| error!(Argument, "{int} is not a valid size or count{}", crate::base::size_limit_note(int)));
         i64::from_value(value)?.map(count).transpose()?
     };
     Ints, "an int or a list of ints", |value| match value {

@@ -10,7 +10,7 @@ use parking_lot::RwLock;
 use super::backend::{DeviceBuffer, card_of, resolve_device};
 use super::host::HostBuffer;
 use super::pressure::{note_allocated, note_freed, reclaiming};
-use crate::base::{Device, DeviceType, Result, error};
+use crate::base::{Device, DeviceType, Result, SIZE_LIMIT_NOTE, error};
 
 /// Small tensors keep their elements beside the header, which saves an allocation per op.
 const INLINE_WORDS: usize = 8;
@@ -103,6 +103,7 @@ impl Drop for Storage {
 pub(crate) fn allocate_host(bytes: usize) -> Result<HostBuffer> {
     let gibibytes = bytes as f64 / f64::from(1 << 30);
     reclaiming(|| {
-        HostBuffer::new(bytes).ok_or_else(|| error!(OutOfMemory, "cannot allocate {gibibytes:.2} GiB on cpu"))
+        HostBuffer::new(bytes)
+            .ok_or_else(|| error!(OutOfMemory, "cannot allocate {gibibytes:.2} GiB on cpu{SIZE_LIMIT_NOTE}"))
     })
 }

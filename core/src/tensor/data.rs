@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::base::{DType, Device, Dims, Layout, Result, Shape, error};
+use crate::base::{DType, Device, Dims, Layout, Result, SIZE_LIMIT_NOTE, Shape, error};
 use crate::storage::Storage;
 
 /// A typed layout over a storage. The layout always lies inside the storage.
@@ -37,7 +37,8 @@ impl TensorData {
     pub(crate) fn allocate(layout: Layout, dtype: DType, device: Device) -> Result<Self> {
         layout.shape.check()?;
         let bytes = layout.span().end.checked_mul(dtype.itemsize()).filter(|&bytes| bytes <= isize::MAX as usize);
-        let bytes = bytes.ok_or_else(|| error!(OutOfMemory, "shape {} of {dtype} is too large", layout.shape))?;
+        let bytes = bytes
+            .ok_or_else(|| error!(OutOfMemory, "shape {} of {dtype} is too large{SIZE_LIMIT_NOTE}", layout.shape))?;
         Ok(Self { storage: Storage::allocate(device, bytes)?, layout, dtype, own_version: None })
     }
 

@@ -20,7 +20,7 @@ builtins! {
             other => fail!("`postfix` must be a dict, not this {}", other.type_name()),
         };
         let label = values::text(&desc)?;
-        let total = total.map(|total| total.max(0) as u64).or_else(|| Some(values::length(&iterable).ok()? as u64));
+        let total = total.or_else(|| values::count(&iterable).ok()).map(|total| total.max(0) as u64);
         let (items, mut meter) = (values::iterate(iterable)?, None::<Meter>);
         values::iterator(values::drawn_from(items, |items, tracer| items.trace(tracer), move |items| {
             // An item is done when the loop asks for the next.

@@ -115,7 +115,7 @@ builtins! {
 
     /// The number of items, characters or entries, or a tensor's first size.
     /// >>> len("abc")
-    [builtins] fn len(value: Dynamic) => values::length(&value)? as i64;
+    [builtins] fn len(value: Dynamic) => values::count(&value)?;
     /// The items as a list.
     /// >>> list(range(3))
     [builtins] fn list(iterable: Option<Dynamic> = None) => items(iterable);

@@ -97,13 +97,13 @@ impl Meter {
         // Reading the loss waits for a card, so it is done only here.
         let loss = LATEST_LOSS.take().and_then(|loss| loss.item::<f64>().ok());
         self.loss.set(loss.or(self.loss.get()));
-        let spelled =
-            |amount: f64, digits| if self.counts_bytes { in_bytes(amount) } else { format!("{amount:.digits$}") };
         let (count, elapsed) = (self.count as f64, self.start.elapsed().as_secs_f64().max(1e-6));
-        let out_of = self.total.map(|total| format!("/{}", spelled(total as f64, 0))).unwrap_or_default();
-        let mut details = vec![spelled(count, 0) + out_of.as_str()];
+        let whole = |amount: u64| if self.counts_bytes { in_bytes(amount as f64) } else { amount.to_string() };
+        let out_of = self.total.map(|total| format!("/{}", whole(total))).unwrap_or_default();
+        let mut details = vec![whole(self.count) + out_of.as_str()];
         if self.count > 0 {
-            details.push(format!("{}/s", spelled(count / elapsed, 1)));
+            let rate = count / elapsed;
+            details.push(if self.counts_bytes { format!("{}/s", in_bytes(rate)) } else { format!("{rate:.1}/s") });
             details.push(match self.total.filter(|_| !is_finished) {
                 Some(total) => format!("{} left", on_a_clock((total as f64 - count).max(0.0) * elapsed / count)),
                 None => format!("in {}", on_a_clock(elapsed)),

@@ -9,7 +9,6 @@ use super::convert::{as_array, sequence_items};
 use super::foreign::to_argument;
 use super::{Args, Dynamic, Handle, Key, Result, class, dict, from_value, handle, library, plain, to_index, type_name};
 use crate::fault::{Fault, fail, fault};
-use crate::python::slice::position;
 
 /// The indices as Python passes them: one value, or a tuple.
 pub(super) fn as_one(key: &Key) -> Dynamic {
@@ -64,9 +63,7 @@ pub(super) fn get(owner: &Handle, key: &Key) -> Result {
         return Ok(shape.map_or(part, |shape| from_value(shape.into())));
     }
     match owner {
-        Handle::Range(span) if handle(&index).is_none() => {
-            Ok(span.at(position(to_index(&index, "an index")?, span.len())?).into())
-        }
+        Handle::Range(span) if handle(&index).is_none() => Ok(span.get(to_index(&index, "an index")?)?.into()),
         Handle::Range(_) => plain::get_plain(&super::collect(owner.clone().into())?.into(), &Key::Index(index)),
         _ => Err(not_indexable(owner)),
     }
@@ -107,6 +104,11 @@ pub(super) fn try_length(value: &Dynamic) -> Result<Option<usize>> {
             usize::try_from(length).map_err(|_| fault!("`__len__` gave the negative length {length}"))?
         }
     }))
+}
+
+/// The length as a script sees it. A range's may be more than a 32-bit `usize` holds.
+pub(crate) fn count(value: &Dynamic) -> Result<i64> {
+    if let Some(Handle::Range(span)) = handle(value) { Ok(span.count()) } else { Ok(length(value)? as i64) }
 }
 
 pub(crate) fn length(value: &Dynamic) -> Result<usize> {

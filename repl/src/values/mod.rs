@@ -45,7 +45,7 @@ pub(crate) use dict::{dict, from_key};
 pub(crate) use dict_loops::watching_dict;
 pub(crate) use foreign::{foreign, from_value, to_value};
 pub(crate) use handle::{Callable, Handle, Members, Native, as_problem, function, handle, shared_list};
-pub(crate) use items::length;
+pub(crate) use items::{count, length};
 pub(crate) use iteration::{collect, entries, is_pair, iterate, iterator, next};
 pub use library::extend_library;
 pub(crate) use library::{BUILTINS, builtin_names, lookup, namespace, root_namespaces, row_method};

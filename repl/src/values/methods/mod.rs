@@ -130,7 +130,7 @@ pub(crate) fn call_as_function(receiver: &mut dyn Held, name: &str, args: &mut A
 fn call_universal(receiver: &Dynamic, name: &str, args: &mut Args) -> Result<Option<Dynamic>> {
     let has_no_arguments = args.values().next().is_none();
     Ok(Some(match name {
-        "len" if has_no_arguments => (length(receiver)? as i64).into(),
+        "len" if has_no_arguments => super::count(receiver)?.into(),
         "is_empty" if has_no_arguments => (length(receiver)? == 0).into(),
         "to_string" if has_no_arguments => super::text(receiver)?.into(),
         "to_debug" if has_no_arguments => repr(receiver)?.into(),
