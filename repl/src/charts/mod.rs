@@ -37,7 +37,9 @@ impl Picture {
         self.0.identity()
     }
 
-    pub(crate) fn to_pixels(&self) -> mindtorch::Result<mindtorch::Tensor> {
-        png::draw(&layout::lay_out(&self.0))
+    /// The pixels, and the letters that could not be drawn in them.
+    pub(crate) fn to_pixels(&self) -> mindtorch::Result<(mindtorch::Tensor, String)> {
+        let scene = layout::lay_out(&self.0);
+        Ok((png::draw(&scene)?, png::missing_letters(&scene).into_iter().collect()))
     }
 }

@@ -1,5 +1,6 @@
 //! A scene as pixels. Its font has the letters of Western Europe; SVG has all.
 
+use std::collections::BTreeSet;
 use std::convert::Infallible;
 
 use embedded_graphics::mono_font::MonoTextStyle;
@@ -90,6 +91,13 @@ fn paint(shape: &Shape, canvas: &mut Canvas) -> std::result::Result<(), Infallib
             )
         }
     }
+}
+
+/// The letters of a scene that the font lacks, and draws as question marks.
+pub(super) fn missing_letters(scene: &Scene) -> BTreeSet<char> {
+    let texts =
+        scene.shapes.iter().filter_map(|shape| if let Shape::Text { text, .. } = shape { Some(text) } else { None });
+    texts.flat_map(|text| text.chars()).filter(|&letter| letter > '\u{ff}').collect()
 }
 
 /// uint8 of shape `[3, height, width]`.

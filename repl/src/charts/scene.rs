@@ -42,7 +42,7 @@ pub(super) enum Shape {
 }
 
 /// The first two follow the viewer's scheme.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Ink {
     Strong,
     Faint,

@@ -56,8 +56,24 @@ fn element(shape: &Shape) -> Result<String> {
     })
 }
 
+/// Dots of one colour as one path: a browser takes seconds over an element for each of a large cloud.
+fn cloud(dots: &[Shape], ink: Ink) -> String {
+    let step = |dot: &Shape| match dot {
+        Shape::Dot { centre: (x, y), .. } => Some(format!("M{x:.1} {y:.1}h.01")),
+        _ => None,
+    };
+    let path: String = dots.iter().filter_map(step).collect();
+    format!(r#"<path d="{path}" stroke="currentColor" stroke-width="6" stroke-linecap="round" {}/>"#, colour(ink))
+}
+
 pub(super) fn draw(Scene { size: (width, height), shapes }: &Scene) -> Result<String> {
-    let elements = shapes.iter().map(element).collect::<Result<Vec<_>>>()?.join("\n");
+    let runs =
+        shapes.chunk_by(|a, b| matches!((a, b), (Shape::Dot { ink: a, .. }, Shape::Dot { ink: b, .. }) if a == b));
+    let elements = runs.map(|run| match run {
+        [Shape::Dot { ink, .. }, _, ..] => Ok(cloud(run, *ink)),
+        _ => element(&run[0]),
+    });
+    let elements = elements.collect::<Result<Vec<_>>>()?.join("\n");
     Ok(format!(
         r##"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}">
 <style>{STYLE}</style>

@@ -1,7 +1,8 @@
 //! `imshow`.
 
 use mindtorch::internal::{bail, ensure, error, family, named};
-use mindtorch::{DType, Result, Tensor, Value};
+use mindtorch::nn::functional::adaptive_avg_pool2d;
+use mindtorch::{DType, Device, Result, Tensor, Value};
 
 use super::plots::{numbers, present};
 use crate::charts::{ColourMap, Content, Grid, Image, Rgb, printable};
@@ -10,6 +11,8 @@ const IMAGES_PER_ROW: usize = 8;
 const GUTTER: Rgb = [128, 136, 148];
 /// More numbers than this could not be read.
 const MOST_CELLS: usize = 2500;
+/// About what a picture covers on a dense screen.
+const MOST_PIXELS: usize = 600_000;
 
 /// A matrix with some elements, in the colours of a map.
 pub(super) fn shaded(matrix: &Tensor, map: ColourMap, (low, high): (f64, f64)) -> Result<Image> {
@@ -36,8 +39,30 @@ fn tiled(images: &[Image]) -> Image {
     Image { width, height, pixels: (0..width * height).map(pixel).collect() }
 }
 
+/// An image, or a batch, as [`numbers`]. If it has more pixels than can be seen, neighbours are averaged.
+fn scaled_to_fit(given: &Value) -> Result<Tensor> {
+    let Value::Tensor(tensor) = given else { return numbers(given) };
+    let (count, height, width) = match tensor.shape()[..] {
+        [height, width] | [1 | 3 | 4, height, width] => (1, height, width),
+        [count, 1 | 3 | 4, height, width] => (count, height, width),
+        _ => return numbers(given),
+    };
+    let pixels = count as f64 * height as f64 * width as f64;
+    if pixels <= MOST_PIXELS as f64 {
+        return numbers(given);
+    }
+    let size = [height, width].map(|side| ((side as f64 * (MOST_PIXELS as f64 / pixels).sqrt()) as usize).max(1));
+    let dtype = if tensor.dtype() == DType::Float64 { DType::Float64 } else { DType::Float32 };
+    let planes = tensor.detach().to(Device::CPU)?.to(dtype)?;
+    let scaled = match tensor.dim() {
+        2 => adaptive_avg_pool2d(&planes.unsqueeze(0)?, size)?.select(0, 0)?,
+        _ => adaptive_avg_pool2d(&planes, size)?,
+    };
+    numbers(&Value::Tensor(scaled))
+}
+
 fn grid(given: &Value, map: Option<String>, shows_values: bool, labels: Option<Vec<Value>>) -> Result<Grid> {
-    let tensor = numbers(given)?;
+    let tensor = scaled_to_fit(given)?;
     let batch = match tensor.shape()[..] {
         _ if tensor.numel() == 0 => bail!(Shape, "the image is empty"),
         [_, _] => tensor.unsqueeze(0)?.unsqueeze(0)?,
@@ -79,7 +104,8 @@ fn grid(given: &Value, map: Option<String>, shows_values: bool, labels: Option<V
 family! {
     /// Draws a matrix, an image of shape [channels, height, width] or a batch of images. One channel is shaded from its
     /// lowest to its highest value by `cmap`: "gray", "heat" or "signed". Colours go from 0 to 1, or are uint8. `values`
-    /// writes a matrix's numbers in it, and `labels` names a square one's rows and columns.
+    /// writes a matrix's numbers in it, and `labels` names a square one's rows and columns. A large image is
+    /// scaled down.
     /// >>> imshow(datasets.digits()[0][:4], title="four digits")
     [builtins] fn imshow(
         image: Value; title: String = "", cmap: Option<String> = None, values: bool = false,

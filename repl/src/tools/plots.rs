@@ -5,7 +5,7 @@ use mindtorch::{DType, Device, Result, Tensor, TensorOptions, Value};
 
 use super::images::shaded;
 use crate::charts::{Axes, ColourMap, Content, Figure, Mark, PALETTE, Picture, Series, printable};
-use crate::console::User;
+use crate::console::{User, warn_current_user};
 
 const MOST_VALUES: usize = 1 << 24;
 const MOST_SERIES: usize = 100;
@@ -17,7 +17,15 @@ pub(super) fn present(title: &str, content: Content, file: Option<String>) -> Re
     let Some(file) = file else { return Ok(User::current().show(&picture)?) };
     match file.rsplit('.').next().unwrap_or_default().to_lowercase().as_str() {
         "svg" => write_file(file.as_ref(), picture.to_svg()?.as_bytes()),
-        "png" => mindtorch::datasets::write_image(&picture.to_pixels()?, file),
+        "png" => {
+            let (pixels, missing) = picture.to_pixels()?;
+            if !missing.is_empty() {
+                warn_current_user(&format!(
+                    "{file} shows ? for {missing:?}, which a PNG's font lacks; an .svg has every letter"
+                ));
+            }
+            mindtorch::datasets::write_image(&pixels, file)
+        }
         _ => bail!(Argument, "{file:?} must end in .svg or .png"),
     }
 }

@@ -49,6 +49,27 @@ fn a_png_has_the_images_colours() {
 }
 
 #[test]
+fn a_large_image_is_averaged_down() {
+    set_file_system(Arc::new(MemoryFiles::default()));
+    // Columns of red and black, 2400 x 1000, become 1200 x 500.
+    prints(&[(
+        r#"let photo = torch.zeros(3, 1000, 2400, dtype=torch.uint8); photo[0, :, ::2] = 102;
+           imshow(photo, file="a.png"); read_image("a.png")[:, 20, 20]"#,
+        "tensor([0.2000, 0.0000, 0.0000])",
+    )]);
+}
+
+#[test]
+fn a_png_warns_of_letters_that_it_lacks() {
+    set_file_system(Arc::new(MemoryFiles::default()));
+    let mut session = Session::new();
+    session.enter(r#"plot([1, 2], title="café", file="a.png"); plot([1, 2], title="损失", file="a.svg");"#).unwrap();
+    assert!(session.recorder.warnings.lock().is_empty());
+    session.enter(r#"plot([1, 2], xlabel="损", file="a.png");"#).unwrap();
+    assert!(session.recorder.warnings.lock()[0].starts_with("a.png shows ? for \"损\""));
+}
+
+#[test]
 fn what_cannot_be_drawn_is_refused() {
     refuses(&[
         ("plot([1, 2], [1])", "2 values of x, but 1 of y"),
