@@ -139,6 +139,9 @@ fn each_lesson_shows_what_it_teaches() {
         assert!(printed.contains(result), "{lesson}:\n{printed}");
     }
     assert!(accuracy_of("scripts/lessons/6-digits.rhai", &[]) >= 0.96);
+    let printed = printed_by("scripts/lessons/9-characters.rhai", &[]);
+    let (before, after) = printed.split_once("after training").expect(&printed);
+    assert!(!before.contains("ium") && after.matches("ium").count() >= 3, "{printed}");
 }
 
 #[test]

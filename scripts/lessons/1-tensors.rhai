@@ -18,7 +18,11 @@ let table = rows * columns;
 print(rows.shape, "*", columns.shape, "gives", table.shape);
 imshow(table, values=True, labels=list(1..=6), title="a column times a row");
 
-// Sizes that differ and are not 1 cannot be matched.
-try { prices + torch.ones(2); } catch (problem) { print(problem); }
+// Sizes that differ and are not 1 cannot be matched, so this fails.
+try {
+    print(prices + torch.ones(2));
+} catch (problem) {
+    print(`an error, on purpose:\n${problem}`);
+}
 
-// Try: make that sum work by giving the ones the shape [2, 1].
+// Try: torch.ones(2, 1) in that sum. Then it works, and prints the result.

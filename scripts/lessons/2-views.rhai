@@ -16,7 +16,7 @@ print("sliced:", corner.shape, "strides", corner.stride(), "from element", corne
 // So writing through one view shows in all the others.
 corner.fill_(-1);
 print(flat);
-imshow(grid, values=True, title="the slice covers the cells with -1");
+imshow(grid, values=True, title="the grid, after filling the corner with -1");
 
 // A stride of 0 repeats numbers without using memory. That is how
 // broadcasting works.
@@ -24,7 +24,12 @@ print("expanded strides:", torch.arange(3).expand(1000, 3).stride());
 
 // No stride walks the transposed grid row by row, so view() refuses.
 // reshape() copies when it must.
-try { turned.view(12); } catch (problem) { print(problem); }
+try {
+    turned.view(12);
+} catch (problem) {
+    print(`an error, on purpose:\n${problem}`);
+}
 print(turned.reshape(12));
 
-// Try: take grid[1:, ::2].clone() as the corner. What changes?
+// Try: take grid[1:, ::2].clone() as the corner. It is then a copy, so no -1
+// reaches the grid.

@@ -23,6 +23,7 @@ print(`after another backward() it is ${w.grad.item()}`);
 let points = torch.linspace(-4, 4, 200, requires_grad=True);
 let heights = points.tanh();
 heights.sum().backward();
-plot(points, dict(tanh=heights, slope=points.grad), title="a function and its derivative");
+plot(points, dict(height=heights, slope=points.grad), title="a function and its derivative");
 
-// Try: replace tanh() with sin(), relu() or sigmoid().
+// Try: replace tanh() with sin(), relu() or sigmoid(), and compare the two
+// curves.

@@ -28,4 +28,5 @@ for step in 0..60 {
 plot(losses, title="mean squared error", xlabel="step", log=True);
 print(`found y = ${slope.item():.2f} x ${offset.item():+.2f}, and the truth is y = 1.50 x -0.50`);
 
-// Try: a rate of 0.005, and one of 0.9.
+// Try: a rate of 0.005, which has not arrived by the last step, and one of
+// 0.9, which overshoots further each time.

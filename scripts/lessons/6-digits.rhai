@@ -35,5 +35,6 @@ let confusion = torch.bincount(labels[test] * 10 + guesses, minlength=100).view(
 imshow(confusion, values=True, labels=list(0..10), title="truth (rows) and guess (columns)");
 print(`test accuracy ${(guesses == labels[test]).float().mean():.4f}`);
 
-// Try: torch.save(model.state_dict(), "digits.safetensors") keeps what was
-// learnt.
+// Try: 1..=1 as the epochs, and see which digits it then confuses. Or add
+// torch.save(model.state_dict(), "digits.safetensors"); to get a file of what
+// was learnt.

@@ -26,4 +26,5 @@ for step in 0..50 {
 imshow(layer.weight[0, 0], values=True, cmap="signed", title="the filter that was learnt");
 print(`largest difference from the true filter ${(layer.weight[0, 0] - upright).abs().max():.3f}`);
 
-// Try: write a filter that finds slanting edges.
+// Try: [[0.0, 1.0, 2.0], [-1.0, 0.0, 1.0], [-2.0, -1.0, 0.0]] as `upright`.
+// It finds slanting edges, and the layer learns that filter instead.

@@ -34,5 +34,7 @@ imshow(model.weights(), values=True, labels=list(0..LENGTH), title="after traini
 let example = torch.tensor([3, 1, 4, 1, 5, 9, 2, 6]);
 print(example.tolist(), "becomes", model(example).argmax(-1).tolist());
 
-// Try: teach it digits.roll(1, 1) instead. In a transformer, queries and
-// keys are computed from the tokens too.
+// In a transformer, queries and keys are computed from the tokens too.
+
+// Try: digits.roll(1, 1) in place of digits.flip(1). Each position then
+// looks at the one before it.
