@@ -2,6 +2,8 @@
 
 import fs from "node:fs";
 
+import { hasStack } from "./web/worker/stack.mjs";
+
 const [file, ...options] = process.argv.slice(2);
 const modulePath = new URL("pkg/mindtorch_bg.wasm", import.meta.url);
 if (file === undefined || !fs.existsSync(modulePath)) {
@@ -54,6 +56,7 @@ const host = {
   removeFolder: (path) => fs.rmdirSync(path),
   list: (path) => (entry(path)?.isDirectory() ? fs.readdirSync(path) : undefined),
   has: (path) => fs.existsSync(path),
+  hasStack,
 };
 
 const { initSync, Session } = await import("./pkg/mindtorch.js");

@@ -56,6 +56,7 @@ pub mod internal {
     pub use crate::assist::{Recording, check_syntax, complete, signatures, variables};
     pub use crate::builtins::builtin_signatures;
     pub use crate::examples::{example_path, examples};
+    pub use crate::runtime::set_stack_probe;
     pub use crate::syntax::KEYWORDS;
     pub use crate::tools::{FAMILIES, in_bytes};
     pub use crate::values::extend_library;

@@ -28,6 +28,8 @@ export interface Host {
   /** The names in a folder, or undefined if there is no such folder. */
   list(path: string): string[] | undefined;
   has(path: string): boolean;
+  /** Whether the engine's stack has room for a few more of a script's calls. */
+  hasStack(): boolean;
 }";
 
 #[wasm_bindgen]
@@ -62,6 +64,8 @@ extern "C" {
     fn list(this: &Host, path: &str) -> Result<Option<Vec<String>>, JsValue>;
     #[wasm_bindgen(method)]
     fn has(this: &Host, path: &str) -> bool;
+    #[wasm_bindgen(method, js_name = hasStack)]
+    fn has_stack(this: &Host) -> bool;
 
     #[wasm_bindgen(js_name = String)]
     fn as_text(value: &JsValue) -> String;
@@ -88,6 +92,7 @@ impl JavaScript {
     pub fn connect(host: Host) -> Arc<Self> {
         HOST.set(Some(host));
         std::panic::set_hook(Box::new(|panic| Self.warn(&format!("this is a bug in mindtorch: {panic}"))));
+        mindtorch_repl::internal::set_stack_probe(|| with_host(|host| Ok(host.has_stack())).unwrap_or(true));
         Arc::new(Self)
     }
 }

@@ -10,8 +10,8 @@ use host::{Host, JavaScript};
 use mindtorch_repl::{ErrorKind, Interpreter, Settings, internal};
 use wasm_bindgen::prelude::*;
 
-/// Less than the module's own stack, since the browser's, which each call also uses, is about a megabyte.
-const STACK_SIZE: usize = 256 << 10;
+/// Nearly all of the module's own stack, which the build sets. Each call uses the engine's too, which the host watches.
+const STACK_SIZE: usize = (4 << 20) - (64 << 10);
 
 /// An interpreter. There is one host per module, so make one session per module.
 #[wasm_bindgen]
@@ -77,6 +77,13 @@ impl Session {
     #[wasm_bindgen(js_name = runInput)]
     pub fn run_input(&mut self, name: &str, text: &str) -> Option<Failure> {
         self.0.run_input(name, text).err().map(|error| failure(name, &error))
+    }
+
+    /// What the user has defined, a line for each name.
+    pub fn variables(&self) -> String {
+        let all = internal::variables(&self.0);
+        let width = all.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0);
+        all.iter().map(|(name, description)| format!("{name:width$}  {description}\n")).collect()
     }
 
     /// Help for the text before a cursor.

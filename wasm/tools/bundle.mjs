@@ -1,10 +1,12 @@
-// Writes the static site into wasm/dist, from wasm/web, wasm/pkg and the lessons.
+// Writes the static site into wasm/dist, from wasm/web, wasm/pkg, the lessons and the manual.
 
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { fileURLToPath } from "node:url";
 
 import { build } from "esbuild";
+
+import { writeManual } from "./manual.mjs";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 fs.rmSync("dist", { recursive: true, force: true });
@@ -17,7 +19,7 @@ const lessons = fs.readdirSync(folder).sort().map((file) => {
 
 await build({
   absWorkingDir: process.cwd(),
-  entryPoints: { playground: "web/page/main.ts", mindtorch: "web/embed.ts", worker: "web/worker.ts", style: "web/style.css" },
+  entryPoints: { playground: "web/page/main.ts", mindtorch: "web/embed.ts", worker: "web/worker/main.ts", style: "web/style.css" },
   outdir: "dist",
   bundle: true,
   minify: true,
@@ -29,4 +31,5 @@ execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "web/ts
 fs.writeFileSync("dist/mindtorch.d.ts", 'export * from "./types/embed.js";\n');
 for (const file of ["index.html", "embed.html"]) fs.copyFileSync(`web/${file}`, `dist/${file}`);
 for (const file of ["mindtorch_bg.wasm", "mindtorch_bg.wasm.gz"]) fs.copyFileSync(`pkg/${file}`, `dist/${file}`);
+writeManual("..", "dist");
 console.log("wrote wasm/dist");

@@ -8,3 +8,13 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
   made.append(...children);
   return made;
 }
+
+/** Calls `run` for Ctrl+Enter, or ⌘+Enter, anywhere within the target. */
+export function onRunKey(target: GlobalEventHandlers, run: () => void): void {
+  target.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || event.isComposing) return;
+    event.preventDefault();
+    event.stopPropagation();
+    run();
+  }, { capture: true });
+}

@@ -1,11 +1,11 @@
 // mindtorch.js: the API for other pages.
 
-import { element } from "./dom";
+import { element, onRunKey } from "./dom";
 import type { Outcome } from "./messages";
 import { Runner } from "./runner";
-import { Transcript } from "./transcript";
+import { describeLoading, Transcript } from "./transcript";
 
-export type { Completions, Outcome, Output } from "./messages";
+export type { Completions, Loading, Outcome, Output } from "./messages";
 export { Runner, type RunnerOptions } from "./runner";
 
 export interface Snippet {
@@ -20,23 +20,37 @@ const STYLE = `
   textarea { display: block; box-sizing: border-box; width: 100%; padding: 12px; border: 0; background: #8881; color: inherit; }
   button { margin: 8px 12px; font: inherit; }
   [role="log"] { max-height: 32em; overflow: auto; padding: 0 12px; }
-  pre { margin: 0 0 12px; } img { display: block; max-width: 100%; } .error { color: #d5455c; }`;
+  pre { margin: 0 0 12px; overflow-wrap: anywhere; white-space: pre-wrap; } .text, .place { overflow-x: auto; white-space: pre; }
+  img { display: block; max-width: 100%; } .error { color: #d5455c; }
+  @media (pointer: coarse) { button { min-width: 64px; min-height: 44px; } }`;
+
+/** Without the blank lines around it, and without the indentation that all its lines share. */
+function dedented(text: string): string {
+  const lines = text.trimEnd().replace(/^\s*\n/, "").split("\n");
+  const indents = lines.map((line) => line.search(/\S/)).filter((indent) => indent >= 0);
+  const shared = Math.min(...indents);
+  return lines.map((line) => line.slice(shared)).join("\n");
+}
 
 /** Puts an editable, runnable snippet in place of an element, whose text is the code. Nothing loads until it is run. */
 export function embed(target: Element): Snippet {
-  const value = (target.textContent ?? "").trim();
+  const value = dedented(target.textContent ?? "");
   const editor = element("textarea", { value, rows: value.split("\n").length, wrap: "off", spellcheck: false, ariaLabel: "Script" });
-  const [button, log] = [element("button", { type: "button" }, "Run"), element("div", { role: "log" })];
+  const [button, log] = [element("button", { type: "button", title: "Ctrl+Enter" }, "Run"), element("div", { role: "log" })];
+  const status = element("span", { role: "status" });
   const frame = element("div", { className: "mindtorch-snippet" });
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(STYLE);
   const shadow = frame.attachShadow({ mode: "open" });
   shadow.adoptedStyleSheets = [sheet];
-  shadow.append(editor, button, log);
+  shadow.append(editor, button, status, log);
   target.replaceWith(frame);
 
   const transcript = new Transcript(log);
-  const runner = new Runner({ onOutput: (output) => transcript.show(output) });
+  const runner = new Runner({
+    onOutput: (output) => transcript.show(output),
+    onLoading: (loading) => (status.textContent = describeLoading(loading)),
+  });
   async function run(): Promise<Outcome> {
     transcript.clear();
     button.textContent = "Stop";
@@ -48,5 +62,6 @@ export function embed(target: Element): Snippet {
     return outcome;
   }
   button.onclick = () => (runner.isRunning ? runner.stop() : run());
+  onRunKey(frame, () => runner.isRunning || run());
   return { run, stop: () => runner.stop() };
 }

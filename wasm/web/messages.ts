@@ -20,6 +20,9 @@ export interface Completions {
   signatures: string[];
 }
 
+/** How far the interpreter's download has come. `total` is missing if the host does not say. */
+export type Loading = { state: "loading"; bytes: number; total?: number } | { state: "ready" } | { state: "failed"; report: string };
+
 /** No content means that the file is removed. */
 export interface FileChange {
   kind: "file";
@@ -27,12 +30,22 @@ export interface FileChange {
   content?: Uint8Array;
 }
 
-export type Request = FileChange | { kind: "script" | "input" | "complete"; code: string };
+export interface Job {
+  kind: "script" | "input" | "complete";
+  code: string;
+}
 
-export type Reply =
-  | Output
-  | FileChange
-  | { kind: "outcome"; outcome: Outcome }
-  | { kind: "completions"; completions: Completions }
-  /** The module can do no more. */
-  | { kind: "crash"; reason: string };
+/** Each job gets one answer. */
+export type Answer = { kind: "outcome"; outcome: Outcome } | { kind: "completions"; completions: Completions };
+
+/** `more` says that the page has drawn the last batch of replies. */
+export type Request = FileChange | Job | { kind: "stop" } | { kind: "more" };
+
+export type Reply = Output | FileChange | Answer | { kind: "loading"; loading: Loading };
+
+export const NO_COMPLETIONS: Completions = { start: "", words: [], signatures: [] };
+
+/** The outcome of a failure that has no place in the script. */
+export const failure = (report: string): Outcome => ({ kind: "failed", report, line: 0, column: 0 });
+
+export const WORKER_MISSING = "the interpreter could not be downloaded (worker.js did not load); check the connection, and press Run to try again";

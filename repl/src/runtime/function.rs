@@ -210,7 +210,7 @@ impl Depth {
         let (open, base) = CALLS.get();
         let base = if open == 0 { here } else { base };
         // The other half is for the expressions and kernels that the deepest call runs.
-        if open > MAX_CALL_DEPTH || base.abs_diff(here) > host.stack_size / 2 {
+        if open > MAX_CALL_DEPTH || base.abs_diff(here) > host.stack_size / 2 || super::stack::is_short(open) {
             fail!("calls nest {} deep, which is the limit; is there a recursion without an end?", open - 1);
         }
         CALLS.set((open + 1, base));

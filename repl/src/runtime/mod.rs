@@ -15,7 +15,9 @@ mod namespace;
 mod notices;
 mod place;
 mod shortcuts;
+mod stack;
 mod unit;
 
 pub(crate) use imports::read_source;
 pub(crate) use namespace::{DeclaredOptions, Namespace, Script};
+pub use stack::set_stack_probe;

@@ -1,20 +1,26 @@
 // The script's editor.
 
-import { acceptCompletion, autocompletion, closeBrackets, type CompletionContext, type CompletionResult } from "@codemirror/autocomplete";
-import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
-import { bracketMatching, indentUnit } from "@codemirror/language";
+import { acceptCompletion, autocompletion, closeBrackets, type CompletionContext, type CompletionResult, moveCompletionSelection, selectedCompletion } from "@codemirror/autocomplete";
+import { defaultKeymap, history, historyKeymap, isolateHistory } from "@codemirror/commands";
+import { bracketMatching } from "@codemirror/language";
 import { lintGutter, setDiagnostics } from "@codemirror/lint";
 import { EditorState, type Extension } from "@codemirror/state";
 import { EditorView, highlightActiveLine, keymap, lineNumbers } from "@codemirror/view";
 
 import type { Completions } from "../messages";
+import { indentation } from "./indentation";
 import { language } from "./language";
 
 export interface EditorOptions {
   onChange(code: string): void;
-  onRun(): void;
   onSignature(signature: string): void;
   complete(before: string): Promise<Completions>;
+}
+
+/** Takes the completion that was chosen, or else the first. */
+function acceptAnyCompletion(view: EditorView): boolean {
+  if (selectedCompletion(view.state) === null) moveCompletionSelection(true)(view);
+  return acceptCompletion(view);
 }
 
 export class Editor {
@@ -22,13 +28,13 @@ export class Editor {
   private readonly extensions: Extension;
 
   constructor(parent: HTMLElement, private readonly options: EditorOptions) {
-    const run = (): boolean => (options.onRun(), true);
     this.extensions = [
       [lineNumbers(), lintGutter(), history(), bracketMatching(), closeBrackets(), highlightActiveLine(), language],
-      [EditorView.lineWrapping, indentUnit.of("    "), EditorView.contentAttributes.of({ "aria-label": "Script" })],
-      autocompletion({ override: [(context) => this.suggest(context)], icons: false }),
+      [EditorView.lineWrapping, indentation, EditorView.contentAttributes.of({ "aria-label": "Script" })],
+      // Nothing is chosen at first, so Enter starts a new line.
+      autocompletion({ override: [(context) => this.suggest(context)], icons: false, selectOnOpen: false }),
       // Tab does not indent, so that the keyboard can always leave the editor.
-      keymap.of([{ key: "Mod-Enter", run }, { key: "Tab", run: acceptCompletion }, ...defaultKeymap, ...historyKeymap]),
+      keymap.of([{ key: "Tab", run: acceptAnyCompletion }, ...defaultKeymap, ...historyKeymap]),
       EditorView.updateListener.of(({ docChanged, state }) => {
         if (!docChanged) return;
         options.onChange(this.code);
@@ -47,11 +53,16 @@ export class Editor {
   open(code: string): void {
     this.view.setState(EditorState.create({ doc: code, extensions: this.extensions }));
     this.view.scrollDOM.scrollTop = 0;
+    this.view.dispatch({ effects: EditorView.scrollIntoView(0) });
   }
 
   /** Changes the text in a way that can be undone. */
   replace(code: string): void {
-    this.view.dispatch({ changes: { from: 0, to: this.view.state.doc.length, insert: code } });
+    this.view.dispatch({ changes: { from: 0, to: this.view.state.doc.length, insert: code }, annotations: isolateHistory.of("full") });
+  }
+
+  focus(): void {
+    this.view.focus();
   }
 
   clearError(): void {
@@ -64,7 +75,9 @@ export class Editor {
     const line = state.doc.line(lineNumber);
     const from = line.from + [...line.text].slice(0, column - 1).join("").length;
     const to = state.wordAt(from)?.to ?? Math.min(from + 1, line.to);
-    this.view.dispatch(setDiagnostics(state, [{ from, to, message, severity: "error" }]), { effects: EditorView.scrollIntoView(from) });
+    // An editor that is off the screen, as on a phone, does not scroll.
+    this.view.dom.scrollIntoView({ block: "nearest" });
+    this.view.dispatch(setDiagnostics(state, [{ from, to, message, severity: "error" }]), { effects: EditorView.scrollIntoView(from, { yMargin: 24 }) });
   }
 
   private async suggest(context: CompletionContext): Promise<CompletionResult | null> {

@@ -1,8 +1,6 @@
-// The list of files, and getting them in and out.
+// How files are shown, and taken away.
 
 import { element } from "../dom";
-
-export const LARGEST_UPLOAD = 500 * 2 ** 20;
 
 export function download(name: string, content: Uint8Array | string): void {
   const href = URL.createObjectURL(new Blob([content as BlobPart], { type: "application/octet-stream" }));
@@ -22,16 +20,14 @@ export function usageOf(name: string): string {
   return `${readers.find(([ending]) => ending.test(name))?.[1] ?? "read_text"}(${quoted})`;
 }
 
-function sizeOf({ length }: Uint8Array): string {
+export function sizeOf({ length }: Uint8Array): string {
   if (length < 2 ** 10) return `${length} B`;
   return length < 2 ** 20 ? `${Math.round(length / 2 ** 10)} KiB` : `${(length / 2 ** 20).toFixed(1)} MiB`;
 }
 
-export function listFiles(list: HTMLElement, files: ReadonlyMap<string, Uint8Array>, remove: (name: string) => void): void {
-  const entries = [...files].map(([name, content]) => {
-    const save = element("button", { title: `Download ${name}`, onclick: () => download(name, content) }, name);
-    const discard = element("button", { ariaLabel: `Remove ${name}`, title: "Remove", onclick: () => remove(name) }, "×");
-    return element("li", {}, save, element("span", {}, sizeOf(content)), discard);
-  });
-  list.replaceChildren(...entries);
+/** An item of the list of files, whose `span` is for the size. */
+export function fileItem(name: string, actions: { save(): void; remove(): void }): HTMLElement {
+  const save = element("button", { title: `Download ${name}`, onclick: actions.save }, name);
+  const remove = element("button", { ariaLabel: `Remove ${name}`, title: "Remove", onclick: actions.remove }, "×");
+  return element("li", {}, save, element("span"), remove);
 }

@@ -11,10 +11,9 @@ export async function linkTo(code: string): Promise<string> {
   return new URL(MARK + base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", ""), location.href).href;
 }
 
-export const isLink = (fragment: string): boolean => fragment.startsWith(MARK);
-
 /** Rejects a link that is damaged, or that would unpack to more than a script can be. */
 export async function codeIn(fragment: string): Promise<string> {
+  if (!fragment.startsWith(MARK)) throw new Error("the marker is damaged");
   const base64 = fragment.slice(MARK.length).replaceAll("-", "+").replaceAll("_", "/");
   const packed = new Blob([Uint8Array.from(atob(base64), (character) => character.charCodeAt(0))]);
   let size = 0;
