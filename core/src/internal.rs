@@ -21,7 +21,7 @@ pub use crate::storage::{Backend, DeviceBuffer, Storage, register_npu_backend, r
 pub use crate::storage::{release_cached_memory, set_reclaimer, spend_memory, take_spent_memory, tensor_bytes};
 pub use crate::table::{Overloads, Table, families, op_entries};
 pub use crate::tensor::{Backward, Grads, TensorData, set_location_source, tensors_are_traced};
-pub use crate::value::{Copier, DictWatch, KeyIdentity, Shallow, keeping_tuples};
+pub use crate::value::{Copier, DictWatch, KeyIdentity, Shallow, Stream, keeping_tuples};
 
 /// A tensor's storage, layout and dtype as they are now. The caller must know that nothing else writes to it.
 pub fn data_of(tensor: &crate::Tensor) -> TensorData {

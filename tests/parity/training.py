@@ -25,6 +25,21 @@ OPTIMIZERS: dict[str, Choices] = {
     "Adagrad": {**SHARED, "lr_decay": [0.2], "initial_accumulator_value": [0.5], "eps": [0.1]},
     "Adadelta": {**SHARED, "rho": [0.5, 1.5], "eps": [0.01]},
 }
+ADAM_KIN: Choices = {**SHARED, "betas": [(0.5, 0.8), (1.0, 0.5)], "eps": [0.1], "decoupled_weight_decay": [True]}
+MATRIX_OPTIMIZERS: dict[str, Choices] = {
+    "NAdam": {**ADAM_KIN, "momentum_decay": [0.5]},
+    "RAdam": ADAM_KIN,
+    "Adafactor": {**SHARED, "lr": [0.6], "beta2_decay": [-0.3], "eps": [(0.5, 2.0), (None, 0.1)], "d": [0.5, 1.1]},
+    "Muon": {
+        "lr": [0.02],
+        "weight_decay": [0.0],
+        "momentum": [0.5],
+        "nesterov": [False],
+        "ns_coefficients": [(1.5, -0.5, 0.0)],
+        "ns_steps": [2],
+        "adjust_lr_fn": ["match_rms_adamw", "spectral_unclamped", "other"],
+    },
+}
 LBFGS: Choices = {"max_eval": [2, 9], "history_size": [1, 3], "tolerance_grad": [0.5], "tolerance_change": [0.01]}
 SCHEDULES: dict[str, Choices] = {
     "StepLR(o, 3": {"gamma": [0.5]},
@@ -33,6 +48,15 @@ SCHEDULES: dict[str, Choices] = {
     "ConstantLR(o": {"factor": [0.5], "total_iters": [2]},
     "LinearLR(o": {"start_factor": [0.1, 1.0], "end_factor": [0.0, 0.5], "total_iters": [1, 7]},
     "CosineAnnealingLR(o, 4": {"eta_min": [0.01]},
+    "PolynomialLR(o": {"total_iters": [1, 9], "power": [0.5, 2.0]},
+    "CosineAnnealingWarmRestarts(o, 2": {"T_mult": [2, 3], "eta_min": [0.01]},
+    "CyclicLR(o, 0.1, [0.5, 2.0], 2": {
+        "step_size_down": [1, 3],
+        "mode": ["triangular2", "exp_range"],
+        "gamma": [0.9],
+        "cycle_momentum": [False],
+        "base_momentum": [[0.1, 0.2]],
+    },
     "LambdaLR(o, lambda e: 1 / (1 + e)": {},
 }
 ONE_CYCLE: Choices = {
@@ -69,6 +93,48 @@ def descending(pick: random.Random) -> str:
         make = f"torch.optim.{name}([x, y]{keywords(pick, OPTIMIZERS[name])})"
     steps = f"print(o.step({CLOSURE}).item(), x.tolist());" * 2
     return f"{START} o = {make}; {steps} saved = o.state_dict(); o = {make}; o.load_state_dict(saved); {steps}"
+
+
+def descending_matrices(pick: random.Random) -> str:
+    name = pick.choice(list(MATRIX_OPTIMIZERS))
+    shape = pick.choice([[2, 3], [4, 2], [4, 2], [3], [2, 3, 2]])
+    make = f"torch.optim.{name}([x]{keywords(pick, MATRIX_OPTIMIZERS[name])})"
+    steps = "o.zero_grad(); (x.pow(4) + x).sum().backward(); o.step();" * 4 + "print(x.tolist(), len(o.state[x]));"
+    start = f"x = torch.randn({shape}, dtype=torch.float64).requires_grad_();"
+    return f"{start} o = {make}; {steps} saved = o.state_dict(); o = {make}; o.load_state_dict(saved); {steps}"
+
+
+def jumping(pick: random.Random) -> str:
+    """Steps to a named epoch, and steps after `last_epoch` has been assigned."""
+    if pick.random() < 0.5:
+        make = f"lr.CosineAnnealingWarmRestarts(o, {pick.randint(1, 5)}, {pick.randint(1, 3)})"
+        steps = [f"s.step({pick.choice(['', pick.uniform(0, 30)])});" for _ in range(6)]
+    else:
+        make, steps = formula(pick), [f"s.last_epoch = {pick.randint(0, 9)}; s.step();" for _ in range(3)]
+    return f"{START} {GROUPS} s = {make}; " + "".join(f"{step} {RATES} print(s.last_epoch);" for step in steps)
+
+
+def averaging(pick: random.Random) -> str:
+    mix = pick.choice(["", ", avg_fn=swa.get_ema_avg_fn(0.7)", ", multi_avg_fn=swa.get_ema_multi_avg_fn(0.7)"])
+    start = "swa = torch.optim.swa_utils; m = torch.nn.BatchNorm1d(2).double();"
+    change = "m(torch.randn(3, 2, dtype=torch.float64)); m.weight.data.normal_(); a.update_parameters(m);"
+    shown = "print([t.tolist() for t in a.state_dict().values()]);"
+    return f"{start} a = swa.AveragedModel(m{mix}, use_buffers={pick.random() < 0.5}); {(change + shown) * 4}"
+
+
+def differentiating(pick: random.Random) -> str:
+    kind, function = pick.choice(
+        [
+            ("jacobian", "x.sin() * y.sum()"),
+            ("jacobian", "x.cumsum(0).exp().sum()"),
+            ("jacobian", "y"),
+            ("hessian", "(x.cumsum(0).pow(3) * y[0]).sum()"),
+            ("hessian", "x.sum()"),
+        ]
+    )
+    start = f"x = torch.randn({pick.choice([[3], [2, 2]])}, dtype=torch.float64).requires_grad_();"
+    call = f"torch.autograd.functional.{kind}(lambda x: {function}, x{keywords(pick, {'create_graph': [True]})})"
+    return f"{start} y = torch.randn(2, dtype=torch.float64); d = {call}; print(list(d.shape), d.tolist());"
 
 
 def formula(pick: random.Random) -> str:
@@ -120,4 +186,5 @@ def checking(generate: Callable[[random.Random], str]) -> Callable[[random.Rando
 
 
 if __name__ == "__main__":
-    compare("training", [checking(generate) for generate in (descending, scheduling, loading)], 300, __doc__)
+    KINDS = (descending, descending_matrices, scheduling, jumping, averaging, differentiating, loading)
+    compare("training", [checking(generate) for generate in KINDS], 300, __doc__)

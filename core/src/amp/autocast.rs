@@ -32,9 +32,13 @@ fn current_dtype(device_type: DeviceType) -> DType {
 
 family! {
     /// Inside a `with` block, products and convolutions run in a lower precision, and losses in float32.
-    /// The default is bfloat16 on the CPU and float16 on an NPU; float32 switches it off.
+    /// The default is bfloat16 on the CPU and float16 on an NPU; float32 switches it off. No cast is cached, so
+    /// `cache_enabled` changes nothing.
     /// >>> with torch.autocast("cpu") { (torch.ones(2, 2) @ torch.ones(2, 2)).dtype }
-    [torch, "torch.amp"] fn autocast(device_type: Device, dtype: Option<DType> = None, enabled: bool = true) => {
+    [torch, "torch.amp"] fn autocast(
+        device_type: Device, dtype: Option<DType> = None, enabled: bool = true, cache_enabled: Option<bool> = None,
+    ) => {
+        _ = cache_enabled;
         let device_type = device_type.device_type();
         let dtype = dtype.unwrap_or_else(|| current_dtype(device_type));
         Mode::for_block(setter(device_type, (enabled && dtype != DType::Float32).then_some(dtype))?)

@@ -182,6 +182,15 @@ impl ObjectType for GradScaler {
 
 type Scaler = Arc<GradScaler>;
 
+fn scale_all(scaler: &GradScaler, losses: &Value) -> Result<Value> {
+    let each = |losses: &[Value]| losses.iter().map(|loss| scale_all(scaler, loss)).collect::<Result<_>>();
+    match losses {
+        Value::List(losses) => each(losses).map(Value::List),
+        Value::Tuple(losses) => each(losses).map(Value::Tuple),
+        loss => scaler.scale(&setting("outputs", Some(loss.clone()))?).map(Value::from),
+    }
+}
+
 family! {
     /// Scales losses so that small float16 gradients do not vanish. It serves any device.
     /// >>> torch.amp.GradScaler("cpu").get_scale()
@@ -202,9 +211,9 @@ family! {
         let options = GradScalerOptions { init_scale, growth_factor, backoff_factor, growth_interval, dynamic, enabled };
         Object::new(GradScaler::new(options)?)
     };
-    /// A loss times the scale.
+    /// A loss times the scale, or each of a list of losses.
     /// >>> torch.amp.GradScaler().scale(torch.ones(1))
-    [GradScaler] fn scale(scaler: Scaler, outputs: Tensor) => scaler.scale(&outputs);
+    [GradScaler] fn scale(scaler: Scaler, outputs: Value) => scale_all(&scaler, &outputs);
     /// Scales an optimizer's gradients back down ahead of `step`, so that they can be clipped.
     /// >>> torch.amp.GradScaler().unscale_(torch.optim.SGD(nn.Linear(1, 1).parameters()))
     [GradScaler] fn unscale_(scaler: Scaler, optimizer: Optimizer) => scaler.unscale_(&optimizer);

@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 use crate::base::{Result, Shape, default_generator, ensure, error, named};
 use crate::signature::{Callable, Rest, family};
 use crate::tensor::{Modes, SavedStore, SavedValues, Tensor, is_grad_enabled, with_saved_store};
+use crate::value::{Arguments, Dict};
 
 /// The shape and version of each value that one node saved, by which a second run is checked against the first.
 type Fingerprint = Vec<(Shape, u64)>;
@@ -115,15 +116,18 @@ pub fn checkpoint<T>(
 }
 
 family! {
-    /// `function(*args)`, without keeping the values that its backward needs: `backward` runs it again to get them.
+    /// `function(*args, **kwargs)`, without keeping the values that its backward needs: `backward` runs it again.
     /// It always behaves as PyTorch's does with `use_reentrant=False`.
     /// >>> torch.utils.checkpoint.checkpoint(nn.Linear(2, 1), torch.ones(2)).backward()
     ["torch.utils.checkpoint"] fn checkpoint(
         function: Callable, args: Rest = []; use_reentrant: Option<bool> = None,
-        preserve_rng_state: bool = true,
+        preserve_rng_state: bool = true, kwargs: Dict,
     ) => {
         let _ = use_reentrant;
-        let inputs = args.0.iter().filter_map(|argument| argument.clone().into_tensor().ok()).collect();
-        run_checkpointed(inputs, preserve_rng_state, move || function.0.call(&args.0[..]))
+        let keywords = kwargs.to_keywords()?;
+        let given = args.0.iter().chain(keywords.iter().map(|(_, value)| value));
+        let inputs = given.filter_map(|argument| argument.clone().into_tensor().ok()).collect();
+        let run = move || function.0.call(Arguments { positional: &args.0, keywords: &keywords });
+        run_checkpointed(inputs, preserve_rng_state, run)
     };
 }

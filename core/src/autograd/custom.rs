@@ -49,6 +49,7 @@ pub struct Context {
     saved: Vec<Tensor>,
     needs_input_grad: Vec<bool>,
     non_differentiable: Vec<Tensor>,
+    has_grad: Vec<bool>,
 }
 
 impl Context {
@@ -65,6 +66,11 @@ impl Context {
     /// Whether each input needs a gradient.
     pub fn needs_input_grad(&self) -> &[bool] {
         &self.needs_input_grad
+    }
+
+    /// In the backward pass: whether a gradient has reached each output. Zeros stand for those that have not.
+    pub fn has_grad(&self) -> &[bool] {
+        &self.has_grad
     }
 
     /// Says that no gradient passes through an output.
@@ -140,6 +146,7 @@ impl tensor::Function for Recorded {
         let context = Context {
             saved: self.roles.iter().map(|&role| step.unpack(role)).collect::<Result<_>>()?,
             needs_input_grad: (0..step.inputs().len()).map(|input| step.needs(input)).collect(),
+            has_grad: (0..grads.len()).map(|output| step.grad_of(output).is_some()).collect(),
             ..Context::default()
         };
         let results = self.function.backward(&context, &grads)?;

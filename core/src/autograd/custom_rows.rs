@@ -19,6 +19,8 @@ struct FunctionCtx {
     attributes: Dict,
     /// Whether each argument is a tensor.
     is_tensor: Vec<bool>,
+    /// Whether backward gets None, rather than zeros, for an output that no gradient has reached.
+    takes_none: AtomicBool,
 }
 
 impl ObjectType for FunctionCtx {
@@ -65,7 +67,10 @@ impl Function for Scripted {
     }
 
     fn backward(&self, context: &Context, grads: &[Tensor]) -> Result<Vec<Option<Tensor>>> {
-        let result = self.ctx.lend(&mut context.clone(), &self.backward, grads.iter().map(Value::from).collect())?;
+        let takes_none = self.ctx.takes_none.load(Relaxed);
+        let given =
+            grads.iter().zip(context.has_grad()).map(|(grad, &is_real)| (is_real || !takes_none).then_some(grad));
+        let result = self.ctx.lend(&mut context.clone(), &self.backward, given.map(Value::from).collect())?;
         let grads = setting::<OneOrMore<Option<Tensor>>>("backward's result", Some(result))?.0;
         let (given, wanted) = (grads.len(), self.ctx.is_tensor.len());
         let enough = given >= wanted && grads[wanted..].iter().all(Option::is_none);
@@ -101,6 +106,7 @@ macro_rules! with_example {
             /// >>>         let positive = (x > 0).float();
             /// >>>         ctx.mark_non_differentiable(positive);
             /// >>>         ctx.save_for_backward(positive);
+            /// >>>         ctx.set_materialize_grads(False);
             /// >>>         ctx.factor = factor;
             /// >>>         (x * positive * factor, positive)
             /// >>>     }
@@ -125,6 +131,8 @@ with_example! {
     /// Says that no gradient passes through these outputs.
     fn mark_non_differentiable(ctx: Arc<FunctionCtx>, outputs: Many<Vec<Tensor>>)
         => outputs.0.iter().for_each(|output| ctx.context.lock().mark_non_differentiable(output));
+    /// Says whether backward gets zeros, as it does at first, or None for an output that no gradient has reached.
+    fn set_materialize_grads(ctx: Arc<FunctionCtx>, value: bool) => ctx.takes_none.store(!value, Relaxed);
     /// A value that forward left for backward.
     fn __getattr__(ctx: Arc<FunctionCtx>, name: String)
         => ctx.attributes.with_entry(&KeyIdentity::Str(&name), |value| value.clone())

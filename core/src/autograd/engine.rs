@@ -12,8 +12,10 @@ use crate::tensor::{AtEnd, Edge, Grads, Modes, Node, NodeInput, Tensor, WeakTens
 pub(super) struct Pass<'a> {
     pub(super) retain_graph: bool,
     pub(super) create_graph: bool,
-    /// The edges whose gradients are returned. If absent, gradients accumulate in the leaves instead.
+    /// The edges whose gradients are computed; all if absent.
     pub(super) wanted: Option<&'a [Edge]>,
+    /// Whether the gradients accumulate in the leaves, rather than being returned.
+    pub(super) accumulates: bool,
 }
 
 /// The gradients that have reached each node so far, by sequence number.
@@ -28,7 +30,7 @@ impl Pass<'_> {
         let wanted = self.wanted.unwrap_or_default();
         let relevant = self.wanted.map(|wanted| nodes_leading_to(wanted, &roots));
         let is_relevant = |node: &Node| relevant.as_ref().is_none_or(|nodes| nodes.contains(&node.sequence));
-        let mut captured = vec![None; wanted.len()];
+        let mut captured = vec![None; if self.accumulates { 0 } else { wanted.len() }];
         let (mut frontier, mut at_end) = (Frontier::new(), AtEnd::default());
         for (root, grad) in roots {
             deliver(&mut frontier, &root, grad)?;
@@ -42,7 +44,9 @@ impl Pass<'_> {
                 *slot = grads.get(edge.output).cloned().flatten();
             }
             if let Some(leaf) = node.function.leaf() {
-                if let (None, Some(leaf), Some(grad)) = (self.wanted, leaf.upgrade(), grads.pop().flatten())
+                if self.accumulates
+                    && is_relevant(&node)
+                    && let (Some(leaf), Some(grad)) = (leaf.upgrade(), grads.pop().flatten())
                     && leaf.state().is_leaf_requiring_grad()
                 {
                     accumulate_grad(&leaf, grad, self.create_graph)?;

@@ -19,6 +19,8 @@ options! {
         retain_graph: Option<bool> = None,
         /// Records the pass, so that its results can be differentiated.
         create_graph: bool = false,
+        /// The only tensors whose `grad` is added to, leaves or not.
+        inputs: Option<Vec<Tensor>> = None,
     }
 }
 
@@ -69,9 +71,20 @@ fn backward(
     gradients: &[Option<Tensor>],
     retain: Option<bool>,
     create: bool,
+    inputs: Option<Vec<Tensor>>,
 ) -> Result<()> {
-    let pass = Pass { retain_graph: retain.unwrap_or(create), create_graph: create, wanted: None };
-    named("backward", || pass.run(roots(outputs, gradients)?).map(drop))
+    named("backward", || {
+        ensure!(inputs.as_ref().is_none_or(|inputs| !inputs.is_empty()), Argument, "`inputs` must not be empty");
+        let wanted = inputs.as_deref().map(edges_of).transpose()?;
+        inputs.iter().flatten().try_for_each(Tensor::retain_grad)?;
+        let retain_graph = retain.unwrap_or(create);
+        let pass = Pass { retain_graph, create_graph: create, wanted: wanted.as_deref(), accumulates: true };
+        pass.run(roots(outputs, gradients)?).map(drop)
+    })
+}
+
+fn edges_of(inputs: &[impl Borrow<Tensor>]) -> Result<Vec<Edge>> {
+    inputs.iter().filter_map(|input| link_of(input.borrow(), "an input").map(|link| link.edge).transpose()).collect()
 }
 
 static OBSERVER: OnceLock<fn(&Tensor)> = OnceLock::new();
@@ -92,7 +105,20 @@ impl Tensor {
         if let Some(observer) = OBSERVER.get() {
             observer(self);
         }
-        backward(&[self], &[options.gradient], options.retain_graph, options.create_graph)
+        backward(&[self], &[options.gradient], options.retain_graph, options.create_graph, options.inputs)
+    }
+
+    /// Makes this tensor a leaf that does not require grad, and returns it. What was computed from it keeps its history.
+    pub fn detach_(&self) -> Self {
+        let mut state = self.current_state();
+        let was_leaf = state.is_leaf_requiring_grad();
+        let ties = (state.history.take(), state.view.take());
+        state.retains_grad = false;
+        if was_leaf {
+            state.dormant.clone_from(&ties.0);
+        }
+        drop(state);
+        self.clone()
     }
 }
 
@@ -105,9 +131,8 @@ pub(super) fn optional_grads(
 ) -> Result<Vec<Option<Tensor>>> {
     let GradOptions { ref grad_outputs, retain_graph, create_graph, materialize_grads } = *options;
     named("grad", || {
-        let links = inputs.iter().map(|input| link_of(input.borrow(), "an input")).collect::<Result<Vec<_>>>()?;
-        let wanted: Vec<Edge> = links.into_iter().filter_map(|link| link.edge).collect();
-        let pass = Pass { retain_graph: retain_graph.unwrap_or(create_graph), create_graph, wanted: Some(&wanted) };
+        let (wanted, retain_graph) = (edges_of(inputs)?, retain_graph.unwrap_or(create_graph));
+        let pass = Pass { retain_graph, create_graph, wanted: Some(&wanted), accumulates: false };
         let settle = |(position, grad): (usize, Option<Tensor>)| match grad {
             None if materialize_grads => inputs[position].borrow().zeros_like()?.requires_grad_(create_graph).map(Some),
             None if !allow_unused => Err(error!(
@@ -171,17 +196,18 @@ impl ObjectType for GradFn {
 }
 
 family! {
-    /// Adds this tensor's gradient to the `grad` of every leaf that it depends on.
+    /// Adds this tensor's gradient to the `grad` of every leaf that it depends on, or only of `inputs`.
     /// >>> let x = torch.ones(2, requires_grad=True); (x * 3).sum().backward(); x.grad
     [Tensor] fn backward(
-        input: Tensor, gradient: Option<Tensor> = None, retain_graph: Option<bool> = None, create_graph: bool = false
-    ) => input.backward_with(BackwardOptions { gradient, retain_graph, create_graph });
+        input: Tensor, gradient: Option<Tensor> = None, retain_graph: Option<bool> = None, create_graph: bool = false,
+        inputs: Option<OneOrMore<Tensor>> = None,
+    ) => input.backward_with(BackwardOptions { gradient, retain_graph, create_graph, inputs: inputs.map(|only| only.0) });
     /// `backward` from several tensors at once.
     /// >>> let x = torch.ones(2, requires_grad=True); torch.autograd.backward([x.sum(), x.mean()]); x.grad
     ["torch.autograd"] fn backward(
         tensors: OneOrMore<Tensor>, grad_tensors: Gradients = None, retain_graph: Option<bool> = None,
-        create_graph: bool = false,
-    ) => backward(&tensors.0, &listed(grad_tensors), retain_graph, create_graph);
+        create_graph: bool = false; inputs: Option<OneOrMore<Tensor>> = None,
+    ) => backward(&tensors.0, &listed(grad_tensors), retain_graph, create_graph, inputs.map(|only| only.0));
     /// The gradients of `outputs` with respect to `inputs`. No leaf's `grad` changes.
     /// >>> let x = torch.tensor(3.0, requires_grad=True); torch.autograd.grad(x ** 2, x)
     ["torch.autograd"] fn grad(
@@ -208,6 +234,9 @@ family! {
     /// Sets whether gradients are computed for this leaf, and returns it.
     /// >>> torch.ones(2).requires_grad_()
     [Tensor] fn requires_grad_(input: Tensor, requires_grad: bool = true) => input.requires_grad_(requires_grad);
+    /// Makes this tensor a leaf that does not require grad, and returns it.
+    /// >>> (torch.ones(2, requires_grad=True) * 2).detach_()
+    [Tensor] fn detach_(input: Tensor) => input.detach_();
     /// Whether no recorded operation made this tensor.
     /// >>> (torch.ones(2, requires_grad=True) * 2).is_leaf
     [Tensor] get is_leaf(input: Tensor) => input.is_leaf();

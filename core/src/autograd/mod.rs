@@ -6,6 +6,7 @@ mod custom;
 pub(crate) mod custom_rows;
 mod engine;
 pub(crate) mod entry;
+pub mod functional;
 mod gradcheck;
 mod hooks;
 pub(crate) mod inspect;
@@ -26,6 +27,7 @@ pub(crate) static FAMILIES: &[&Family] = &[
     &checkpoint::FAMILY,
     &custom_rows::FAMILY,
     &entry::FAMILY,
+    &functional::rows::FAMILY,
     &gradcheck::FAMILY,
     &hooks::FAMILY,
     &modes::FAMILY,

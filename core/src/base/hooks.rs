@@ -72,6 +72,15 @@ impl<F: ?Sized> Hooks<F> {
         }
     }
 
+    /// Finishes a script's registration: the last hook owns `held`, and with `prepend` it moves to the front.
+    pub(crate) fn settle_last(&self, held: WeakLink, prepend: bool) {
+        self.last_holds(held);
+        let mut entries = self.0.get_or_init(Mutex::default).lock();
+        if let Some(last) = entries.pop_if(|_| prepend) {
+            entries.insert(0, last);
+        }
+    }
+
     pub(crate) fn trace(&self, tracer: &mut Tracer)
     where
         F: 'static,

@@ -58,6 +58,12 @@ impl Tensor {
         if Modes::current().autocasts() { converted(self, Autocast::Lower) } else { Ok(self.clone()) }
     }
 
+    /// For a composite that autocast runs in the widest dtype of two operands: both as `rule` says, if they differ.
+    pub(crate) fn autocast_widest(&self, other: &Self, rule: Autocast) -> Result<(Self, Self)> {
+        let rule = if self.dtype() == other.dtype() { Autocast::Unchanged } else { rule };
+        Ok((converted(self, rule)?, converted(other, rule)?))
+    }
+
     /// For a composite that autocast runs in float32: this tensor as that, if autocast is on for its device.
     pub(crate) fn autocast_float32(&self) -> Result<Self> {
         if Modes::current().autocasts() { converted(self, Autocast::Float32) } else { Ok(self.clone()) }

@@ -2,6 +2,7 @@
 
 mod attribute_table;
 mod attributes;
+mod backward_hooks;
 mod copy;
 mod display;
 pub mod functional;
@@ -32,7 +33,15 @@ pub use typed::{Compute, Field, Forward, Typed, module};
 use crate::signature::Family;
 
 pub(crate) static AREAS: &[&[&Family]] = &[
-    &[&copy::FAMILY, &hooks::FAMILY, &init::rows::FAMILY, &methods::FAMILY, &parameter::FAMILY, &utils::rows::FAMILY],
+    &[
+        &backward_hooks::FAMILY,
+        &copy::FAMILY,
+        &hooks::FAMILY,
+        &init::rows::FAMILY,
+        &methods::FAMILY,
+        &parameter::FAMILY,
+        &utils::rows::FAMILY,
+    ],
     layers::activations::FAMILIES,
     layers::basic::FAMILIES,
     layers::image::FAMILIES,

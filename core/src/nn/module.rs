@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::{Mutex, MutexGuard};
 
 use super::attribute_table::AttributeTable;
-use super::hooks::ForwardHooks;
+use super::hooks::ModuleHooks;
 use crate::base::{Result, Tracer, ensure};
 use crate::signature::{FromValue, setting};
 use crate::tensor::Tensor;
@@ -52,7 +52,7 @@ struct Cell {
     /// The library layer that a script's class extends.
     base: OnceLock<Module>,
     training: AtomicBool,
-    hooks: ForwardHooks,
+    hooks: ModuleHooks,
     attributes: Shallow<Mutex<AttributeTable>>,
 }
 
@@ -92,7 +92,7 @@ impl Module {
             layer: Arc::new(layer),
             base: OnceLock::new(),
             training: true.into(),
-            hooks: ForwardHooks::default(),
+            hooks: ModuleHooks::default(),
             attributes: Shallow::default(),
         }))
     }
@@ -169,7 +169,7 @@ impl Module {
         self.0.layer.forward(self, arguments)
     }
 
-    pub(super) fn hooks(&self) -> &ForwardHooks {
+    pub(super) fn hooks(&self) -> &ModuleHooks {
         &self.0.hooks
     }
 

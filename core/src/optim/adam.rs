@@ -1,9 +1,9 @@
 //! Adam and AdamW.
 
-use super::group::{Settings, Slot, require_not_negative, settings};
+use super::group::{Settings, Slot, require_betas, require_not_negative, settings};
 use super::optimizer::{Algorithm, Update};
 use super::{Optimizer, Parameters};
-use crate::base::{Result, ensure, options};
+use crate::base::{Result, options};
 use crate::dispatch::call_updating;
 use crate::ops::structs::AdamStep;
 use crate::signature::family;
@@ -57,9 +57,7 @@ impl Adam {
     }
 
     fn check(&self) -> Result<()> {
-        for beta in [self.betas.0, self.betas.1] {
-            ensure!((0.0..1.0).contains(&beta), Argument, "`betas` must be at least 0 and below 1, and one is {beta}");
-        }
+        require_betas(self.betas)?;
         require_not_negative(&[("lr", self.lr), ("eps", self.eps), ("weight_decay", self.weight_decay)])
     }
 }

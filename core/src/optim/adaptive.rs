@@ -1,8 +1,8 @@
 //! RMSprop, Adagrad and Adadelta, which scale each element's step by the size of its past gradients.
 
-use super::group::{Settings, Slot, require_not_negative, settings};
-use super::optimizer::{Algorithm, Update};
-use super::{Optimizer, Parameters};
+use super::Parameters;
+use super::group::{Slot, require_not_negative, settings};
+use super::optimizer::algorithm;
 use crate::base::{Result, ensure};
 use crate::ops::optim::{commit, descent};
 use crate::signature::family;
@@ -62,34 +62,23 @@ settings! {
     }
 }
 
-macro_rules! algorithms {
+macro_rules! counted_descents {
     ($($name:ident),+) => {$(
-        impl $name {
-            /// An optimizer for `parameters` with these settings.
-            pub fn build(&self, parameters: impl Into<Parameters>) -> Result<Optimizer> {
-                static ALGORITHM: Algorithm = Algorithm {
-                    name: stringify!($name),
-                    check: |group| $name::read(group).map(drop),
-                    update: Update::Descent($name::update_all),
-                };
-                Optimizer::new(&ALGORITHM, parameters.into(), self.defaults())
-            }
+        algorithm!($name);
 
-            fn update_all(group: &Settings, slots: &[Slot]) -> Result<()> {
-                let settings = Self::read(group)?;
-                slots.iter().try_for_each(|slot| {
-                    let grad = descent(&slot.parameter, &slot.grad, settings.weight_decay, settings.maximize)?;
-                    slot.counted_step(|step| settings.update(slot, &grad, step))
-                })
+        impl $name {
+            fn step(&self, slot: &Slot) -> Result<()> {
+                let grad = descent(&slot.parameter, &slot.grad, self.weight_decay, self.maximize)?;
+                slot.counted_step(|step| self.update(slot, &grad, step))
             }
         }
     )+};
 }
 
-algorithms!(RMSprop, Adagrad, Adadelta);
+counted_descents!(RMSprop, Adagrad, Adadelta);
 
 /// A running mean with `value` squared folded in.
-fn track_square(mean: &Tensor, value: &Tensor, kept: f64) -> Result<Tensor> {
+pub(super) fn track_square(mean: &Tensor, value: &Tensor, kept: f64) -> Result<Tensor> {
     mean.mul(kept)?.add_scaled_(value.mul(value)?, 1.0 - kept)
 }
 

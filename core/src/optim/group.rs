@@ -33,10 +33,20 @@ impl FromValue for Parameters {
 }
 
 /// Named settings in a dict. A script may edit it at any time, so each step reads it anew.
-#[derive(Clone)]
-pub(super) struct Settings(pub(super) Dict);
+#[derive(Clone, Debug)]
+pub struct Settings(pub(super) Dict);
 
 impl Settings {
+    /// A setting such as `lr`, or an error if it is missing or no number.
+    pub fn number(&self, name: &str) -> Result<f64> {
+        self.get(name)
+    }
+
+    /// All the settings.
+    pub fn entries(&self) -> &Dict {
+        &self.0
+    }
+
     pub(super) fn get<T: FromValue>(&self, name: &str) -> Result<T> {
         setting(name, self.0.field(name))
     }
@@ -80,12 +90,23 @@ pub(super) fn require_not_negative(settings: &[(&str, f64)]) -> Result<()> {
     Ok(())
 }
 
+pub(super) fn require_betas((first, second): (f64, f64)) -> Result<()> {
+    for beta in [first, second] {
+        ensure!((0.0..1.0).contains(&beta), Argument, "`betas` must be at least 0 and below 1, and one is {beta}");
+    }
+    Ok(())
+}
+
 /// A parameter that is about to be updated.
-pub(super) struct Slot {
-    pub(super) parameter: Tensor,
-    pub(super) grad: Tensor,
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Slot {
+    /// It is changed in place.
+    pub parameter: Tensor,
+    /// The parameter's gradient.
+    pub grad: Tensor,
     /// What the algorithm keeps for this parameter, under PyTorch's keys.
-    pub(super) state: Dict,
+    pub state: Dict,
 }
 
 impl Slot {
@@ -94,17 +115,17 @@ impl Slot {
         setting(name, Some(self.state.field(name).unwrap_or_default()))
     }
 
-    fn kept(&self, name: &str, make: impl FnOnce() -> Result<Tensor>) -> Result<Tensor> {
+    pub(super) fn kept(&self, name: &str, make: impl FnOnce() -> Result<Tensor>) -> Result<Tensor> {
         self.existing(name)?.map_or_else(|| make().inspect(|made| _ = self.state.insert(name, made)), Ok)
     }
 
     /// A tensor of state like the parameter, which starts out full of `start`.
-    pub(super) fn buffer(&self, name: &str, start: f64) -> Result<Tensor> {
+    pub fn buffer(&self, name: &str, start: f64) -> Result<Tensor> {
         self.kept(name, || self.parameter.full_like(start))
     }
 
     /// Gives `take` the step's number, from 1, and counts the step if it succeeds.
-    pub(super) fn counted_step(&self, take: impl FnOnce(f64) -> Result<()>) -> Result<()> {
+    pub fn counted_step(&self, take: impl FnOnce(f64) -> Result<()>) -> Result<()> {
         // As in PyTorch, the count is a tensor on the CPU.
         let count = self.kept("step", || zeros([0_i64; 0], DType::Float32))?;
         take(count.item::<f64>()? + 1.0)?;

@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use super::UpdateRule;
 use super::group::{Parameters, Settings, Slot};
-use crate::base::{Result, bail, ensure, named};
+use crate::base::{Result, Tracer, bail, ensure, named};
 use crate::signature::{Callable, FromValue, family, setting};
 use crate::tensor::{Tensor, enable_grad, no_grad};
 use crate::value::{Dict, Object, ObjectType, Value};
@@ -29,14 +30,44 @@ pub(super) enum Update {
     Descent(fn(&Settings, &[Slot]) -> Result<()>),
     /// By evaluating the objective many times. It has one group and one state, and gives the first loss.
     Search(fn(&Settings, &Settings, &mut Objective<'_>) -> Result<Value>),
+    /// As an [`UpdateRule`] or a script's class says.
+    Open,
 }
+
+/// Gives `build` to a struct of settings that has a `step` for one slot.
+macro_rules! algorithm {
+    ($name:ident) => {
+        impl $name {
+            /// An optimizer for `parameters` with these settings.
+            pub fn build(&self, parameters: impl Into<$crate::optim::Parameters>) -> Result<$crate::optim::Optimizer> {
+                use $crate::optim::optimizer::{Algorithm, Optimizer, Update};
+                static ALGORITHM: Algorithm = Algorithm {
+                    name: stringify!($name),
+                    check: |group| $name::read(group).map(drop),
+                    update: Update::Descent(|group, slots| {
+                        let settings = $name::read(group)?;
+                        slots.iter().try_for_each(|slot| settings.step(slot))
+                    }),
+                };
+                Optimizer::new(&ALGORITHM, parameters.into(), self.defaults())
+            }
+        }
+    };
+}
+
+pub(super) use algorithm;
 
 /// Updates parameters from their gradients. It is a handle: clones share everything.
 #[derive(Clone)]
-pub struct Optimizer(Arc<Cell>);
+pub struct Optimizer(
+    Arc<Cell>,
+    /// The script's object, if its class extends this optimizer.
+    Option<Object>,
+);
 
 struct Cell {
     algorithm: &'static Algorithm,
+    rule: Option<Box<dyn UpdateRule>>,
     defaults: Dict,
     groups: Mutex<Vec<Dict>>,
     /// By the parameter's id. Holding the parameter keeps that id from being reused.
@@ -44,9 +75,19 @@ struct Cell {
 }
 
 impl Optimizer {
-    pub(super) fn new(algorithm: &'static Algorithm, Parameters(groups): Parameters, defaults: Dict) -> Result<Self> {
-        let optimizer = Self(Arc::new(Cell { algorithm, defaults, groups: Mutex::default(), state: Mutex::default() }));
-        named(algorithm.name, || {
+    pub(super) fn new(algorithm: &'static Algorithm, parameters: Parameters, defaults: Dict) -> Result<Self> {
+        Self::assemble(algorithm, None, parameters, defaults)
+    }
+
+    pub(super) fn assemble(
+        algorithm: &'static Algorithm,
+        rule: Option<Box<dyn UpdateRule>>,
+        Parameters(groups): Parameters,
+        defaults: Dict,
+    ) -> Result<Self> {
+        let cell = Cell { algorithm, rule, defaults, groups: Mutex::default(), state: Mutex::default() };
+        let optimizer = Self(Arc::new(cell), None);
+        named(optimizer.0.name(), || {
             groups.into_iter().try_for_each(|group| optimizer.add_param_group(&group))?;
             ensure!(!optimizer.parameters()?.is_empty(), Argument, "there are no parameters to train");
             Ok(optimizer.clone())
@@ -104,14 +145,23 @@ impl Optimizer {
 
     /// Updates every parameter that has a gradient.
     pub fn step(&self) -> Result<()> {
-        let Algorithm { name, update, .. } = self.0.algorithm;
+        match &self.1 {
+            Some(extension) => extension.call_own_method("step", &[]).map(drop),
+            None => self.descend(),
+        }
+    }
+
+    fn descend(&self) -> Result<()> {
         let _untracked = no_grad();
-        named(name, || {
-            let Update::Descent(update) = update else {
-                bail!(Argument, "a step needs a closure that clears the gradients, calls backward and gives the loss");
-            };
-            self.param_groups().into_iter().map(Settings).try_for_each(|group| update(&group, &self.slots(&group)?))
-        })
+        let update = |group: Settings| match (&self.0.algorithm.update, &self.0.rule) {
+            (Update::Descent(update), _) => update(&group, &self.slots(&group)?),
+            (_, Some(rule)) => rule.update(&group, &self.slots(&group)?),
+            (Update::Open, None) => bail!(Argument, "it has no `step`; define one in a class that derives from it"),
+            (Update::Search(_), None) => {
+                bail!(Argument, "a step needs a closure that clears the gradients, calls backward and gives the loss")
+            }
+        };
+        named(self.0.name(), || self.param_groups().into_iter().map(Settings).try_for_each(update))
     }
 
     /// Takes a step with a `closure` that clears the gradients, computes them and gives the loss.
@@ -128,7 +178,7 @@ impl Optimizer {
         };
         let Update::Search(search) = self.0.algorithm.update else {
             let loss = objective()?;
-            return self.step().map(|()| loss);
+            return self.descend().map(|()| loss);
         };
         let _untracked = no_grad();
         named(self.0.algorithm.name, || {
@@ -150,6 +200,20 @@ impl Optimizer {
         self.0.state.lock().entry(parameter.id()).or_insert_with(|| (parameter.clone(), Dict::new())).1.clone()
     }
 
+    pub(super) fn set_state(&self, parameter: &Tensor, state: Dict) {
+        let previous = self.0.state.lock().insert(parameter.id(), (parameter.clone(), state));
+        drop(previous);
+    }
+
+    /// Whether others than the library decide what the state holds.
+    pub(super) fn is_open(&self) -> bool {
+        self.1.is_some() || matches!(self.0.algorithm.update, Update::Open)
+    }
+
+    pub(super) fn trace(&self, tracer: &mut Tracer) {
+        self.1.iter().for_each(|extension| extension.trace(tracer));
+    }
+
     pub(super) fn defaults(&self) -> &Dict {
         &self.0.defaults
     }
@@ -159,13 +223,20 @@ impl Optimizer {
     }
 
     pub(super) fn check(&self, group: &Dict) -> Result<()> {
-        (self.0.algorithm.check)(&Settings(group.clone()))
+        let group = Settings(group.clone());
+        self.0.rule.as_ref().map_or_else(|| (self.0.algorithm.check)(&group), |rule| rule.check(&group))
+    }
+}
+
+impl Cell {
+    fn name(&self) -> &'static str {
+        self.rule.as_ref().map_or(self.algorithm.name, |rule| rule.name())
     }
 }
 
 impl fmt::Display for Optimizer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} (", self.0.algorithm.name)?;
+        write!(f, "{} (", self.0.name())?;
         for (position, group) in self.param_groups().iter().enumerate() {
             writeln!(f, "\nParameter Group {position}")?;
             let line = |(key, value): (crate::Key, Value)| match key.value() {
@@ -192,17 +263,17 @@ impl ObjectType for Cell {
     }
 
     fn class_name(&self) -> &str {
-        self.algorithm.name
+        self.name()
     }
 
     fn repr(&self, this: &Object, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        this.downcast().map_or(Ok(()), |cell| write!(f, "{}", Optimizer(cell)))
+        this.downcast().map_or(Ok(()), |cell| write!(f, "{}", Optimizer(cell, None)))
     }
 }
 
 impl From<Optimizer> for Value {
     fn from(optimizer: Optimizer) -> Self {
-        Self::Object(optimizer.0.into())
+        Self::Object(optimizer.1.unwrap_or_else(|| optimizer.0.into()))
     }
 }
 
@@ -212,7 +283,8 @@ impl FromValue for Optimizer {
     }
 
     fn from_value(value: &Value) -> Result<Option<Self>> {
-        Ok(Arc::<Cell>::from_value(value)?.map(Self))
+        let Value::Object(object) = value else { return Ok(None) };
+        Ok(object.downcast_extended().map(|(cell, extension)| Self(cell, extension)))
     }
 }
 
@@ -222,7 +294,7 @@ family! {
     [Optimizer] fn step(optimizer: Optimizer, closure: Option<Callable> = None)
         => match closure {
             Some(Callable(closure)) => optimizer.minimize(&mut || closure.call(&[])),
-            None => optimizer.step().map(Value::from),
+            None => optimizer.descend().map(Value::from),
         };
     /// Drops every parameter's gradient, or sets it to zero.
     /// >>> torch.optim.SGD(nn.Linear(2, 1).parameters(), lr=0.1).zero_grad()
@@ -230,6 +302,12 @@ family! {
     /// The parameter groups. They are dicts, and a change to one takes effect at the next step.
     /// >>> torch.optim.SGD(nn.Linear(2, 1).parameters(), lr=0.1).param_groups[0]["lr"]
     [Optimizer] get param_groups(optimizer: Optimizer) => optimizer.param_groups();
+    /// Replaces the parameter groups, so that an optimizer can share those of one that it wraps.
+    /// >>> let (a, b) = [torch.optim.SGD([torch.ones(1)]) for _ in 0..2]; a.param_groups = b.param_groups;
+    [Optimizer] set param_groups(optimizer: Optimizer, value: Vec<Dict>) => {
+        let previous = std::mem::replace(&mut *optimizer.0.groups.lock(), value);
+        drop(previous);
+    };
     /// The settings that a group gets unless it has its own.
     /// >>> torch.optim.SGD(nn.Linear(2, 1).parameters(), lr=0.1).defaults
     [Optimizer] get defaults(optimizer: Optimizer) => optimizer.0.defaults.clone();

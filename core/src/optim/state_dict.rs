@@ -78,18 +78,17 @@ impl Optimizer {
 
     fn adopt_state(&self, saved: &Dict, parameter: &Tensor) -> Result<Dict> {
         let adopt = |(key, value): (Key, Value)| {
-            let value = match &value {
-                _ if key == "step".into() => {
-                    full([0_i64; 0], setting::<f64>("step", Some(value))?, DType::Float32)?.into()
+            let name = if let Value::Str(name) = key.value() { name.as_str() } else { "" };
+            let value = match (name, &value) {
+                ("step", _) if self.is_open() => value.deep_copy()?,
+                ("step" | "mu_product", _) if !self.is_open() => {
+                    full([0_i64; 0], setting::<f64>(name, Some(value))?, DType::Float32)?.into()
                 }
-                Value::Tensor(tensor) if !self.searches() && tensor.shape() != parameter.shape() => {
+                (_, Value::Tensor(tensor)) if !self.searches() && !self.is_open() && !fits(name, tensor, parameter) => {
                     let (name, ours, theirs) = (key.value(), parameter.shape(), tensor.shape());
                     bail!(Shape, "a parameter has shape {ours}, but its saved {name} has {theirs}");
                 }
-                Value::List(items) | Value::Tuple(items) => {
-                    items.iter().map(|item| copy_for(item, parameter)).collect::<Result<Vec<_>>>()?.into()
-                }
-                single => copy_for(single, parameter)?,
+                _ => copy_for(&value, parameter, MAX_NESTING)?,
             };
             Ok((key, value))
         };
@@ -97,12 +96,36 @@ impl Optimizer {
     }
 }
 
-/// A tensor's copy with the parameter's device and dtype. Anything else stays as it is.
-fn copy_for(value: &Value, parameter: &Tensor) -> Result<Value> {
-    let Value::Tensor(tensor) = value else { return Ok(value.clone()) };
-    let original = tensor.detach();
-    let moved = original.to(ToOptions::from(parameter.device()).dtype(parameter.dtype()))?;
-    Ok(if moved.is_same(&original) { moved.copy()? } else { moved }.into())
+/// How deeply lists and dicts may nest in a parameter's state.
+const MAX_NESTING: usize = 8;
+
+/// State has its parameter's shape, but for Adafactor's means over one dimension.
+fn fits(name: &str, state: &Tensor, parameter: &Tensor) -> bool {
+    let mut shape = parameter.shape().to_vec();
+    match (name, &mut shape[..]) {
+        ("row_var", [.., averaged]) | ("col_var", [.., averaged, _]) => *averaged = 1,
+        _ => {}
+    }
+    state.shape()[..] == shape[..]
+}
+
+/// A copy whose tensors have the parameter's device and dtype.
+fn copy_for(value: &Value, parameter: &Tensor, depth: usize) -> Result<Value> {
+    ensure!(depth > 0, Argument, "a parameter's state is nested more than {MAX_NESTING} deep");
+    let inner = |item: &Value| copy_for(item, parameter, depth - 1);
+    Ok(match value {
+        Value::Tensor(tensor) => {
+            let original = tensor.detach();
+            let moved = original.to(ToOptions::from(parameter.device()).dtype(parameter.dtype()))?;
+            Value::Tensor(if moved.is_same(&original) { moved.copy()? } else { moved })
+        }
+        Value::List(items) => Value::List(items.iter().map(inner).collect::<Result<_>>()?),
+        Value::Tuple(items) => Value::Tuple(items.iter().map(inner).collect::<Result<_>>()?),
+        Value::Dict(dict) => {
+            Value::Dict(dict.items().into_iter().map(|(key, item)| Ok((key, inner(&item)?))).collect::<Result<_>>()?)
+        }
+        other => other.clone(),
+    })
 }
 
 family! {

@@ -48,6 +48,9 @@ impl<'a> Binder<'a> {
         }
         for (position, (keyword, _)) in arguments.keywords.iter().enumerate() {
             let index = parameters.iter().position(|parameter| answers_to(parameter, keyword));
+            if index.is_none() && parameters.last().is_some_and(Parameter::takes_other_keywords) {
+                continue;
+            }
             let index = index.ok_or(Unbound::UnknownKeyword(position))?;
             let earlier = &arguments.keywords[..position];
             if index < by_position || earlier.iter().any(|(keyword, _)| answers_to(&parameters[index], keyword)) {
@@ -85,10 +88,22 @@ impl<'a> Binder<'a> {
                 rest => Borrowed(&rest[0]),
             });
         }
+        if parameter.takes_other_keywords() {
+            return Ok(Owned(self.other_keywords()));
+        }
         match self.arguments.keywords.iter().find(|(keyword, _)| answers_to(parameter, keyword)) {
             Some((_, value)) => Ok(Borrowed(value)),
             None => parameter.default.map(|default| Owned(default())).ok_or(Unbound::Missing(index)),
         }
+    }
+
+    /// A dict of the keyword arguments that no parameter before the last takes.
+    #[cold]
+    fn other_keywords(&self) -> Value {
+        let named = &self.parameters[..self.parameters.len() - 1];
+        let is_other = |keyword: &str| !named.iter().any(|parameter| answers_to(parameter, keyword));
+        let others = self.arguments.keywords.iter().filter(|(keyword, _)| is_other(keyword));
+        Value::Dict(others.map(|(keyword, value)| (keyword.as_str(), value.clone())).collect())
     }
 }
 

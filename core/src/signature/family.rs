@@ -14,7 +14,8 @@
 ///
 /// Owners are `torch`, `F`, `nn`, `optim`, a type's name, or any namespace in quotes. A row is an `fn`, a `get` or a
 /// `set`; aliases follow its name after `|`. Parameters after `;` are keyword-only, and one of type `Many<_>` is
-/// variadic. The body gives anything that converts into a `Value`, or a `Result` of that, and may use `?`.
+/// variadic. A last `kwargs: Dict` after `;` gets all other keywords. The body gives anything that converts into a
+/// `Value`, or a `Result` of that, and may use `?`.
 ///
 /// Without the `script` feature the rows are left out.
 #[doc(hidden)]

@@ -61,6 +61,14 @@ pub struct Parameter {
     pub keyword_only: bool,
 }
 
+impl Parameter {
+    /// Whether it is Python's `**kwargs`, which comes last and gets a dict.
+    #[inline]
+    pub(super) fn takes_other_keywords(&self) -> bool {
+        self.keyword_only && self.name == "kwargs"
+    }
+}
+
 impl Signature {
     /// The row's own name.
     pub fn name(&self) -> &'static str {
@@ -90,6 +98,7 @@ impl fmt::Display for Signature {
             }
             starred |= parameter.keyword_only || parameter.variadic;
             parts.push(match parameter.default {
+                _ if parameter.takes_other_keywords() => "**kwargs".to_owned(),
                 _ if parameter.variadic => format!("*{}", parameter.name),
                 Some(default) => format!("{}={}", parameter.name, default()),
                 None => parameter.name.to_owned(),

@@ -105,6 +105,17 @@ impl<'a> Arguments<'a> {
     }
 }
 
+impl Dict {
+    /// The entries as the keyword arguments of a call.
+    pub(crate) fn to_keywords(&self) -> Result<Vec<(String, Value)>> {
+        let keyword = |(key, value): (super::Key, Value)| match key.into() {
+            Value::Str(name) => Ok((name, value)),
+            other => bail!(Argument, "a keyword must be a string, not this {}", other.type_name()),
+        };
+        self.items().into_iter().map(keyword).collect()
+    }
+}
+
 impl<'a> From<&'a [Value]> for Arguments<'a> {
     fn from(positional: &'a [Value]) -> Self {
         Self { positional, keywords: &[] }

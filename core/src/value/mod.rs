@@ -15,6 +15,6 @@ pub use any::{Arguments, Named, Slice, Value};
 pub use deep_copy::Copier;
 pub use dict::{Dict, DictWatch};
 pub use key::{Key, KeyIdentity};
-pub use object::{Object, ObjectType};
+pub use object::{Object, ObjectType, Stream};
 pub use shallow::Shallow;
 pub use tuple::keeping_tuples;

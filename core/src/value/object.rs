@@ -7,6 +7,9 @@ use std::sync::Arc;
 use super::{Arguments, Copier, Value};
 use crate::base::{Result, Tracer, WeakLink, bail, ensure};
 
+/// Values that are made one at a time.
+pub type Stream = Box<dyn Iterator<Item = Result<Value>> + Send>;
+
 /// A type that can travel as an [`Object`].
 pub trait ObjectType: Any + Send + Sync {
     /// The name in messages, and the owner of its methods in the signature table.
@@ -42,6 +45,18 @@ pub trait ObjectType: Any + Send + Sync {
     #[doc(hidden)]
     fn call_own_method(&self, _name: &str, _arguments: &[Value]) -> Result<Option<Value>> {
         Ok(None)
+    }
+
+    /// The library's object that this one extends, if a script's class derives from an optimizer or a schedule.
+    #[doc(hidden)]
+    fn base(&self) -> Option<Value> {
+        None
+    }
+
+    /// A new pass over the samples of a script's `IterableDataset`. Nothing runs until the first is asked for.
+    #[doc(hidden)]
+    fn stream(&self) -> Option<Stream> {
+        None
     }
 
     /// The value that the object stands in for. A script keeps its lists and texts in dicts and modules as stand-ins,
@@ -98,6 +113,18 @@ impl Object {
 
     pub(crate) fn call_own_method(&self, name: &str, arguments: &[Value]) -> Result<Option<Value>> {
         self.0.call_own_method(name, arguments)
+    }
+
+    /// The `T` that this is or extends, and in the second case the script's object.
+    pub(crate) fn downcast_extended<T: ObjectType>(&self) -> Option<(Arc<T>, Option<Self>)> {
+        match self.0.base() {
+            Some(Value::Object(base)) => Some((base.downcast()?, Some(self.clone()))),
+            _ => Some((self.downcast()?, None)),
+        }
+    }
+
+    pub(crate) fn stream(&self) -> Option<Stream> {
+        self.0.stream()
     }
 
     pub(super) fn deep_copy(&self, copier: &mut Copier) -> Result<Value> {

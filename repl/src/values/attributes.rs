@@ -7,8 +7,8 @@ use mindtorch::internal::Kind;
 
 use super::storage::{kept, set_in_module};
 use super::{
-    Args, Array, Dynamic, Handle, Result, class, custom_function, dict, from_key, from_value, handle, items, library,
-    methods, modules, plain, type_name, types,
+    Args, Array, Dynamic, Handle, Result, class, custom_function, dict, extension, from_key, from_value, handle, items,
+    library, methods, modules, plain, type_name, types,
 };
 use crate::fault::{Fault, fail, fault, suggestion};
 
@@ -62,6 +62,7 @@ fn attribute(owner: &Handle, name: &str) -> Result<Option<Dynamic>> {
     Ok(match (name, owner) {
         (_, Handle::Library(value)) if library::lookup(value.type_name(), name, Kind::Function).is_some() => bound(),
         (_, Handle::Library(Value::Dict(_))) if methods::dict::NAMES.contains(&name) => bound(),
+        (_, Handle::Instance(_)) if extension::row(owner, name, Kind::Function).is_some() => bound(),
         (_, Handle::Native(native)) if native.methods().contains(&name) => bound(),
         ("len" | "is_empty", Handle::Shared(list)) => Some(plain::get_plain(&list.get(), &Key::Attribute(name))?),
         ("__class__", _) => Some(types::type_of(&owner.clone().into())),
@@ -78,6 +79,7 @@ pub(super) fn property(owner: &Handle, name: &str) -> Result<Option<Dynamic>> {
     }
     Ok(match owner {
         Handle::Library(value) => return library_property(value, name),
+        Handle::Instance(_) => return extension::property(owner, name),
         Handle::Namespace(path) => return library::member(path, name),
         // A constructor also stands for its class, as in `nn.Embedding.from_pretrained`.
         Handle::Row(rows) => {
@@ -140,7 +142,7 @@ fn problem_property(fault: &Fault, name: &str) -> Option<Dynamic> {
 
 fn set_attribute(owner: &Handle, name: &str, value: Dynamic) -> Result<()> {
     match owner {
-        Handle::Instance(instance) => instance.set_attribute(name, value),
+        Handle::Instance(instance) => extension::set_attribute(owner, instance, name, value)?,
         Handle::Class(class) => class.set_attribute(name, value)?,
         Handle::Library(Value::Dict(dict)) => dict::put(dict, name.into(), value)?,
         Handle::Library(receiver) => match library::lookup(receiver.type_name(), name, Kind::Setter) {

@@ -4,7 +4,9 @@ use mindtorch::Value;
 use mindtorch::internal::Kind;
 
 use super::attributes::{describe, property};
-use super::{Args, Dynamic, Handle, Result, class, handle, library, methods, modules, no_attribute, type_name};
+use super::{
+    Args, Dynamic, Handle, Result, class, extension, handle, library, methods, modules, no_attribute, type_name,
+};
 use crate::fault::{Fault, fault};
 
 pub(crate) fn call(callee: &Dynamic, args: Args) -> Result {
@@ -102,7 +104,7 @@ fn call_declared(receiver: &Handle, name: &str, args: &mut Args) -> Result<Optio
     match (class::find_method(receiver, name), receiver) {
         (Some(method), _) => class::call_on(&*method, receiver, args.take()).map(Some),
         (None, Handle::Library(value)) => library::call_method(value, name, args),
-        (None, _) => Ok(None),
+        (None, _) => extension::call_method(receiver, name, args),
     }
 }
 

@@ -8,7 +8,7 @@ use mindtorch::{Object, Value};
 use parking_lot::Mutex;
 
 use super::modules::{self, as_module};
-use super::{Args, Callable, Dynamic, Handle, Result, handle, library, repr};
+use super::{Args, Callable, Dynamic, Handle, Result, extension, handle, library, repr};
 use crate::fault::{fail, fault};
 use crate::syntax::{Location, Name};
 
@@ -31,10 +31,12 @@ pub(crate) struct Class {
 enum Base {
     None,
     Script(Arc<Class>),
-    /// `nn.Module`, `Dataset` or `autograd.Function`.
+    /// A type without a constructor, such as `nn.Module` or `Dataset`.
     Abstract(Name),
     /// A layer of the library, by its constructor.
     Layer(&'static Overloads),
+    /// An optimizer or a schedule, by its constructor.
+    Extended(&'static Overloads),
 }
 
 impl Class {
@@ -42,14 +44,21 @@ impl Class {
         let base = match handle(base) {
             None if base.is_unit() => Base::None,
             Some(Handle::Class(class)) => Base::Script(Arc::clone(class)),
-            Some(Handle::Type(name)) if matches!(&**name, "Module" | "Dataset" | "Function") => {
+            Some(Handle::Type(name))
+                if matches!(&**name, "Module" | "Dataset" | "IterableDataset" | "Sampler" | "Function") =>
+            {
                 Base::Abstract(name.clone())
             }
-            Some(Handle::Row(rows)) if rows.rows().iter().all(|row| row.owners.contains(&"torch.nn")) => {
+            Some(Handle::Row(rows))
+                if rows.rows().iter().all(|row| row.owners.contains(&"torch.nn"))
+                    || library::row_name(rows) == "AveragedModel" =>
+            {
                 Base::Layer(rows)
             }
+            Some(Handle::Row(rows)) if extension::type_made_by(rows).is_some() => Base::Extended(rows),
             _ => fail!(
-                "{} cannot be a base class; use nn.Module, a layer, Dataset, autograd.Function or a script's class",
+                "{} cannot be a base class; use nn.Module, a layer, Dataset, autograd.Function, an optimizer, a \
+                 schedule or a script's class",
                 repr(base)?
             ),
         };
@@ -59,10 +68,14 @@ impl Class {
     }
 
     fn refuse_unheeded_methods(&self) -> Result<()> {
-        let is_module = !matches!(self.library_base(), None | Some("Dataset" | "Function"));
+        let particular = match self.root() {
+            Base::Extended(constructor) => extension::unheeded(constructor),
+            _ if self.library_type() == Some("Module") => UNHEEDED_IN_MODULES,
+            _ => &[],
+        };
         let inherits_forward = matches!(self.root(), Base::Layer(_)) && self.method("forward").is_none();
         for name in self.methods.iter().map(|method| method.name()) {
-            if UNHEEDED.contains(&name) || (is_module && UNHEEDED_IN_MODULES.contains(&name)) {
+            if UNHEEDED.contains(&name) || particular.contains(&name) {
                 fail!("Python would call `{name}` of {}, but mindtorch never does, so leave it out", self.name);
             }
             if inherits_forward && PARTS_OF_FORWARD.contains(&name) {
@@ -88,8 +101,18 @@ impl Class {
     pub(super) fn library_base(&self) -> Option<&str> {
         match self.root() {
             Base::Abstract(name) => Some(name),
-            Base::Layer(constructor) => Some(library::row_name(constructor)),
+            Base::Layer(constructor) | Base::Extended(constructor) => Some(library::row_name(constructor)),
             Base::None | Base::Script(_) => None,
+        }
+    }
+
+    /// The most general of the library's types that it derives from.
+    pub(super) fn library_type(&self) -> Option<&str> {
+        match self.root() {
+            Base::Layer(_) => Some("Module"),
+            Base::Extended(constructor) => extension::type_made_by(constructor),
+            Base::Abstract(name) if &**name == "IterableDataset" => Some("Dataset"),
+            _ => self.library_base(),
         }
     }
 
@@ -125,13 +148,13 @@ impl Class {
     }
 
     pub(super) fn instantiate(self: &Arc<Self>, args: Args) -> Result {
-        let instance = match self.library_base() {
-            None | Some("Dataset") => super::suspect(Handle::Instance(Arc::new(Instance {
+        let instance = match self.library_type() {
+            Some("Function") => fail!("a custom function has no instances; call `{}.apply(...)`", self.name),
+            Some("Module") => modules::new_module(Arc::clone(self)),
+            _ => super::suspect(Handle::Instance(Arc::new(Instance {
                 class: Arc::clone(self),
                 attributes: Attributes::default(),
             }))),
-            Some("Function") => fail!("a custom function has no instances; call `{}.apply(...)`", self.name),
-            Some(_) => modules::new_module(Arc::clone(self)),
         };
         match self.method("__init__") {
             Some(init) if init.takes_self() => _ = init.call(args.after(instance.clone()))?,
@@ -143,8 +166,11 @@ impl Class {
 
     /// The `__init__` that is left when no script class has one.
     fn initialize_base(&self, instance: &Handle, name: &str, args: Args) -> Result<()> {
-        match (self.root(), as_module(instance)) {
-            (Base::Layer(constructor), Some(module)) => modules::initialize(&module, constructor, args),
+        match (self.root(), as_module(instance), instance) {
+            (Base::Layer(constructor), Some(module), _) => modules::initialize(&module, constructor, args),
+            (Base::Extended(constructor), _, Handle::Instance(own)) => {
+                extension::initialize(instance, own, constructor, args)
+            }
             _ => args.none(name),
         }
     }
@@ -189,8 +215,12 @@ pub(crate) struct Instance {
 }
 
 impl Instance {
-    fn attribute(&self, name: &str) -> Option<Dynamic> {
+    pub(super) fn attribute(&self, name: &str) -> Option<Dynamic> {
         self.attributes.get(name)
+    }
+
+    pub(super) fn take_attributes(&self) -> IndexMap<Name, Dynamic> {
+        std::mem::take(&mut *self.attributes.lock())
     }
 
     pub(super) fn set_attribute(&self, name: &str, value: Dynamic) {
@@ -210,8 +240,7 @@ impl Instance {
     }
 
     pub(super) fn release(&self) {
-        let attributes = std::mem::take(&mut *self.attributes.lock());
-        drop(attributes);
+        drop(self.take_attributes());
     }
 
     /// `this` is the instance as the library holds it.
@@ -271,7 +300,7 @@ impl Super {
                 None => return Ok(None),
             },
             (_, _, Some(module)) => return library::call_method(&module.into(), name, args),
-            _ => return Ok(None),
+            _ => return extension::call_method(&self.instance, name, args),
         };
         Ok(Some(result))
     }
@@ -287,7 +316,7 @@ pub(super) fn class_of(value: &Handle) -> Option<Arc<Class>> {
 /// What has been assigned to an instance's or a module's attribute. As in Python, it hides a method.
 pub(super) fn stored(owner: &Handle, name: &str) -> Option<Dynamic> {
     match owner {
-        Handle::Instance(instance) => instance.attribute(name),
+        Handle::Instance(instance) => instance.attribute(name).or_else(|| extension::stored(owner, name)),
         _ => modules::attribute(&as_module(owner)?, name),
     }
 }
@@ -310,7 +339,8 @@ pub(super) fn names(value: &Handle) -> Vec<String> {
         names.extend(class.attributes.lock().keys().map(ToString::to_string));
     }
     if let Handle::Instance(instance) = value {
-        names.extend(instance.attributes.lock().keys().map(ToString::to_string));
+        names.extend(instance.attributes.lock().keys().map(ToString::to_string).filter(|name| name != extension::BASE));
+        names.extend(extension::base(value).iter().flat_map(|base| library::names(base.type_name())));
     }
     names.extend(as_module(value).iter().flat_map(mindtorch::nn::Module::attribute_names));
     names

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use mindtorch::internal::{Copier, Tracer};
+use mindtorch::internal::{Copier, Stream, Tracer};
 use mindtorch::{Arguments, Dict, Object, ObjectType, Value};
 use rustc_hash::FxHashMap;
 
@@ -52,6 +52,23 @@ impl ObjectType for Foreign {
 
     fn trace(&self, tracer: &mut Tracer) {
         self.0.trace(tracer);
+    }
+
+    fn base(&self) -> Option<Value> {
+        super::extension::base(handle(&self.0)?)
+    }
+
+    fn stream(&self) -> Option<Stream> {
+        super::class::class_of(handle(&self.0)?).filter(|class| class.library_base() == Some("IterableDataset"))?;
+        let (source, mut samples) = (self.0.clone(), None::<super::Items>);
+        let mut next = move || -> Result<Option<Value>> {
+            let samples = match &mut samples {
+                Some(samples) => samples,
+                unstarted => unstarted.insert(super::iterate(source.clone())?),
+            };
+            samples.next().transpose()?.map(to_argument).transpose()
+        };
+        Some(Box::new(std::iter::from_fn(move || next().map_err(Into::into).transpose())))
     }
 
     fn plain(&self) -> Option<Value> {

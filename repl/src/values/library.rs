@@ -25,8 +25,9 @@ const TYPES: &[(&str, &str)] = &[
     ("torch", "dtype"),
     ("torch.autograd", "Function"),
     ("torch.nn", "Module"),
-    ("torch.optim", "Optimizer"),
     ("torch.utils.data", "Dataset"),
+    ("torch.utils.data", "IterableDataset"),
+    ("torch.utils.data", "Sampler"),
 ];
 
 /// Functions for which the order of a mapping's entries matters.

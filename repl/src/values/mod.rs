@@ -13,6 +13,7 @@ mod data;
 mod deletion;
 pub(crate) mod dict;
 mod dict_loops;
+mod extension;
 mod foreign;
 mod handle;
 mod items;

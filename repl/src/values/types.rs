@@ -111,7 +111,7 @@ fn is_instance(value: &Dynamic, wanted: &Dynamic) -> Result<bool> {
     };
     let Some(name) = name else { fail!("isinstance() needs a type or class, not {}", repr(wanted)?) };
     if let Some(class) = class {
-        return Ok(class.library_base().is_some_and(|base| base == name || (name == "Module" && base != "Dataset")));
+        return Ok([class.library_base(), class.library_type()].contains(&Some(name.as_str())));
     }
     Ok(match (name.as_str(), handle(value)) {
         ("int", None) => value.is_int() || value.is_bool(),

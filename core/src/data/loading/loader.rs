@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Dataset, Indices, RandomSampler, Sampler, SequentialSampler};
-use crate::base::{Generator, Result, default_generator, ensure, named, options};
-use crate::value::{Object, Value};
+use super::{Dataset, Indices, RandomSampler, Sampler, SequentialSampler, default_collate};
+use crate::base::{Generator, Result, default_generator, ensure, error, named, options};
+use crate::value::{Object, Stream, Value};
 
 options! {
     /// How a [`DataLoader`] makes its batches.
@@ -40,6 +40,8 @@ options! {
 pub struct DataLoader {
     pub(super) dataset: Arc<dyn Dataset>,
     pub(super) sampler: Option<Arc<dyn Sampler>>,
+    /// Whether the sampler chooses whole batches.
+    pub(super) samples_batches: bool,
     pub(super) options: LoaderOptions,
 }
 
@@ -47,13 +49,50 @@ impl DataLoader {
     /// A loader of every sample of `dataset`.
     pub fn new(dataset: Arc<dyn Dataset>, options: LoaderOptions) -> Result<Self> {
         ensure!(options.batch_size > 0, Argument, "`batch_size` must be at least 1");
-        Ok(Self { dataset, sampler: None, options })
+        let loader = Self { dataset, sampler: None, samples_batches: false, options };
+        ensure!(
+            !loader.options.shuffle || loader.stream().is_none(),
+            Argument,
+            "an IterableDataset cannot be shuffled"
+        );
+        Ok(loader)
     }
 
     /// A loader of the samples that `sampler` chooses.
     pub fn with_sampler(dataset: Arc<dyn Dataset>, sampler: Arc<dyn Sampler>, options: LoaderOptions) -> Result<Self> {
         ensure!(!options.shuffle, Argument, "a sampler decides the order, so `shuffle` must be off");
-        Ok(Self { sampler: Some(sampler), ..Self::new(dataset, options)? })
+        let loader = Self { sampler: Some(sampler), ..Self::new(dataset, options)? };
+        ensure!(loader.stream().is_none(), Argument, "an IterableDataset takes no sampler");
+        Ok(loader)
+    }
+
+    /// A loader of the batches that `sampler` chooses.
+    pub(super) fn with_batch_sampler(
+        dataset: Arc<dyn Dataset>,
+        sampler: Arc<dyn Sampler>,
+        options: LoaderOptions,
+    ) -> Result<Self> {
+        let is_plain = options.batch_size == 1 && !options.drop_last;
+        ensure!(is_plain, Argument, "`batch_sampler` decides the batches, so leave out `batch_size` and `drop_last`");
+        Ok(Self { samples_batches: true, ..Self::with_sampler(dataset, sampler, options)? })
+    }
+
+    fn stream(&self) -> Option<Stream> {
+        if let Value::Object(object) = self.dataset.original()? { object.stream() } else { None }
+    }
+
+    /// Starts what an epoch draws from.
+    fn order(&self) -> Result<Order> {
+        if let Some(samples) = self.stream() {
+            return Ok(Order::Samples(Box::new(samples.fuse())));
+        }
+        let sampler = self.sampler()?;
+        if !self.samples_batches {
+            return sampler.indices().map(Order::Indices);
+        }
+        let batches =
+            sampler.batches()?.ok_or_else(|| error!(Argument, "`batch_sampler` must give lists of indices"))?;
+        Ok(Order::Batches(batches.into_iter()))
     }
 
     /// What chooses the samples. It is made anew each time, since a data set may have grown.
@@ -82,7 +121,7 @@ impl DataLoader {
     pub fn iter(&self) -> Batches {
         // PyTorch draws its workers' seed here, even when it has none.
         self.options.generator.as_ref().unwrap_or_else(|| default_generator()).lock().next_u64();
-        Batches { loader: self.clone(), indices: None }
+        Batches { loader: self.clone(), order: None }
     }
 }
 
@@ -99,26 +138,46 @@ impl IntoIterator for &DataLoader {
 pub struct Batches {
     pub(super) loader: DataLoader,
     /// Drawn with the first batch, as PyTorch does.
-    indices: Option<Indices>,
+    order: Option<Order>,
+}
+
+enum Order {
+    Indices(Indices),
+    Batches(std::vec::IntoIter<Vec<usize>>),
+    Samples(Stream),
 }
 
 impl Batches {
     fn advance(&mut self) -> Result<Option<Value>> {
         let DataLoader { dataset, options, .. } = &self.loader;
-        let indices = match &mut self.indices {
-            Some(indices) => indices,
-            unstarted => unstarted.insert(self.loader.sampler()?.indices()?),
+        let order = match &mut self.order {
+            Some(order) => order,
+            unstarted => unstarted.insert(self.loader.order()?),
         };
-        let chosen = indices.take(options.batch_size).collect::<Result<Vec<_>>>()?;
-        if chosen.is_empty() || (options.drop_last && chosen.len() < options.batch_size) {
-            return Ok(None);
-        }
-        let Some(collate) = &options.collate_fn else { return dataset.batch(&chosen).map(Some) };
-        let batch =
-            collate.call(&[Value::List(chosen.iter().map(|&index| dataset.get(index)).collect::<Result<_>>()?)])?;
-        ensure!(!matches!(batch, Value::None), Argument, "`collate_fn` gave None instead of a batch");
-        Ok(Some(batch))
+        let is_batch = |count: usize| count > 0 && (count == options.batch_size || !options.drop_last);
+        let chosen = match order {
+            Order::Indices(indices) => {
+                Some(indices.take(options.batch_size).collect::<Result<Vec<_>>>()?).filter(|all| is_batch(all.len()))
+            }
+            Order::Batches(batches) => batches.next(),
+            Order::Samples(stream) => {
+                let samples = stream.take(options.batch_size).collect::<Result<Vec<_>>>()?;
+                return is_batch(samples.len()).then(|| collated(options, samples)).transpose();
+            }
+        };
+        let batch = |chosen: Vec<usize>| match options.collate_fn {
+            None => dataset.batch(&chosen),
+            Some(_) => collated(options, chosen.iter().map(|&index| dataset.get(index)).collect::<Result<_>>()?),
+        };
+        chosen.map(batch).transpose()
     }
+}
+
+fn collated(options: &LoaderOptions, samples: Vec<Value>) -> Result<Value> {
+    let Some(collate) = &options.collate_fn else { return default_collate(samples) };
+    let batch = collate.call(&[Value::List(samples)])?;
+    ensure!(!matches!(batch, Value::None), Argument, "`collate_fn` gave None instead of a batch");
+    Ok(batch)
 }
 
 impl Iterator for Batches {

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::dataset::{lengths_of_shares, sample, trace_dataset};
-use super::sampler::{Drawn, listed, permutation, to_indices, trace_sampler};
+use super::sampler::{BatchSampler, Drawn, listed, permutation, to_indices, trace_sampler};
 use super::*;
-use crate::base::{DType, Generator, Result, Tracer, ensure, error, wrap_index};
+use crate::base::{DType, Generator, Result, Tracer, bail, ensure, error, wrap_index};
 use crate::ops::Subscript;
 use crate::ops::creation::nested::tensor_from_value;
 use crate::signature::{Callable, FromValue, Many, family, setting};
@@ -84,6 +84,10 @@ impl Given {
             .then(|| Self(value.clone()))
     }
 
+    fn order(&self) -> Result<Value> {
+        if matches!(self.0, Value::Object(_)) { self.call("__iter__", &[]) } else { Ok(self.0.clone()) }
+    }
+
     fn call<T: FromValue>(&self, method: &str, arguments: &[Value]) -> Result<T> {
         let result =
             if let Value::Object(object) = &self.0 { object.call_own_method(method, arguments)? } else { None };
@@ -124,8 +128,12 @@ impl Sampler for Given {
     }
 
     fn indices(&self) -> Result<Indices> {
-        let order = if matches!(self.0, Value::Object(_)) { self.call("__iter__", &[])? } else { self.0.clone() };
-        setting("the sampler's order", Some(order)).map(|Positions(order)| listed(order))
+        setting("the sampler's order", Some(self.order()?)).map(|Positions(order)| listed(order))
+    }
+
+    fn batches(&self) -> Result<Option<Vec<Vec<usize>>>> {
+        let batches = Vec::<Positions>::from_value(&self.order()?)?;
+        Ok(batches.map(|batches| batches.into_iter().map(|batch| batch.0).collect()))
     }
 
     fn trace(&self, tracer: &mut Tracer) {
@@ -262,12 +270,21 @@ family! {
     ["torch.utils.data"] fn WeightedRandomSampler(
         weights: Value, num_samples: usize, replacement: bool = true, generator: Generator = None,
     ) => weighted(&weights, num_samples, replacement, generator);
+    /// Another sampler's indices in lists of `batch_size`, for a loader's `batch_sampler`.
+    /// >>> list(torch.utils.data.BatchSampler([4, 0, 2], batch_size=2, drop_last=False))
+    ["torch.utils.data"] fn BatchSampler(sampler: Arc<dyn Sampler>, batch_size: usize, drop_last: bool) => {
+        ensure!(batch_size > 0, Argument, "`batch_size` must be at least 1");
+        sampler_value("BatchSampler", Arc::new(BatchSampler { sampler, size: batch_size, drop_last }))
+    };
     /// The number of samples in an epoch.
     /// >>> len(torch.utils.data.RandomSampler(torch.ones(3)))
     [Sampler] fn __len__(sampler: Arc<dyn Sampler>) => sampler.len();
     /// One epoch's indices.
     /// >>> for index in torch.utils.data.RandomSampler(torch.ones(3)) { print(index); }
-    [Sampler] fn __iter__(sampler: Arc<dyn Sampler>) => sampler.indices()?.collect::<Result<Vec<_>>>();
+    [Sampler] fn __iter__(sampler: Arc<dyn Sampler>) => match sampler.batches()? {
+        Some(batches) => Value::from(batches),
+        None => sampler.indices()?.collect::<Result<Vec<_>>>()?.into(),
+    };
     /// Tells a DistributedSampler which epoch comes next, so that each has its own order.
     /// >>> torch.utils.data.SequentialSampler(torch.ones(3)).set_epoch(1)
     [Sampler] fn set_epoch(sampler: Arc<dyn Sampler>, epoch: usize) => sampler.set_epoch(epoch as u64);
@@ -278,16 +295,19 @@ family! {
     /// >>> for x, y in torch.utils.data.DataLoader(data, batch_size=4, shuffle=True) { print(x.shape, y); }
     ["torch.utils.data"] fn DataLoader(
         dataset: Arc<dyn Dataset>, batch_size: usize = 1, shuffle: Option<bool> = None,
-        sampler: Option<Arc<dyn Sampler>> = None; num_workers: usize = 0, collate_fn: Option<Callable> = None,
+        sampler: Option<Arc<dyn Sampler>> = None, batch_sampler: Option<Arc<dyn Sampler>> = None;
+        num_workers: usize = 0, collate_fn: Option<Callable> = None,
         pin_memory: bool = false, drop_last: bool = false, generator: Option<Arc<Generator>> = None,
         prefetch_factor: Option<usize> = None, persistent_workers: bool = false,
     ) => {
         _ = (num_workers, pin_memory, prefetch_factor, persistent_workers);
         let (shuffle, collate_fn) = (shuffle.unwrap_or(false), collate_fn.map(|function| function.0));
         let options = LoaderOptions { batch_size, shuffle, drop_last, generator: own_generator(generator), collate_fn };
-        Object::new(match sampler {
-            Some(sampler) => DataLoader::with_sampler(dataset, sampler, options)?,
-            None => DataLoader::new(dataset, options)?,
+        Object::new(match (sampler, batch_sampler) {
+            (None, None) => DataLoader::new(dataset, options)?,
+            (Some(sampler), None) => DataLoader::with_sampler(dataset, sampler, options)?,
+            (None, Some(sampler)) => DataLoader::with_batch_sampler(dataset, sampler, options)?,
+            (Some(_), Some(_)) => bail!(Argument, "give `sampler` or `batch_sampler`, not both"),
         })
     };
     /// The number of batches in an epoch.
@@ -301,10 +321,13 @@ family! {
     [DataLoader] get dataset(loader: Arc<DataLoader>) => dataset_value("Dataset", Arc::clone(&loader.dataset));
     /// What chooses the samples.
     /// >>> len(torch.utils.data.DataLoader(torch.arange(10), batch_size=4).sampler)
-    [DataLoader] get sampler(loader: Arc<DataLoader>) => sampler_value("Sampler", loader.sampler()?);
-    /// The samples in a full batch.
+    [DataLoader] get sampler(loader: Arc<DataLoader>) => sampler_value("Sampler", match loader.samples_batches {
+        true => Arc::new(SequentialSampler::new(loader.dataset.len()?)),
+        false => loader.sampler()?,
+    });
+    /// The samples in a full batch, or None with a `batch_sampler`.
     /// >>> torch.utils.data.DataLoader(torch.arange(10), batch_size=4).batch_size
-    [DataLoader] get batch_size(loader: Arc<DataLoader>) => loader.options.batch_size;
+    [DataLoader] get batch_size(loader: Arc<DataLoader>) => (!loader.samples_batches).then_some(loader.options.batch_size);
     /// The next batch, or None after the last.
     /// >>> next(iter(torch.utils.data.DataLoader(torch.arange(10))))
     [Batches] fn __next__(batches: Arc<Mutex<Batches>>)

@@ -21,6 +21,12 @@ pub trait Sampler: Send + Sync + 'static {
         Ok(self.len()? == 0)
     }
 
+    /// For a sampler that chooses whole batches: those of one epoch.
+    #[doc(hidden)]
+    fn batches(&self) -> Result<Option<Vec<Vec<usize>>>> {
+        Ok(None)
+    }
+
     /// Tells a sampler whose order follows from the epoch's number which epoch comes next.
     fn set_epoch(&self, _epoch: u64) {}
 
@@ -32,6 +38,34 @@ pub trait Sampler: Send + Sync + 'static {
 /// For an owner of one count of `sampler`.
 pub(super) fn trace_sampler(sampler: &Arc<dyn Sampler>, tracer: &mut Tracer) {
     tracer.holds(sampler, |sampler, tracer| sampler.trace(tracer));
+}
+
+/// Another sampler's choices, in batches.
+pub(super) struct BatchSampler {
+    pub(super) sampler: Arc<dyn Sampler>,
+    /// At least 1.
+    pub(super) size: usize,
+    pub(super) drop_last: bool,
+}
+
+impl Sampler for BatchSampler {
+    fn len(&self) -> Result<usize> {
+        self.sampler.len().map(|samples| if self.drop_last { samples / self.size } else { samples.div_ceil(self.size) })
+    }
+
+    fn indices(&self) -> Result<Indices> {
+        crate::base::bail!(Argument, "a BatchSampler chooses whole batches, so give it as `batch_sampler`")
+    }
+
+    fn batches(&self) -> Result<Option<Vec<Vec<usize>>>> {
+        let order = self.sampler.indices()?.collect::<Result<Vec<_>>>()?;
+        let kept = order.chunks(self.size).filter(|batch| !self.drop_last || batch.len() == self.size);
+        Ok(Some(kept.map(<[_]>::to_vec).collect()))
+    }
+
+    fn trace(&self, tracer: &mut Tracer) {
+        trace_sampler(&self.sampler, tracer);
+    }
 }
 
 pub(super) fn listed(indices: Vec<usize>) -> Indices {

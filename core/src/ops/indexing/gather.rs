@@ -201,7 +201,8 @@ impl Tensor {
 
     /// A copy with `source` added where [`Tensor::gather`] would read. All values count where a position repeats.
     pub fn scatter_add(&self, dim: i64, index: &Self, source: &Self) -> Result<Self> {
-        self.copy()?.scatter_add_(dim, index, source)
+        let (input, source) = self.autocast_widest(source, crate::dispatch::Autocast::Float32OnNpu)?;
+        input.copy()?.scatter_add_(dim, index, &source)
     }
 
     /// [`Tensor::scatter_add`] in place.

@@ -43,7 +43,8 @@ impl Tensor {
 
     /// A copy with each slice of `source` along `dim` at the position that `index` gives it.
     pub fn index_copy(&self, dim: i64, index: &Self, source: &Self) -> Result<Self> {
-        self.copy()?.index_copy_(dim, index, source)
+        let (input, source) = self.autocast_widest(source, crate::dispatch::Autocast::Float32)?;
+        input.copy()?.index_copy_(dim, index, &source)
     }
 
     /// [`Tensor::index_copy`] in place.

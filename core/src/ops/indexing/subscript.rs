@@ -352,8 +352,10 @@ family! {
         => named("index_put", || assign_value(&input, &items, &value).map(drop));
     /// A copy with `values` written, or added, at the positions that `indices` give.
     /// >>> torch.zeros(3).index_put([torch.tensor([0, 0, 2])], torch.ones(3), accumulate=True)
-    [torch, Tensor] fn index_put(input: Tensor, indices: Vec<Tensor>, values: Tensor, accumulate: bool = false)
-        => input.copy()?.index_put_(&indices, &values, accumulate);
+    [torch, Tensor] fn index_put(input: Tensor, indices: Vec<Tensor>, values: Tensor, accumulate: bool = false) => {
+        let (input, values) = input.autocast_widest(&values, crate::dispatch::Autocast::Float32OnNpu)?;
+        input.copy()?.index_put_(&indices, &values, accumulate)
+    };
     /// `index_put` in place.
     /// >>> torch.zeros(3).index_put_([torch.tensor([0, 2])], torch.ones(2))
     [torch, Tensor] fn index_put_(input: Tensor, indices: Vec<Tensor>, values: Tensor, accumulate: bool = false)

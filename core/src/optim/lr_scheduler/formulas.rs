@@ -12,11 +12,11 @@ use crate::signature::{Callable, OneOrMany, family, setting};
 use crate::value::{Dict, Value};
 
 impl Moment<'_> {
-    fn number(&self, name: &str) -> Result<f64> {
+    pub(super) fn number(&self, name: &str) -> Result<f64> {
         self.state.get(name)
     }
 
-    fn length(&self, name: &str) -> Result<i64> {
+    pub(super) fn length(&self, name: &str) -> Result<i64> {
         let length = self.state.get(name)?;
         ensure!(length > 0, Argument, "`{name}` must be at least 1, and is {length}");
         Ok(length)
@@ -98,6 +98,19 @@ fn linear(optimizer: &Optimizer, (start, end): (f64, f64), total_iters: usize, l
     })
 }
 
+/// Takes the rates down to 0 over `total_iters` epochs, as the share of them that is left to the `power`.
+pub fn polynomial_lr(optimizer: &Optimizer, total_iters: usize, power: f64) -> Result<LRScheduler> {
+    polynomial(optimizer, total_iters, power, -1)
+}
+
+fn polynomial(optimizer: &Optimizer, total_iters: usize, power: f64, last_epoch: i64) -> Result<LRScheduler> {
+    let arguments = [("total_iters", total_iters.into()), ("power", power.into())];
+    LRScheduler::with_formula("PolynomialLR", optimizer, arguments, last_epoch, |now| {
+        let left = now.number("total_iters")? - now.epoch as f64;
+        Ok(if now.is_start || left < 0.0 { now.lr } else { now.lr * (left / (left + 1.0)).powf(now.number("power")?) })
+    })
+}
+
 /// Takes the rates down to `eta_min` along half a cosine of `t_max` epochs, and then up again.
 pub fn cosine_annealing_lr(optimizer: &Optimizer, t_max: usize, eta_min: f64) -> Result<LRScheduler> {
     cosine(optimizer, t_max, eta_min, -1)
@@ -158,6 +171,11 @@ family! {
         optimizer: Optimizer, start_factor: f64 = 1.0 / 3.0, end_factor: f64 = 1, total_iters: usize = 5,
         last_epoch: i64 = -1,
     ) => linear(&optimizer, (start_factor, end_factor), total_iters, last_epoch);
+    /// Takes the rates down to 0 over `total_iters` epochs, as the share of them that is left to the `power`.
+    /// >>> torch.optim.lr_scheduler.PolynomialLR(torch.optim.SGD([torch.ones(1)]), total_iters=100, power=0.9)
+    ["torch.optim.lr_scheduler"] fn PolynomialLR(
+        optimizer: Optimizer, total_iters: usize = 5, power: f64 = 1, last_epoch: i64 = -1,
+    ) => polynomial(&optimizer, total_iters, power, last_epoch);
     /// Takes the rates down to `eta_min` along half a cosine of `T_max` epochs, and then up again.
     /// >>> torch.optim.lr_scheduler.CosineAnnealingLR(torch.optim.SGD([torch.ones(1)]), T_max=100)
     ["torch.optim.lr_scheduler"] fn CosineAnnealingLR(

@@ -10,12 +10,18 @@
 //! # Ok::<(), mindtorch::Error>(())
 //! ```
 
+pub(super) mod cyclic;
 pub(super) mod formulas;
 pub(super) mod one_cycle;
 pub(super) mod plateau;
+pub(super) mod rule;
 pub(super) mod scheduler;
 
-pub use formulas::{constant_lr, cosine_annealing_lr, exponential_lr, lambda_lr, linear_lr, multi_step_lr, step_lr};
+pub use cyclic::{CyclicLR, cosine_annealing_warm_restarts};
+pub use formulas::{
+    constant_lr, cosine_annealing_lr, exponential_lr, lambda_lr, linear_lr, multi_step_lr, polynomial_lr, step_lr,
+};
 pub use one_cycle::OneCycleLR;
 pub use plateau::ReduceLROnPlateau;
-pub use scheduler::{LRScheduler, sequential_lr};
+pub use rule::RateRule;
+pub use scheduler::{LRScheduler, Moment, sequential_lr};

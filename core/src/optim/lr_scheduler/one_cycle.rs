@@ -113,12 +113,7 @@ fn rate(now: &Moment<'_>) -> Result<f64> {
         Ok(last + (first - last) * remaining)
     };
     if now.state.get("cycle_momentum")? {
-        let momentum = between("start_momentum", "end_momentum")?;
-        if now.state.get("use_beta1")? {
-            now.group.set("betas", (momentum, now.group.get::<(f64, f64)>("betas")?.1));
-        } else {
-            now.group.set("momentum", momentum);
-        }
+        now.set_momentum(between("start_momentum", "end_momentum")?)?;
     }
     between("start_lr", "end_lr")
 }

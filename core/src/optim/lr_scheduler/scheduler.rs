@@ -6,12 +6,16 @@ use super::plateau;
 use crate::base::{Result, Tracer, WeakLink, bail, ensure, error, named};
 use crate::optim::Optimizer;
 use crate::optim::group::Settings;
-use crate::signature::{FromValue, family};
-use crate::value::{Dict, ObjectType, Value};
+use crate::signature::{FromValue, family, setting};
+use crate::value::{Dict, KeyIdentity, Object, ObjectType, Value};
 
 /// Sets an optimizer's learning rates. Call [`step`](Self::step) after the optimizer's. Clones share everything.
 #[derive(Clone)]
-pub struct LRScheduler(Arc<Schedule>);
+pub struct LRScheduler(
+    Arc<Schedule>,
+    /// The script's object, if its class extends this schedule.
+    Option<Object>,
+);
 
 struct Schedule {
     name: &'static str,
@@ -29,19 +33,28 @@ enum Rule {
     Formula(Box<Formula>),
     Sequence(Vec<LRScheduler>),
     Plateau,
+    /// The `get_lr` of a script's class.
+    Scripted,
 }
 
 /// What a formula knows when it gives one group's next rate.
-pub(super) struct Moment<'a> {
+#[derive(Debug)]
+pub struct Moment<'a> {
     pub(super) state: &'a Settings,
-    pub(super) group: &'a Settings,
-    pub(super) position: usize,
-    pub(super) epoch: i64,
+    /// The group's settings.
+    pub group: &'a Settings,
+    /// The group's place in the optimizer.
+    pub position: usize,
+    /// The epoch that begins, from 0.
+    pub epoch: i64,
+    /// The epoch with its fraction, if the step has named one.
+    pub(super) named_epoch: Option<f64>,
     /// The group's rate now, which the script or another schedule may have changed.
-    pub(super) lr: f64,
-    pub(super) base_lr: f64,
+    pub lr: f64,
+    /// The group's initial rate.
+    pub base_lr: f64,
     /// Whether the schedule is just being made or taking over.
-    pub(super) is_start: bool,
+    pub is_start: bool,
 }
 
 pub(super) fn groups(optimizer: &Optimizer) -> Vec<Settings> {
@@ -64,13 +77,8 @@ pub(super) fn per_group<T: Clone>(optimizer: &Optimizer, name: &str, values: Vec
 
 impl LRScheduler {
     fn new(name: &'static str, optimizer: &Optimizer, state: Dict, rule: Rule) -> Self {
-        Self(Arc::new(Schedule {
-            name,
-            optimizer: optimizer.clone(),
-            state: Settings(state),
-            rule,
-            holds: OnceLock::new(),
-        }))
+        let (optimizer, state) = (optimizer.clone(), Settings(state));
+        Self(Arc::new(Schedule { name, optimizer, state, rule, holds: OnceLock::new() }), None)
     }
 
     /// Says which of a script's functions the formula owns.
@@ -89,15 +97,30 @@ impl LRScheduler {
     ) -> Result<Self> {
         let schedule = Self::new(name, optimizer, arguments.into_iter().collect(), Rule::Formula(Box::new(formula)));
         named(name, || {
-            for group in groups(optimizer).iter().filter(|group| !group.has("initial_lr")) {
-                ensure!(last_epoch == -1, Argument, "to resume from `last_epoch`, load the optimizer's state first");
-                group.set("initial_lr", group.get::<f64>("lr")?);
-            }
-            schedule.0.state.set("base_lrs", each_group(optimizer, "initial_lr")?);
+            schedule.note_initial_rates(last_epoch)?;
             schedule.0.state.set("_step_count", 1);
             schedule.enter(last_epoch.saturating_add(1), true)
         })?;
         Ok(schedule)
+    }
+
+    /// The base of a script's class. Its first step has to wait until the class extends it.
+    pub(super) fn scripted(optimizer: &Optimizer, last_epoch: i64) -> Result<Self> {
+        let state = Dict::from_iter([("last_epoch", last_epoch), ("_step_count", 0)]);
+        let schedule = Self::new("LRScheduler", optimizer, state, Rule::Scripted);
+        schedule.note_initial_rates(last_epoch).map(|()| schedule)
+    }
+
+    fn note_initial_rates(&self, last_epoch: i64) -> Result<()> {
+        for group in groups(&self.0.optimizer).iter().filter(|group| !group.has("initial_lr")) {
+            ensure!(last_epoch == -1, Argument, "to resume from `last_epoch`, load the optimizer's state first");
+            group.set("initial_lr", group.get::<f64>("lr")?);
+        }
+        each_group(&self.0.optimizer, "initial_lr").map(|rates| self.0.state.set("base_lrs", rates))
+    }
+
+    pub(super) fn state(&self) -> &Settings {
+        &self.0.state
     }
 
     pub(super) fn on_plateau(optimizer: &Optimizer, state: Dict) -> Result<Self> {
@@ -107,33 +130,80 @@ impl LRScheduler {
 
     /// Moves on by one epoch, or whatever the schedule counts.
     pub fn step(&self) -> Result<()> {
-        let state = &self.0.state;
+        match &self.1 {
+            Some(extension) => extension.call_own_method("step", &[]).map(drop),
+            None => self.advance(),
+        }
+    }
+
+    fn advance(&self) -> Result<()> {
         named(self.0.name, || {
-            if state.has("_step_count") {
-                state.set("_step_count", state.get::<i64>("_step_count")?.saturating_add(1));
-            }
-            self.enter(state.get::<i64>("last_epoch")?.saturating_add(1), false)
+            self.count_step()?;
+            self.enter(self.last_epoch()?.saturating_add(1), false)
         })
+    }
+
+    fn count_step(&self) -> Result<()> {
+        let state = &self.0.state;
+        if state.has("_step_count") {
+            state.set("_step_count", state.get::<i64>("_step_count")?.saturating_add(1));
+        }
+        Ok(())
+    }
+
+    /// A step of [`cosine_annealing_warm_restarts`](super::cosine_annealing_warm_restarts) to an epoch that may have
+    /// a fraction.
+    pub fn step_to(&self, epoch: f64) -> Result<()> {
+        named(self.0.name, || {
+            let can_jump = self.0.name == super::cyclic::WARM_RESTARTS || matches!(self.0.rule, Rule::Scripted);
+            ensure!(can_jump, Argument, "its step takes no argument");
+            ensure!(
+                epoch >= 0.0 && epoch.is_finite(),
+                Argument,
+                "the epoch must be finite and at least 0, not {epoch}"
+            );
+            self.count_step()?;
+            self.enter_at(epoch as i64, Some(epoch), false)
+        })
+    }
+
+    /// The epoch that the last step began.
+    pub fn last_epoch(&self) -> Result<i64> {
+        self.0.state.get("last_epoch")
+    }
+
+    /// Makes the next step begin the epoch after this one. The rates stay as they are until then.
+    pub fn set_last_epoch(&self, epoch: i64) {
+        self.0.state.set("last_epoch", epoch);
     }
 
     /// The step of [`ReduceLROnPlateau`](super::ReduceLROnPlateau), with this epoch's metric.
     pub fn step_with_metric(&self, metric: f64) -> Result<()> {
         named(self.0.name, || {
-            ensure!(matches!(self.0.rule, Rule::Plateau), Argument, "only ReduceLROnPlateau's step takes an argument");
+            ensure!(matches!(self.0.rule, Rule::Plateau), Argument, "only ReduceLROnPlateau's step takes a metric");
             plateau::observe(&self.0.state, &self.0.optimizer, metric)?;
             self.note_rates()
         })
     }
 
     fn enter(&self, epoch: i64, is_start: bool) -> Result<()> {
+        self.enter_at(epoch, None, is_start)
+    }
+
+    fn enter_at(&self, epoch: i64, named_epoch: Option<f64>, is_start: bool) -> Result<()> {
         let Schedule { optimizer, state, rule, .. } = &*self.0;
         match rule {
             Rule::Plateau => bail!(Argument, "step needs the metric to watch, such as the validation loss"),
+            Rule::Scripted => {
+                let fractional = named_epoch.filter(|named| named.fract() != 0.0);
+                state.set("last_epoch", fractional.map_or(Value::Int(epoch), Value::Float));
+                return self.ask_script(named_epoch.is_some());
+            }
             Rule::Sequence(stages) => {
                 let milestones: Vec<i64> = state.get("_milestones")?;
                 let passed = milestones.partition_point(|&milestone| milestone <= epoch).min(stages.len() - 1);
                 if is_start || milestones.contains(&epoch) {
-                    stages[passed].take_over()
+                    stages[passed].take_over(is_start)
                 } else {
                     stages[passed].step()
                 }?;
@@ -143,7 +213,8 @@ impl LRScheduler {
                 ensure!(groups.len() == base_lrs.len(), Argument, "add all parameter groups before making a schedule");
                 for (position, (group, base_lr)) in groups.iter().zip(base_lrs).enumerate() {
                     let lr = group.get("lr")?;
-                    group.set("lr", formula(&Moment { state, group, position, epoch, lr, base_lr, is_start })?);
+                    let now = Moment { state, group, position, epoch, named_epoch, lr, base_lr, is_start };
+                    group.set("lr", formula(&now)?);
                 }
             }
         }
@@ -151,8 +222,24 @@ impl LRScheduler {
         self.note_rates()
     }
 
-    /// Starts from the initial rates, whatever came before.
-    fn take_over(&self) -> Result<()> {
+    /// Sets the rates that the script's class gives.
+    fn ask_script(&self, has_jumped: bool) -> Result<()> {
+        let ask = |method: &str| self.1.as_ref().map_or(Ok(None), |extension| extension.call_own_method(method, &[]));
+        let closed_form = if has_jumped { ask("_get_closed_form_lr")? } else { None };
+        let Some(rates) = closed_form.map_or_else(|| ask("get_lr"), |rates| Ok(Some(rates)))? else {
+            bail!(Argument, "it has no `get_lr`; define one in a class that derives from it");
+        };
+        let (rates, groups) = (setting::<Vec<f64>>("the result of get_lr", Some(rates))?, groups(&self.0.optimizer));
+        ensure!(rates.len() == groups.len(), Argument, "get_lr gave {} rates for {} groups", rates.len(), groups.len());
+        groups.iter().zip(rates).for_each(|(group, rate)| group.set("lr", rate));
+        self.note_rates()
+    }
+
+    /// Starts from the initial rates, whatever came before. A script's class decides that for itself.
+    fn take_over(&self, is_first: bool) -> Result<()> {
+        if !is_first && matches!(self.0.rule, Rule::Scripted) {
+            return self.enter_at(0, Some(0.0), true);
+        }
         for group in groups(&self.0.optimizer) {
             group.set("lr", group.get::<f64>("initial_lr")?);
         }
@@ -183,6 +270,10 @@ impl LRScheduler {
         let mut checked = Vec::new();
         while let Some((schedule, saved)) = pending.pop() {
             let Schedule { name, state, rule, .. } = &*schedule.0;
+            // A script's class may have added attributes since it was made.
+            if schedule.1.is_some() {
+                checked.extend(saved.items().into_iter().map(|(key, value)| (state, key, value)));
+            }
             for (key, _) in state.0.items() {
                 let missing = || error!(Argument, "the state dict has no {}, so it is not a {name}'s", key.value());
                 checked.push((state, key.clone(), saved.get(key.clone()).ok_or_else(missing)?));
@@ -196,6 +287,15 @@ impl LRScheduler {
         checked.into_iter().for_each(|(state, key, value)| _ = state.0.insert(key, value));
         Ok(())
     }
+
+    /// A script's `schedule.name = value`.
+    fn assign(&self, name: &str, value: Value) -> Result<()> {
+        let is_read =
+            !matches!(name, "lr_lambdas" | "_scale_fn_custom") && (self.1.is_some() || self.0.state.has(name));
+        ensure!(is_read, Argument, "`{name}` of {} cannot be assigned", self.0.name);
+        self.0.state.set(name, value);
+        Ok(())
+    }
 }
 
 /// Runs the schedules one after another. Each but the first takes over at its milestone.
@@ -204,9 +304,10 @@ pub fn sequential_lr(optimizer: &Optimizer, schedulers: Vec<LRScheduler>, milest
         let (stages, changes) = (schedulers.len(), milestones.len());
         ensure!(stages == changes + 1, Argument, "{changes} milestones need {} schedules, not {stages}", changes + 1);
         ensure!(milestones.is_sorted(), Argument, "the milestones must be in rising order");
-        for LRScheduler(stage) in &schedulers {
+        for LRScheduler(stage, _) in &schedulers {
             ensure!(stage.optimizer.id() == optimizer.id(), Argument, "{} is for another optimizer", stage.name);
-            ensure!(matches!(stage.rule, Rule::Formula(_)), Argument, "{} cannot be part of a sequence", stage.name);
+            let is_simple = matches!(stage.rule, Rule::Formula(_) | Rule::Scripted);
+            ensure!(is_simple, Argument, "{} cannot be part of a sequence", stage.name);
             stage.state.set("last_epoch", -1);
         }
         let state = Dict::from_iter([("_milestones", milestones.to_vec())]);
@@ -232,15 +333,20 @@ impl ObjectType for Schedule {
 
     fn trace(&self, tracer: &mut Tracer) {
         self.holds.get().into_iter().flatten().for_each(|function| function.trace(tracer));
+        self.state.0.trace(tracer);
+        self.optimizer.trace(tracer);
         if let Rule::Sequence(stages) = &self.rule {
-            stages.iter().for_each(|stage| Value::from(stage.clone()).trace(tracer));
+            for LRScheduler(stage, extension) in stages {
+                Object::from(stage.clone()).trace(tracer);
+                extension.iter().for_each(|extension| extension.trace(tracer));
+            }
         }
     }
 }
 
 impl From<LRScheduler> for Value {
     fn from(schedule: LRScheduler) -> Self {
-        Self::Object(schedule.0.into())
+        Self::Object(schedule.1.unwrap_or_else(|| schedule.0.into()))
     }
 }
 
@@ -250,7 +356,8 @@ impl FromValue for LRScheduler {
     }
 
     fn from_value(value: &Value) -> Result<Option<Self>> {
-        Ok(Arc::<Schedule>::from_value(value)?.map(Self))
+        let Value::Object(object) = value else { return Ok(None) };
+        Ok(object.downcast_extended().map(|(schedule, extension)| Self(schedule, extension)))
     }
 }
 
@@ -260,13 +367,18 @@ family! {
     /// >>> lr.SequentialLR(o, [lr.LinearLR(o), lr.ExponentialLR(o, 0.9)], milestones=[5])
     ["torch.optim.lr_scheduler"] fn SequentialLR(optimizer: Optimizer, schedulers: Vec<LRScheduler>, milestones: Vec<i64>)
         => sequential_lr(&optimizer, schedulers, &milestones);
-    /// Moves on by one epoch. Only ReduceLROnPlateau takes `metrics`.
+    /// Moves on by one epoch. Only ReduceLROnPlateau takes `metrics`. CosineAnnealingWarmRestarts and a script's
+    /// own schedule take an `epoch` to go to, by position too.
     /// >>> torch.optim.lr_scheduler.StepLR(torch.optim.SGD([torch.ones(1)]), 1).step()
-    [LRScheduler] fn step(schedule: LRScheduler, metrics: Value = None) => match metrics {
-        Value::None => schedule.step(),
-        Value::Tensor(metric) => schedule.step_with_metric(metric.item()?),
-        metric => schedule.step_with_metric(crate::signature::setting("metrics", Some(metric))?),
-    };
+    [LRScheduler] fn step(schedule: LRScheduler, metrics: Value = None; epoch: Option<f64> = None)
+        => match (metrics, epoch) {
+            (Value::None, None) => schedule.advance(),
+            (Value::None, Some(epoch)) => schedule.step_to(epoch),
+            (_, Some(_)) => bail!(Argument, "it takes `metrics` or `epoch`, not both"),
+            (epoch, _) if !matches!(schedule.0.rule, Rule::Plateau) => schedule.step_to(setting("epoch", Some(epoch))?),
+            (Value::Tensor(metric), _) => schedule.step_with_metric(metric.item()?),
+            (metric, _) => schedule.step_with_metric(setting("metrics", Some(metric))?),
+        };
     /// The rate that the last step gave each group.
     /// >>> torch.optim.lr_scheduler.StepLR(torch.optim.SGD([torch.ones(1)]), 1).get_last_lr()
     [LRScheduler] fn get_last_lr(schedule: LRScheduler) => schedule.get_last_lr();
@@ -282,5 +394,9 @@ family! {
     [LRScheduler] get optimizer(schedule: LRScheduler) => schedule.0.optimizer.clone();
     /// An entry of its state, such as `last_epoch` or `base_lrs`.
     /// >>> torch.optim.lr_scheduler.StepLR(torch.optim.SGD([torch.ones(1)]), 1).last_epoch
-    [LRScheduler] fn __getattr__(schedule: LRScheduler, name: String) => schedule.0.state.get::<Value>(&name);
+    [LRScheduler] fn __getattr__(schedule: LRScheduler, name: String)
+        => setting::<Value>(&name, schedule.0.state.0.with_entry(&KeyIdentity::Str(&name), |value| value.clone()));
+    /// Changes an entry of its state, from the next step on.
+    /// >>> let s = torch.optim.lr_scheduler.StepLR(torch.optim.SGD([torch.ones(1)]), 5); s.last_epoch = 4;
+    [LRScheduler] fn __setattr__(schedule: LRScheduler, name: String, value: Value) => schedule.assign(&name, value);
 }
