@@ -3,6 +3,7 @@
 pub(crate) mod accelerator;
 pub(crate) mod activations;
 pub(crate) mod arrange;
+mod composite;
 pub(crate) mod creation;
 pub(crate) mod image;
 pub(crate) mod indexing;

@@ -12,7 +12,7 @@
 /// }
 /// ```
 ///
-/// Owners are `torch`, `F`, `nn`, `optim`, a type's name, or any namespace in quotes. A row is an `fn`, a `get` or a
+/// Owners are `torch`, `F`, `nn`, `optim`, `special`, a type's name, or any namespace in quotes. A row is an `fn`, a `get` or a
 /// `set`; aliases follow its name after `|`. Parameters after `;` are keyword-only, and one of type `Many<_>` is
 /// variadic. A last `kwargs: Dict` after `;` gets all other keywords. The body gives anything that converts into a
 /// `Value`, or a `Result` of that, and may use `?`.
@@ -82,6 +82,7 @@ macro_rules! __if_scripted {
 macro_rules! __family_part {
     (owner F) => { "torch.nn.functional" };
     (owner nn) => { "torch.nn" };
+    (owner special) => { "torch.special" };
     (owner optim) => { "torch.optim" };
     (owner $name:ident) => { stringify!($name) };
     (owner $path:literal) => { $path };

@@ -4,6 +4,7 @@ use mindtorch::internal::ops::{self, Combine};
 
 use super::index::require_wide_sums;
 use crate::aclnn::*;
+use crate::error::Error;
 use crate::kernels::bounds::check_positions;
 use crate::kernels::registry::kernel;
 
@@ -18,6 +19,7 @@ pub(super) fn register() {
             Combine::Replace => 0,
             Combine::Add => require_wide_sums(out).map(|()| 1)?,
             Combine::Multiply => 2,
+            Combine::Maximum | Combine::Minimum => return Err(Error::Unsupported("CANN scatters no extremes")),
         };
         let index = &inputs[2];
         check_positions::<ops::Scatter>(on, index, out.size(op.dim))?;

@@ -111,3 +111,23 @@ macro_rules! layer {
 }
 
 pub(super) use layer;
+
+/// Creates a layer that has no Rust type, with the named variables as its settings. The rest is as in [`layer!`].
+macro_rules! script_layer {
+    (
+        $name:ident($($setting:ident),*), |$module:pat_param, $(..$arguments:ident)? $($tensor:ident),*| $forward:expr
+        $(, $extra_repr:expr)?
+    ) => {{
+        static KIND: $crate::nn::layers::builtin::Builtin = $crate::nn::layers::builtin::Builtin {
+            name: stringify!($name),
+            forward: |$module, arguments| {
+                $crate::nn::layers::builtin::layer!(@bind arguments, $(..$arguments)? $($tensor),*);
+                $crate::signature::Returned::into_result($forward)
+            },
+            extra_repr: $crate::nn::layers::builtin::layer!(@extra $($extra_repr)?),
+        };
+        KIND.create(&[$((stringify!($setting), $setting.into())),*])
+    }};
+}
+
+pub(super) use script_layer;

@@ -12,7 +12,8 @@ pub(in crate::nn) fn method(layer: &Module) -> Option<Object> {
     // A script's own class may have any name.
     let kind = (layer.layer::<&Builtin>().is_some() || layer.base_layer().is_some()).then(|| layer.base_name())?;
     let reset: fn(&Module) -> Result<()> = match kind {
-        "Embedding" => table,
+        "Embedding" | "EmbeddingBag" => table,
+        "Bilinear" => |layer| uniform(layer, layer.get("in1_features")?),
         "PReLU" => |layer| layer.tensor("weight")?.fill_(layer.get::<f64>("init")?).map(drop),
         "LayerNorm" | "GroupNorm" | "RMSNorm" => affine,
         "RNN" | "LSTM" | "GRU" | "RNNCell" | "LSTMCell" | "GRUCell" => {

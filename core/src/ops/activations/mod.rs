@@ -4,13 +4,14 @@ pub(crate) mod activation;
 pub(crate) mod curve;
 pub(crate) mod dropout;
 pub(crate) mod piecewise;
+pub(crate) mod shrink;
 pub(crate) mod smooth;
 pub(crate) mod softmax;
 
 use crate::signature::Family;
 
 pub(super) static FAMILIES: &[&Family] =
-    &[&activation::FAMILY, &dropout::FAMILY, &piecewise::FAMILY, &smooth::FAMILY, &softmax::FAMILY];
+    &[&activation::FAMILY, &dropout::FAMILY, &piecewise::FAMILY, &shrink::FAMILY, &smooth::FAMILY, &softmax::FAMILY];
 
 pub(super) mod structs {
     pub use super::activation::{Relu, ReluBackward, Sigmoid, SigmoidBackward, Tanh, TanhBackward};

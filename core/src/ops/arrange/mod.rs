@@ -1,5 +1,6 @@
 //! Views, and copies that join or rearrange elements.
 
+mod assemble;
 pub(crate) mod broadcast;
 pub(crate) mod diagonal;
 pub(crate) mod join;
@@ -14,6 +15,7 @@ pub(crate) mod view;
 use crate::signature::Family;
 
 pub(super) static FAMILIES: &[&Family] = &[
+    &assemble::FAMILY,
     &broadcast::FAMILY,
     &diagonal::FAMILY,
     &join::FAMILY,

@@ -180,4 +180,8 @@ family! {
     /// >>> F.pad(torch.ones(2, 2), (1, 0, 0, 1))
     [F] fn pad(input: Tensor, pad: Ints, mode: String = "constant", value: Option<Scalar> = None)
         => named("pad", || self::pad(&input, pad, PadMode::from_name(&mode, value)?));
+    /// `F.pad` with one number.
+    /// >>> torch.constant_pad_nd(torch.ones(2), (1, 0), 7)
+    [torch] fn constant_pad_nd(input: Tensor, pad: Ints, value: Scalar = 0)
+        => self::pad(&input, pad, PadMode::Constant(value));
 }

@@ -4,7 +4,7 @@ use super::pieces::pieces;
 use super::view::existing_dim;
 use crate::base::{DType, Ints, Layout, Result, Shape, ensure, named, wrap_dim};
 use crate::dispatch::view;
-use crate::signature::family;
+use crate::signature::{FromValue, family};
 use crate::tensor::Tensor;
 use crate::value::{Slice, Value};
 
@@ -128,6 +128,37 @@ fn split_by_tensor(input: &Tensor, where_to: &Tensor, dim: i64) -> Result<Vec<Te
     }
 }
 
+/// A number of equal sections, or the positions between pieces.
+enum Cuts {
+    Sections(usize),
+    At(Vec<i64>),
+}
+
+impl FromValue for Cuts {
+    fn expected() -> String {
+        Ints::expected()
+    }
+
+    fn from_value(value: &Value) -> Result<Option<Self>> {
+        Ok(Vec::from_value(value)?.map(Self::At).or(usize::from_value(value)?.map(Self::Sections)))
+    }
+}
+
+impl Cuts {
+    fn along(self, input: &Tensor, dim: i64, least_rank: usize) -> Result<Vec<Tensor>> {
+        let shape = input.shape();
+        ensure!(shape.len() >= least_rank, Shape, "it needs at least {least_rank} dimensions, not shape {shape}");
+        match self {
+            Self::At(positions) => input.tensor_split_at(positions, dim),
+            Self::Sections(count) => {
+                let size = input.size(dim)?;
+                ensure!(size.is_multiple_of(count), Shape, "size {size} cannot be cut into {count} equal sections");
+                input.tensor_split(count, dim)
+            }
+        }
+    }
+}
+
 family! {
     /// Pieces of `split_size_or_sections` positions along `dim`. The last may be shorter.
     /// >>> torch.arange(5).split(2)
@@ -169,4 +200,16 @@ family! {
     /// Every window of `size` positions along `dimension`, `step` apart, in a new last dimension.
     /// >>> torch.arange(5).unfold(0, 3, 1)
     [Tensor] fn unfold(input: Tensor, dimension: i64, size: usize, step: usize) => input.unfold(dimension, size, step);
+    /// `tensor_split` along the columns, or along a vector. A number of sections must divide the size.
+    /// >>> torch.arange(8).view(2, 4).hsplit(2)
+    [torch, Tensor] fn hsplit(input: Tensor, indices_or_sections: Cuts)
+        => named("hsplit", || indices_or_sections.along(&input, i64::from(input.dim() != 1), 1));
+    /// `tensor_split` along the rows. A number of sections must divide the size.
+    /// >>> torch.arange(8).view(4, 2).vsplit([1])
+    [torch, Tensor] fn vsplit(input: Tensor, indices_or_sections: Cuts)
+        => named("vsplit", || indices_or_sections.along(&input, 0, 2));
+    /// `tensor_split` along the third dimension. A number of sections must divide the size.
+    /// >>> torch.arange(8).view(1, 2, 4).dsplit(2)
+    [torch, Tensor] fn dsplit(input: Tensor, indices_or_sections: Cuts)
+        => named("dsplit", || indices_or_sections.along(&input, 2, 3));
 }

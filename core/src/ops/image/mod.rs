@@ -7,12 +7,17 @@ pub(crate) mod axis_map;
 pub(crate) mod conv_functions;
 pub(crate) mod convolution;
 pub(crate) mod filter;
+mod grid;
 pub(crate) mod interpolate;
 pub(crate) mod max_pool;
 pub(crate) mod patches;
 pub(crate) mod pool_functions;
 pub(crate) mod resample;
 pub(crate) mod shuffle;
+pub(crate) mod unpool;
+mod volume;
+pub(crate) mod volume_conv;
+pub(crate) mod volume_pool;
 pub(crate) mod window;
 
 use crate::signature::Family;
@@ -21,11 +26,15 @@ pub(super) static FAMILIES: &[&Family] = &[
     &average::FAMILY,
     &conv_functions::FAMILY,
     &convolution::FAMILY,
+    &grid::FAMILY,
     &interpolate::FAMILY,
     &max_pool::FAMILY,
     &patches::FAMILY,
     &pool_functions::FAMILY,
     &shuffle::FAMILY,
+    &unpool::FAMILY,
+    &volume_conv::FAMILY,
+    &volume_pool::FAMILY,
 ];
 
 pub(super) mod functional {
@@ -39,6 +48,8 @@ pub(super) mod functional {
         avg_pool2d, max_pool1d, max_pool1d_with_indices, max_pool2d, max_pool2d_with_indices,
     };
     pub use super::shuffle::{pixel_shuffle, pixel_unshuffle};
+    pub use super::volume_conv::{conv_transpose3d, conv3d};
+    pub use super::volume_pool::{avg_pool3d, max_pool3d, max_pool3d_with_indices};
 }
 
 pub(super) mod structs {

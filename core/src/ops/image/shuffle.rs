@@ -43,6 +43,17 @@ pub fn pixel_unshuffle(input: &Tensor, downscale_factor: usize) -> Result<Tensor
     })
 }
 
+pub(crate) fn channel_shuffle(input: &Tensor, groups: usize) -> Result<Tensor> {
+    named("channel_shuffle", || {
+        ensure!(input.dim() > 2, Shape, "the input needs at least three dimensions, not shape {}", input.shape());
+        let channels = input.size(1)?;
+        let divides = groups > 0 && channels.is_multiple_of(groups);
+        ensure!(divides, Argument, "{channels} channels cannot be cut into {groups} equal groups");
+        let moved = input.unflatten(1, [groups, channels / groups])?.transpose(1, 2)?;
+        moved.copy_in(crate::base::MemoryFormat::Contiguous)?.flatten(1, 2)
+    })
+}
+
 family! {
     /// From `[..., C * r * r, H, W]` to `[..., C, H * r, W * r]`, with `r` the `upscale_factor`.
     /// >>> F.pixel_shuffle(torch.arange(8).view(4, 1, 2), 2)
@@ -50,4 +61,7 @@ family! {
     /// The reverse of `pixel_shuffle`.
     /// >>> F.pixel_unshuffle(torch.arange(8).view(1, 2, 4), 2)
     [torch, F] fn pixel_unshuffle(input: Tensor, downscale_factor: usize) => pixel_unshuffle(&input, downscale_factor);
+    /// Cuts the channels of `[N, C, ...]` into `groups`, and takes one from each in turn.
+    /// >>> F.channel_shuffle(torch.arange(4).view(1, 4, 1), 2)
+    [torch, F] fn channel_shuffle(input: Tensor, groups: usize) => channel_shuffle(&input, groups);
 }

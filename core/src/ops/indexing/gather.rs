@@ -13,7 +13,7 @@ use crate::signature::family;
 use crate::tensor::{Backward, Grads, Tensor, TensorData};
 
 /// Refuses an index that has another rank than `shape`, or reaches beyond it in any dimension but `free`.
-fn check_within(index: &Shape, shape: &Shape, free: Option<usize>) -> Result<()> {
+pub(super) fn check_within(index: &Shape, shape: &Shape, free: Option<usize>) -> Result<()> {
     let within = |dim: usize| Some(dim) == free || index[dim] <= shape[dim];
     let fits = index.len() == shape.len() && (0..shape.len()).all(within);
     ensure!(fits, Shape, "an index of shape {index} must have the rank of shape {shape}, and must not exceed it");
@@ -73,6 +73,10 @@ pub enum Combine {
     Add,
     /// Multiplies them. It has no derivative, as in PyTorch.
     Multiply,
+    /// Keeps the larger, or a NaN. It has no derivative of its own.
+    Maximum,
+    /// Keeps the smaller, likewise.
+    Minimum,
 }
 
 /// Writes input 1 into input 0 at the positions that [`Gather`] would read with input 2, which has its shape.
@@ -82,6 +86,19 @@ pub struct Scatter {
     pub dim: usize,
     /// How each value is written.
     pub combine: Combine,
+}
+
+/// Sorts the values by position, and spreads each position's extreme over all its values, so that any may be written.
+fn scatter_extremes(inputs: &[&Tensor], dim: i64, extreme: fn(&Tensor, &Tensor) -> Result<Tensor>) -> Result<()> {
+    let (destination, (index, order)) = (inputs[0], inputs[2].sort(dim, false)?);
+    let mut values = extreme(&inputs[1].gather(dim, &order)?, &destination.gather(dim, &index)?)?;
+    for power in 0..index.size(dim)?.next_power_of_two().ilog2() {
+        for shift in [1_i64 << power, -1 << power] {
+            let meets = index.roll(shift, dim)?.eq(&index)?;
+            values = crate::ops::choose(&meets, extreme(&values, &values.roll(shift, dim)?)?, &values)?;
+        }
+    }
+    destination.scatter_(dim, &index, values).map(drop)
 }
 
 impl Op for Scatter {
@@ -97,7 +114,8 @@ impl Op for Scatter {
     }
 
     fn backward(&self, step: &Backward<'_>) -> Result<Grads> {
-        ensure!(self.combine != Combine::Multiply, Autograd, "with reduce=\"multiply\" it has no derivative");
+        let is_linear = matches!(self.combine, Combine::Replace | Combine::Add);
+        ensure!(is_linear, Autograd, "with reduce=\"multiply\" it has no derivative");
         let (grad, index, dim) = (step.grad()?, step.input(2)?, self.dim as i64);
         let kept = || if self.combine == Combine::Add { Ok(grad.clone()) } else { grad.scatter(dim, &index, 0) };
         Ok(smallvec![step.if_needed(0, kept)?, step.if_needed(1, || grad.gather(dim, &index))?])
@@ -107,6 +125,11 @@ impl Op for Scatter {
         let (destination, dim) = (inputs[0], self.dim as i64);
         if self.combine == Combine::Add && add_in_float32(self, inputs)? {
             return Ok(true);
+        }
+        match self.combine {
+            Combine::Maximum => return scatter_extremes(inputs, dim, |a, b| a.maximum(b)).map(|()| true),
+            Combine::Minimum => return scatter_extremes(inputs, dim, |a, b| a.minimum(b)).map(|()| true),
+            _ => {}
         }
         if self.combine != Combine::Multiply {
             let put = IndexPut { first_dim: 0, accumulate: self.combine == Combine::Add };
@@ -168,7 +191,7 @@ impl Tensor {
         })
     }
 
-    fn scatter_with(&self, dim: i64, index: &Self, source: Operand<'_>, combine: Combine) -> Result<Self> {
+    pub(super) fn scatter_with(&self, dim: i64, index: &Self, source: Operand<'_>, combine: Combine) -> Result<Self> {
         named("scatter", || {
             let (op, index) = (Scatter { dim: wrap_dim(dim, self.dim())?, combine }, positions(index, self.dim())?);
             let shape = index.shape();

@@ -1,15 +1,26 @@
 //! Reading and writing elements by position or mask.
 
+pub(crate) mod bags;
+pub(crate) mod coordinates;
 pub(crate) mod embedding;
 pub(crate) mod gather;
 pub(crate) mod index;
+mod scatter_reduce;
 pub(crate) mod slices;
 pub(crate) mod subscript;
 
 use crate::signature::Family;
 
-pub(super) static FAMILIES: &[&Family] =
-    &[&embedding::FAMILY, &gather::FAMILY, &index::FAMILY, &slices::FAMILY, &subscript::FAMILY];
+pub(super) static FAMILIES: &[&Family] = &[
+    &bags::FAMILY,
+    &coordinates::FAMILY,
+    &embedding::FAMILY,
+    &gather::FAMILY,
+    &index::FAMILY,
+    &scatter_reduce::FAMILY,
+    &slices::FAMILY,
+    &subscript::FAMILY,
+];
 
 pub(super) mod public {
     pub use super::subscript::{Index, Subscript};

@@ -1,5 +1,6 @@
 //! Products of vectors and matrices.
 
+pub(crate) mod compound;
 mod contract;
 mod einsum;
 pub(crate) mod matmul;
@@ -7,7 +8,7 @@ mod products;
 
 use crate::signature::Family;
 
-pub(super) static FAMILIES: &[&Family] = &[&einsum::FAMILY, &matmul::FAMILY, &products::FAMILY];
+pub(super) static FAMILIES: &[&Family] = &[&compound::FAMILY, &einsum::FAMILY, &matmul::FAMILY, &products::FAMILY];
 
 pub(super) mod public {
     pub use super::einsum::einsum;

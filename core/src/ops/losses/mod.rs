@@ -3,11 +3,20 @@
 pub(crate) mod binary;
 pub(crate) mod class_loss;
 pub(crate) mod cross_entropy;
+pub(crate) mod likelihood;
 pub(crate) mod loss;
+pub(crate) mod margin;
 
 use crate::signature::Family;
 
-pub(super) static FAMILIES: &[&Family] = &[&binary::FAMILY, &class_loss::FAMILY, &cross_entropy::FAMILY, &loss::FAMILY];
+pub(super) static FAMILIES: &[&Family] = &[
+    &binary::FAMILY,
+    &class_loss::FAMILY,
+    &cross_entropy::FAMILY,
+    &likelihood::FAMILY,
+    &loss::FAMILY,
+    &margin::FAMILY,
+];
 
 pub(super) mod functional {
     pub use super::binary::{

@@ -3,11 +3,12 @@
 pub(crate) mod channels;
 pub(crate) mod distance;
 pub(crate) mod fused;
+pub(crate) mod lengths;
 pub(crate) mod trailing;
 
 use crate::signature::Family;
 
-pub(super) static FAMILIES: &[&Family] = &[&channels::FAMILY, &distance::FAMILY, &trailing::FAMILY];
+pub(super) static FAMILIES: &[&Family] = &[&channels::FAMILY, &distance::FAMILY, &lengths::FAMILY, &trailing::FAMILY];
 
 pub(super) mod public {
     pub use super::distance::{CdistOptions, cdist};

@@ -4,13 +4,17 @@ pub(crate) mod binary;
 mod clamp;
 mod classify;
 pub(crate) mod compare;
+mod derived;
 pub(crate) mod elementwise;
 mod exponential;
+mod gamma;
+mod integer;
 mod logical;
 pub(crate) mod operators;
 mod pairwise;
 mod rounding;
 pub(crate) mod select;
+mod special;
 mod ternary;
 mod trigonometry;
 pub(crate) mod unary;
@@ -22,11 +26,15 @@ pub(super) static FAMILIES: &[&Family] = &[
     &clamp::FAMILY,
     &classify::FAMILY,
     &compare::FAMILY,
+    &derived::FAMILY,
     &exponential::FAMILY,
+    &gamma::FAMILY,
+    &integer::FAMILY,
     &logical::FAMILY,
     &pairwise::FAMILY,
     &rounding::FAMILY,
     &select::FAMILY,
+    &special::FAMILY,
     &ternary::FAMILY,
     &trigonometry::FAMILY,
     &unary::FAMILY,
@@ -45,6 +53,7 @@ pub(super) mod structs {
     pub use super::compare::{Equal, Greater, GreaterEqual, Less, LessEqual, NotEqual};
     pub use super::elementwise::{Binary, BinaryKind, Side};
     pub use super::exponential::{Erf, Erfc, Exp2, Expm1, Log1p, Log2, Log10, Logit};
+    pub use super::gamma::Lgamma;
     pub use super::pairwise::{Atan2, Fmod, Hypot, LogAddExp, Xlogy};
     pub use super::rounding::{Ceil, Floor, Frac, Round, Trunc};
     pub use super::select::Where;

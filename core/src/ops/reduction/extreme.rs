@@ -173,4 +173,11 @@ family! {
     /// >>> torch.tensor([[1, 5], [7, 2]]).argmin(dim=1)
     [torch, Tensor] fn argmin(input: Tensor, dim: Option<i64> = None, keepdim: bool = false)
         => input.argmin(dim, keepdim);
+    /// The smallest and the largest element along `dim`, or of all, as `min` and `max`.
+    /// >>> torch.tensor([3, 1, 2]).aminmax().max
+    [torch, Tensor] fn aminmax(input: Tensor; dim: Option<i64> = None, keepdim: bool = false) => named("aminmax", || {
+        let dims = || dim.into_iter().collect::<Ints>();
+        let fields = vec![("min", input.amin(dims(), keepdim)?.into()), ("max", input.amax(dims(), keepdim)?.into())];
+        Ok(Value::Named(Named { type_name: "torch.return_types.aminmax", fields }))
+    });
 }

@@ -2,8 +2,11 @@
 
 mod counting;
 pub(crate) mod extreme;
+mod integral;
 mod norm;
+mod observations;
 mod order;
+mod quantile;
 pub(crate) mod reduce;
 mod scan;
 mod search;
@@ -15,8 +18,11 @@ use crate::signature::Family;
 pub(super) static FAMILIES: &[&Family] = &[
     &counting::FAMILY,
     &extreme::FAMILY,
+    &integral::FAMILY,
     &norm::FAMILY,
+    &observations::FAMILY,
     &order::FAMILY,
+    &quantile::FAMILY,
     &reduce::FAMILY,
     &scan::FAMILY,
     &search::FAMILY,

@@ -113,7 +113,7 @@ impl Tensor {
         if self.dim() == 0 { Ok(smallest) } else { smallest.narrow(dim, -1, 1)?.copy_in(MemoryFormat::Contiguous) }
     }
 
-    fn pick(&self, dim: i64, position: &Self, keepdim: bool) -> Result<(Self, Self)> {
+    pub(super) fn pick(&self, dim: i64, position: &Self, keepdim: bool) -> Result<(Self, Self)> {
         let values = self.gather(dim, position)?;
         if keepdim {
             Ok((values, position.clone()))
@@ -186,4 +186,7 @@ family! {
     /// >>> torch.tensor([[4, 1, 3], [2, 9, 5]]).median(1).values
     [torch, Tensor] fn median(input: Tensor, dim: i64, keepdim: bool = false)
         => values_and_indices("torch.return_types.median", input.median_dim(dim, keepdim)?);
+    /// The elements in order along the first dimension.
+    /// >>> torch.tensor([3, 1, 2]).msort()
+    [torch, Tensor] fn msort(input: Tensor) => input.sort(0, false)?.0;
 }

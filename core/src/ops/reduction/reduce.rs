@@ -5,7 +5,7 @@ use crate::dispatch::{
     Autocast, Derivative, Inferred, Needs, Op, Output, Saves, Tensors, call, decomposed, first_grad,
 };
 use crate::ops::operand::require_float;
-use crate::signature::family;
+use crate::signature::{Many, family};
 use crate::tensor::{Backward, Grads, Tensor, TensorData};
 
 /// The dimensions that a reduction runs over.
@@ -175,4 +175,7 @@ family! {
     /// >>> torch.arange(6.0).view(2, 3).mean(0)
     [torch, Tensor] fn mean(input: Tensor, dim: Option<Ints> = None, keepdim: bool = false; dtype: Option<DType> = None)
         => input.to_optional_dtype(dtype)?.mean_dim(dim.unwrap_or_default(), keepdim);
+    /// Sums away what broadcasting `size` to this tensor's shape would add.
+    /// >>> torch.ones(2, 3).sum_to_size(1, 3)
+    [Tensor] fn sum_to_size(input: Tensor, size: Many<Ints>) => named("sum_to_size", || input.sum_to(&size.0.to_shape()?));
 }

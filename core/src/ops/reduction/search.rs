@@ -3,7 +3,7 @@
 use super::counting::require_vector;
 use crate::base::{DType, Result, bail, ensure, named};
 use crate::dispatch::{Inferred, Op, Output, Tensors, call, decomposed};
-use crate::ops::operand::{Operand, common_dtype};
+use crate::ops::operand::Operand;
 use crate::ops::pointwise::select::choose;
 use crate::ops::zeros;
 use crate::signature::family;
@@ -48,9 +48,7 @@ impl Op for SearchSorted {
 
 /// Both as tensors of their common dtype, without history.
 fn promoted(left: &Operand<'_>, right: &Operand<'_>) -> Result<[Tensor; 2]> {
-    let Some(model) = left.tensor().or(right.tensor()) else { bail!(Argument, "one operand must be a tensor") };
-    let (dtype, device) = (common_dtype(&[left, right]), model.device());
-    Ok([left.to_tensor(dtype, device)?.detach(), right.to_tensor(dtype, device)?.detach()])
+    Ok(crate::ops::composite::promoted(left, right)?.map(|operand| operand.detach()))
 }
 
 fn is_in(elements: &Operand<'_>, candidates: &Operand<'_>) -> Result<Tensor> {

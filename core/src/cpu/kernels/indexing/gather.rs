@@ -115,6 +115,12 @@ fn scatter(op: &Scatter, call: &mut Call<'_>) -> Result<()> {
             integers => reduce(op.dim, target, index, values, i64::wrapping_add)),
         Combine::Multiply => with_compute!(dtype, C => reduce(op.dim, target, index, values, |a: C, b| a * b),
             integers => reduce(op.dim, target, index, values, i64::wrapping_mul)),
+        Combine::Maximum | Combine::Minimum => {
+            let larger = op.combine == Combine::Maximum;
+            with_compute!(dtype, C => reduce(op.dim, target, index, values, |a: C, b: C| {
+                if a.is_nan() || (!b.is_nan() && (a > b) == larger) { a } else { b }
+            }), integers => reduce(op.dim, target, index, values, |a: i64, b| if (a > b) == larger { a } else { b }))
+        }
     }
 }
 

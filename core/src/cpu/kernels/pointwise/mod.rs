@@ -5,6 +5,7 @@ mod clamp;
 mod compare;
 pub(crate) mod each;
 mod exponential;
+mod gamma;
 mod pairs;
 mod pairwise;
 mod rounding;
@@ -18,6 +19,7 @@ pub(super) fn register_kernels() {
     clamp::register_kernels();
     compare::register_kernels();
     exponential::register_kernels();
+    gamma::register_kernels();
     pairwise::register_kernels();
     rounding::register_kernels();
     select::register_kernels();

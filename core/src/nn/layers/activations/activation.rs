@@ -10,7 +10,7 @@ use crate::ops::{TensorOptions, full};
 use crate::signature::family;
 
 /// The given settings, and `inplace` if it is set.
-fn shown_with_inplace(layer: &Module, names: &[&str]) -> String {
+pub(super) fn shown_with_inplace(layer: &Module, names: &[&str]) -> String {
     let inplace = layer.get("inplace").unwrap_or(false).then_some("inplace");
     shown(layer, &names.iter().copied().chain(inplace).collect::<Vec<_>>())
 }

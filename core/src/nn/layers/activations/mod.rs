@@ -2,6 +2,7 @@
 
 mod activation;
 mod dropout;
+mod shrink;
 
 pub use activation::{
     ELU, GELU, GLU, Hardsigmoid, Hardswish, Hardtanh, LeakyReLU, LogSigmoid, LogSoftmax, Mish, PReLU, ReLU, ReLU6,
@@ -11,4 +12,4 @@ pub use dropout::{Dropout, Dropout1d, Dropout2d};
 
 use crate::signature::Family;
 
-pub(in crate::nn) static FAMILIES: &[&Family] = &[&activation::FAMILY, &dropout::FAMILY];
+pub(in crate::nn) static FAMILIES: &[&Family] = &[&activation::FAMILY, &dropout::FAMILY, &shrink::FAMILY];

@@ -8,7 +8,7 @@ use crate::ops::{LookupOptions, TensorOptions, embedding, randn};
 use crate::signature::family;
 use crate::tensor::Tensor;
 
-fn lookup_options(layer: &Module) -> Result<LookupOptions> {
+pub(super) fn lookup_options(layer: &Module) -> Result<LookupOptions> {
     Ok(LookupOptions {
         padding_idx: layer.get("padding_idx")?,
         max_norm: layer.get("max_norm")?,
@@ -85,7 +85,7 @@ impl Embedding {
     }
 }
 
-fn from_arguments(
+pub(super) fn from_arguments(
     sizes: [usize; 2],
     table: Option<Tensor>,
     freeze: bool,

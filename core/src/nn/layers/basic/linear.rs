@@ -1,8 +1,9 @@
 //! The fully connected layer.
 
 use crate::base::{DType, Device, Result, options};
-use crate::nn::layers::builtin::{layer, shown};
-use crate::nn::parameter;
+use crate::nn::layers::builtin::{layer, script_layer, shown};
+use crate::nn::{Module, parameter};
+use crate::ops::linalg::compound::bilinear;
 use crate::ops::{TensorOptions, linear, zeros};
 use crate::signature::family;
 use crate::tensor::Tensor;
@@ -47,6 +48,11 @@ impl Linear {
     }
 }
 
+fn describe_bilinear(layer: &Module) -> String {
+    let has_bias = crate::Value::from(layer.tensor("bias").is_ok());
+    format!("{}, bias={has_bias}", shown(layer, &["in1_features", "in2_features", "out_features"]))
+}
+
 family! {
     /// A fully connected layer: `input @ weight.T + bias`.
     /// >>> nn.Linear(3, 2)(torch.ones(4, 3)).shape
@@ -56,5 +62,21 @@ family! {
     ) => {
         let options = LinearOptions { bias, device: device.unwrap_or_default(), dtype: dtype.unwrap_or_default() };
         Linear::with_options(in_features, out_features, options)
+    };
+    /// `F.bilinear` with a trained weight and bias.
+    /// >>> nn.Bilinear(2, 3, 4)(torch.ones(5, 2), torch.ones(5, 3)).shape
+    [nn] fn Bilinear(
+        in1_features: usize, in2_features: usize, out_features: usize, bias: bool = true,
+        device: Option<Device> = None, dtype: Option<DType> = None,
+    ) => {
+        let layer = script_layer!(Bilinear(in1_features, in2_features, out_features), |layer, input1, input2| {
+            bilinear(input1, input2, &layer.tensor("weight")?, layer.get("bias")?)
+        }, describe_bilinear)?;
+        let bound = (in1_features.max(1) as f64).sqrt().recip();
+        let place = TensorOptions::from(device.unwrap_or_default()).dtype(dtype.unwrap_or_default());
+        let drawn = |size: &[usize]| parameter(&zeros(size, place.clone())?.uniform_(-bound, bound)?);
+        layer.register_parameter("weight", drawn(&[out_features, in1_features, in2_features])?)?;
+        layer.register_parameter("bias", bias.then(|| drawn(&[out_features])).transpose()?)?;
+        layer
     };
 }

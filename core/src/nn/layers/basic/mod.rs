@@ -1,5 +1,6 @@
 //! Linear maps, embeddings, containers, and layers that reshape or pad.
 
+mod bag;
 mod container;
 mod embedding;
 mod entries;
@@ -19,5 +20,12 @@ pub use shape::{Flatten, Identity, Unflatten};
 
 use crate::signature::Family;
 
-pub(in crate::nn) static FAMILIES: &[&Family] =
-    &[&container::FAMILY, &embedding::FAMILY, &entries::FAMILY, &linear::FAMILY, &padding::FAMILY, &shape::FAMILY];
+pub(in crate::nn) static FAMILIES: &[&Family] = &[
+    &bag::FAMILY,
+    &container::FAMILY,
+    &embedding::FAMILY,
+    &entries::FAMILY,
+    &linear::FAMILY,
+    &padding::FAMILY,
+    &shape::FAMILY,
+];

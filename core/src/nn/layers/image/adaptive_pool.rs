@@ -4,9 +4,10 @@ use super::pool::returning_indices;
 use super::settings::{as_given, shown_tuples};
 use crate::base::{Ints, Result};
 use crate::nn::Module;
-use crate::nn::layers::builtin::{Builtin, layer};
+use crate::nn::layers::builtin::{Builtin, layer, script_layer};
 use crate::ops;
 use crate::ops::image::pool_functions::{OutputSize, with_indices_if};
+use crate::ops::image::volume_pool::{adaptive_avg_pool3d, adaptive_max_pool3d};
 use crate::signature::family;
 use crate::tensor::Tensor;
 use crate::value::Value;
@@ -100,4 +101,20 @@ family! {
     /// Pools `[N, C, H, W]` to `output_size` by taking means.
     /// >>> nn.AdaptiveAvgPool2d(2)(torch.arange(8.0).view(1, 2, 4))
     [nn] fn AdaptiveAvgPool2d(output_size: OutputSize) => sized(AdaptiveAvgPool2d::KIND, as_given(&output_size.0));
+    /// Pools `[N, C, D, H, W]` to `output_size` by taking maxima.
+    /// >>> nn.AdaptiveMaxPool3d(1)(torch.arange(8.0).view(1, 2, 2, 2))
+    [nn] fn AdaptiveMaxPool3d(output_size: OutputSize, return_indices: bool = false) => {
+        let output_size = as_given(&output_size.0);
+        script_layer!(AdaptiveMaxPool3d(output_size, return_indices), |layer, input| {
+            with_indices_if(layer.get("return_indices")?, adaptive_max_pool3d(input, &layer.get("output_size")?)?)
+        }, |layer| shown_tuples(layer, &["output_size"]))
+    };
+    /// Pools `[N, C, D, H, W]` to `output_size` by taking means.
+    /// >>> nn.AdaptiveAvgPool3d(1)(torch.arange(8.0).view(1, 2, 2, 2))
+    [nn] fn AdaptiveAvgPool3d(output_size: OutputSize) => {
+        let output_size = as_given(&output_size.0);
+        script_layer!(AdaptiveAvgPool3d(output_size), |layer, input| {
+            adaptive_avg_pool3d(input, &layer.get("output_size")?)
+        }, |layer| shown_tuples(layer, &["output_size"]))
+    };
 }

@@ -5,14 +5,14 @@ use crate::base::{DType, Device, Ints, Result, bail, ensure, named, options};
 use crate::nn::layers::builtin::{Builtin, layer};
 use crate::nn::{Module, parameter};
 use crate::ops::image::conv_functions::{conv, conv_transpose, group_count};
-use crate::ops::image::window::{Window, per_axis};
+use crate::ops::image::volume_conv::{KernelAxis, convolve, convolve_transposed};
 use crate::ops::{ConvOptions, ConvTransposeOptions, PadMode, Padding, TensorOptions, pad, zeros};
 use crate::signature::{family, setting};
 use crate::tensor::Tensor;
 use crate::value::{Arguments, Value};
 
 options! {
-    /// The options of [`Conv1d`] and [`Conv2d`]. Ints are one for all spatial dimensions, or one for each.
+    /// The options of [`Conv1d`], [`Conv2d`] and [`Conv3d`]. Ints are one for all spatial dimensions, or one for each.
     pub struct ConvLayerOptions {
         /// The distance between the kernel's positions.
         stride: Ints = 1.into(),
@@ -34,7 +34,7 @@ options! {
 }
 
 options! {
-    /// The options of [`ConvTranspose1d`] and [`ConvTranspose2d`], which mirror [`ConvLayerOptions`].
+    /// The options of [`ConvTranspose2d`] and its kin, which mirror [`ConvLayerOptions`].
     pub struct ConvTransposeLayerOptions {
         /// The distance in the output between neighbours of the input.
         stride: Ints = 1.into(),
@@ -86,7 +86,7 @@ impl Recipe {
         ensure!(divides, Argument, "groups={groups} must divide in_channels={inputs} and out_channels={outputs}");
         pad_mode(&padding_mode)?;
         let options = ConvOptions { stride, padding, dilation, groups };
-        let size = options.geometry(axes, &kernel_size)?.0.size;
+        let size: Vec<_> = options.kernel_axes(axes, &kernel_size)?.iter().map(|axis| axis.size).collect();
         let padding = match &options.padding {
             Padding::Each(amounts) => for_each_axis(amounts, axes),
             Padding::Valid => "valid".into(),
@@ -105,10 +105,10 @@ impl Recipe {
             ("padding_mode", padding_mode.into()),
         ])?;
         let leading = if transposed { [inputs, outputs / count] } else { [outputs, inputs / count] };
-        let fan_in = leading[1] as f64 * size[0] as f64 * size[1] as f64;
+        let fan_in = size.iter().fold(leading[1] as f64, |fan, &size| fan * size as f64);
         let (bound, place) = (fan_in.max(1.0).sqrt().recip(), TensorOptions::from(device).dtype(dtype));
         let drawn = |shape: &[usize]| parameter(&zeros(shape, place.clone())?.uniform_(-bound, bound)?);
-        layer.register_parameter("weight", drawn(&[&leading, &size[2 - axes..]].concat())?)?;
+        layer.register_parameter("weight", drawn(&[&leading, &size[..]].concat())?)?;
         layer.register_parameter("bias", bias.then(|| drawn(&[outputs])).transpose()?)?;
         Ok(layer)
     }
@@ -127,12 +127,16 @@ fn plain(axes: usize, layer: &Module, arguments: Arguments<'_>) -> Result<Tensor
     let ([input], weight) = (arguments.tensors(["input"])?, layer.tensor("weight")?);
     let (stride, dilation, bias) = (layer.get("stride")?, layer.get("dilation")?, layer.get::<Option<Tensor>>("bias")?);
     let options = ConvOptions { stride, padding: layer.get("padding")?, dilation, groups: layer.get("groups")? };
-    let Some(mode) = pad_mode(&layer.get::<String>("padding_mode")?)? else {
-        return conv(axes, input, &weight, bias.as_ref(), &options);
+    let apply = |input: &Tensor, options: &ConvOptions| match axes {
+        3 => convolve(input, &weight, bias.as_ref(), options),
+        _ => conv(axes, input, &weight, bias.as_ref(), options),
     };
-    let [rows, columns] = options.geometry(axes, &layer.get::<Ints>("kernel_size")?)?.1;
-    let padded = pad(input, &[columns, rows].concat()[..2 * axes], mode)?;
-    conv(axes, &padded, &weight, bias.as_ref(), &options.padding(0))
+    let Some(mode) = pad_mode(&layer.get::<String>("padding_mode")?)? else {
+        return apply(input, &options);
+    };
+    let kernel = options.kernel_axes(axes, &layer.get::<Ints>("kernel_size")?)?;
+    let widths: Ints = kernel.iter().rev().flat_map(|axis| axis.margins).collect();
+    apply(&pad(input, widths, mode)?, &options.padding(0))
 }
 
 fn transposed(axes: usize, layer: &Module, arguments: Arguments<'_>) -> Result<Tensor> {
@@ -142,35 +146,34 @@ fn transposed(axes: usize, layer: &Module, arguments: Arguments<'_>) -> Result<T
         (layer.get("stride")?, layer.get("padding")?, layer.get("dilation")?);
     let output_padding = match setting::<Option<Ints>>("output_size", Some(output_size.cloned().unwrap_or_default()))? {
         Some(size) => {
-            let window = Window::parse(axes, [&layer.get::<Ints>("kernel_size")?, &stride, &padding, &dilation])?;
-            padding_to_reach(&size, &window, axes, &input)?
+            let plain =
+                ConvOptions::default().stride(stride.clone()).padding(padding.clone()).dilation(dilation.clone());
+            padding_to_reach(&size, &plain.kernel_axes(axes, &layer.get::<Ints>("kernel_size")?)?, &input)?
         }
         None => layer.get("output_padding")?,
     };
     let options = ConvTransposeOptions { stride, padding, output_padding, groups: layer.get("groups")?, dilation };
-    conv_transpose(axes, &input, &layer.tensor("weight")?, layer.get::<Option<Tensor>>("bias")?.as_ref(), &options)
+    let (weight, bias) = (layer.tensor("weight")?, layer.get::<Option<Tensor>>("bias")?);
+    match axes {
+        3 => convolve_transposed(&input, &weight, bias.as_ref(), &options),
+        _ => conv_transpose(axes, &input, &weight, bias.as_ref(), &options),
+    }
 }
 
 /// The output padding that gives `size`, which lists the spatial dimensions or all of them.
-fn padding_to_reach(size: &[i64], window: &Window, axes: usize, input: &Tensor) -> Result<Ints> {
+fn padding_to_reach(size: &[i64], kernel: &[KernelAxis], input: &Tensor) -> Result<Ints> {
+    let axes = kernel.len();
     let counted = size.len() == axes || size.len() == input.dim().max(axes);
     ensure!(counted, Argument, "output_size must list {axes} or {} sizes, not {size:?}", input.dim());
-    let wanted = per_axis("output_size", &size[size.len() - axes..], axes, 1)?;
-    let extra = |axis: usize| {
+    let extra = |(dim, (axis, &wanted)): (i64, (&KernelAxis, &i64))| {
         let [len, stride, extent, padding] =
-            [input.size(axis as i64 - 2)?, window.stride[axis], window.extent(axis), window.padding[axis]]
-                .map(|n| n as i128);
+            [input.size(dim)?, axis.stride, axis.extent, axis.margins[0]].map(|n| n as i128);
         let least = (len - 1) * stride + extent - 2 * padding;
-        let (extra, most) = (wanted[axis] as i128 - least, least + stride - 1);
-        ensure!(
-            (0..stride).contains(&extra),
-            Argument,
-            "an output_size of {} is not from {least} to {most}",
-            wanted[axis]
-        );
+        let (extra, most) = (i128::from(wanted) - least, least + stride - 1);
+        ensure!((0..stride).contains(&extra), Argument, "an output_size of {wanted} is not from {least} to {most}");
         Ok(extra as i64)
     };
-    (2 - axes..2).map(extra).collect()
+    (-(axes as i64)..).zip(kernel.iter().zip(&size[size.len() - axes..])).map(extra).collect()
 }
 
 fn describe(layer: &Module) -> String {
@@ -221,10 +224,14 @@ layers! {
     pub struct Conv1d(ConvLayerOptions) = plain(1);
     /// [`conv2d`](crate::ops::conv2d) as a module, with PyTorch's initial values.
     pub struct Conv2d(ConvLayerOptions) = plain(2);
+    /// [`conv3d`](crate::ops::conv3d) as a module, with PyTorch's initial values.
+    pub struct Conv3d(ConvLayerOptions) = plain(3);
     /// [`conv_transpose1d`](crate::ops::conv_transpose1d) as a module. A call may also name an `output_size`.
     pub struct ConvTranspose1d(ConvTransposeLayerOptions) = transposed(1);
     /// [`conv_transpose2d`](crate::ops::conv_transpose2d) as a module. A call may also name an `output_size`.
     pub struct ConvTranspose2d(ConvTransposeLayerOptions) = transposed(2);
+    /// [`conv_transpose3d`](crate::ops::conv_transpose3d) as a module. A call may also name an `output_size`.
+    pub struct ConvTranspose3d(ConvTransposeLayerOptions) = transposed(3);
 }
 
 fn require_zeros(padding_mode: &str) -> Result<()> {
@@ -275,6 +282,29 @@ family! {
     ) => {
         require_zeros(&padding_mode)?;
         ConvTranspose2d::with_options(in_channels, out_channels, kernel_size, ConvTransposeLayerOptions {
+            stride, padding, output_padding, groups, bias, dilation,
+            device: device.unwrap_or_default(), dtype: dtype.unwrap_or_default(),
+        })
+    };
+    /// A learnt convolution of `[N, in_channels, D, H, W]`. `padding` may be "same" or "valid".
+    /// >>> nn.Conv3d(2, 4, 3, padding=1)(torch.ones(1, 2, 3, 5, 5)).shape
+    [nn] fn Conv3d(
+        in_channels: usize, out_channels: usize, kernel_size: Ints, stride: Ints = 1, padding: Padding = 0,
+        dilation: Ints = 1, groups: i64 = 1, bias: bool = true, padding_mode: String = "zeros",
+        device: Option<Device> = None, dtype: Option<DType> = None,
+    ) => Conv3d::with_options(in_channels, out_channels, kernel_size, ConvLayerOptions {
+        stride, padding, dilation, groups, bias, padding_mode,
+        device: device.unwrap_or_default(), dtype: dtype.unwrap_or_default(),
+    });
+    /// A learnt transposed convolution of `[N, in_channels, D, H, W]`. A call may also name an `output_size`.
+    /// >>> nn.ConvTranspose3d(2, 4, 2, stride=2)(torch.ones(1, 2, 3, 5, 5)).shape
+    [nn] fn ConvTranspose3d(
+        in_channels: usize, out_channels: usize, kernel_size: Ints, stride: Ints = 1, padding: Ints = 0,
+        output_padding: Ints = 0, groups: i64 = 1, bias: bool = true, dilation: Ints = 1,
+        padding_mode: String = "zeros", device: Option<Device> = None, dtype: Option<DType> = None,
+    ) => {
+        require_zeros(&padding_mode)?;
+        ConvTranspose3d::with_options(in_channels, out_channels, kernel_size, ConvTransposeLayerOptions {
             stride, padding, output_padding, groups, bias, dilation,
             device: device.unwrap_or_default(), dtype: dtype.unwrap_or_default(),
         })

@@ -141,6 +141,44 @@ impl AvgPool2d {
     }
 }
 
+layer! {
+    /// Takes the largest element of each window. Set its attribute `return_indices` for their positions too.
+    pub struct MaxPool3d;
+    forward: |layer, input| max_pool(layer, input, ops::max_pool3d_with_indices);
+    extra_repr: describe_max_pool;
+}
+
+impl MaxPool3d {
+    /// A layer whose windows lie side by side.
+    pub fn new(kernel_size: impl Into<Ints>) -> Result<Self> {
+        Self::with_options(kernel_size, MaxPoolOptions::default())
+    }
+
+    /// A layer with the given options.
+    pub fn with_options(kernel_size: impl Into<Ints>, options: MaxPoolOptions) -> Result<Self> {
+        create_max_pool(Self::KIND, &kernel_size.into(), &options).map(Self)
+    }
+}
+
+layer! {
+    /// Takes the mean of each window.
+    pub struct AvgPool3d;
+    forward: |layer, input| ops::avg_pool3d(input, layer.get::<Ints>("kernel_size")?, averaging(layer)?);
+    extra_repr: |layer| shown_tuples(layer, &["kernel_size", "stride", "padding"]);
+}
+
+impl AvgPool3d {
+    /// A layer whose windows lie side by side.
+    pub fn new(kernel_size: impl Into<Ints>) -> Result<Self> {
+        Self::with_options(kernel_size, AvgPoolOptions::default())
+    }
+
+    /// A layer with the given options.
+    pub fn with_options(kernel_size: impl Into<Ints>, options: AvgPoolOptions) -> Result<Self> {
+        create_avg_pool(Self::KIND, &kernel_size.into(), &options, as_given).map(Self)
+    }
+}
+
 family! {
     /// Takes the largest element of each window of `[N, C, L]`.
     /// >>> nn.MaxPool1d(2)(torch.arange(6.0).view(1, 6))
@@ -174,6 +212,23 @@ family! {
         kernel_size: Ints, stride: Option<Ints> = None, padding: Ints = 0, ceil_mode: bool = false,
         count_include_pad: bool = true, divisor_override: Option<i64> = None,
     ) => AvgPool2d::with_options(kernel_size, AvgPoolOptions {
+        stride: stride.unwrap_or_default(), padding, ceil_mode, count_include_pad, divisor_override,
+    });
+    /// Takes the largest element of each window of `[N, C, D, H, W]`.
+    /// >>> nn.MaxPool3d(2)(torch.arange(8.0).view(1, 2, 2, 2))
+    [nn] fn MaxPool3d(
+        kernel_size: Ints, stride: Option<Ints> = None, padding: Ints = 0, dilation: Ints = 1,
+        return_indices: bool = false, ceil_mode: bool = false,
+    ) => {
+        let options = MaxPoolOptions { stride: stride.unwrap_or_default(), padding, dilation, ceil_mode };
+        returning_indices(MaxPool3d::with_options(kernel_size, options)?, return_indices)
+    };
+    /// Takes the mean of each window of `[N, C, D, H, W]`.
+    /// >>> nn.AvgPool3d(2)(torch.arange(8.0).view(1, 2, 2, 2))
+    [nn] fn AvgPool3d(
+        kernel_size: Ints, stride: Option<Ints> = None, padding: Ints = 0, ceil_mode: bool = false,
+        count_include_pad: bool = true, divisor_override: Option<i64> = None,
+    ) => AvgPool3d::with_options(kernel_size, AvgPoolOptions {
         stride: stride.unwrap_or_default(), padding, ceil_mode, count_include_pad, divisor_override,
     });
 }

@@ -3,8 +3,9 @@
 use super::settings::{as_given, shown_tuples};
 use crate::base::{Ints, Result};
 use crate::nn::Module;
-use crate::nn::layers::builtin::{Builtin, layer, shown};
+use crate::nn::layers::builtin::{Builtin, layer, script_layer, shown};
 use crate::ops::image::interpolate::Factors;
+use crate::ops::image::shuffle::channel_shuffle;
 use crate::ops::{FoldOptions, InterpolateOptions, fold, interpolate, pixel_shuffle, pixel_unshuffle, unfold};
 use crate::signature::family;
 
@@ -135,4 +136,10 @@ family! {
     /// >>> nn.Fold((2, 3), 2)(torch.ones(1, 4, 2))
     [nn] fn Fold(output_size: Ints, kernel_size: Ints, dilation: Ints = 1, padding: Ints = 0, stride: Ints = 1)
         => Fold::new(output_size, kernel_size, FoldOptions { dilation, padding, stride });
+    /// `F.channel_shuffle` as a module.
+    /// >>> nn.ChannelShuffle(2)(torch.arange(4).view(1, 4, 1))
+    [nn] fn ChannelShuffle(groups: usize) => script_layer!(
+        ChannelShuffle(groups), |layer, input| channel_shuffle(input, layer.get("groups")?),
+        |layer| shown_tuples(layer, &["groups"])
+    );
 }

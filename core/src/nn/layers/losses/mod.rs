@@ -1,6 +1,7 @@
 //! Loss functions as layers.
 
 mod classification;
+mod margin;
 mod regression;
 
 pub use classification::{BCELoss, BCEWithLogitsLoss, CrossEntropyLoss, KLDivLoss, NLLLoss};
@@ -8,7 +9,7 @@ pub use regression::{HuberLoss, L1Loss, MSELoss, SmoothL1Loss};
 
 use crate::signature::Family;
 
-pub(in crate::nn) static FAMILIES: &[&Family] = &[&classification::FAMILY, &regression::FAMILY];
+pub(in crate::nn) static FAMILIES: &[&Family] = &[&classification::FAMILY, &margin::FAMILY, &regression::FAMILY];
 
 /// Gives each loss a `forward` that takes the target too, in place of the one that it has as a module.
 macro_rules! takes_a_target {

@@ -1,9 +1,10 @@
 //! Norms that keep no statistics, and so act alike in training and evaluation.
 
 use crate::base::{DType, Device, Ints, Result, Shape, named, options};
-use crate::nn::layers::builtin::{layer, shown};
+use crate::nn::layers::builtin::{layer, script_layer, shown};
 use crate::nn::{Module, parameter};
 use crate::ops::norms::channels::check_groups;
+use crate::ops::norms::lengths::local_response_norm;
 use crate::ops::{NormOptions, TensorOptions, full, group_norm, layer_norm, rms_norm};
 use crate::signature::family;
 use crate::tensor::Tensor;
@@ -196,4 +197,13 @@ family! {
         let (device, dtype) = (device.unwrap_or_default(), dtype.unwrap_or_default());
         GroupNorm::with_options(num_groups, num_channels, GroupNormOptions { eps, affine, bias, device, dtype })
     };
+    /// `F.local_response_norm` as a module.
+    /// >>> nn.LocalResponseNorm(2)(torch.ones(1, 3, 2)).shape
+    [nn] fn LocalResponseNorm(size: usize, alpha: f64 = 1e-4, beta: f64 = 0.75, k: f64 = 1.0) => script_layer!(
+        LocalResponseNorm(size, alpha, beta, k),
+        |layer, input| {
+            local_response_norm(input, layer.get("size")?, [layer.get("alpha")?, layer.get("beta")?, layer.get("k")?])
+        },
+        |layer| format!("{}, {}", layer.attribute("size").unwrap_or_default(), shown(layer, &["alpha", "beta", "k"]))
+    );
 }

@@ -3,8 +3,9 @@
 mod activation;
 mod dropout;
 mod piecewise;
+mod shrink;
 mod smooth;
 mod softmax;
 
 pub(super) const FAMILIES: &[super::Rows] =
-    &[activation::rows, dropout::rows, piecewise::rows, smooth::rows, softmax::rows];
+    &[activation::rows, dropout::rows, piecewise::rows, shrink::rows, smooth::rows, softmax::rows];

@@ -1,5 +1,6 @@
 //! The rows of `ops::arrange`.
 
+mod assemble;
 mod broadcast;
 mod diagonal;
 mod join;
@@ -9,5 +10,14 @@ mod repeat;
 mod split;
 mod view;
 
-pub(super) const FAMILIES: &[super::Rows] =
-    &[broadcast::rows, diagonal::rows, join::rows, pad::rows, reorder::rows, repeat::rows, split::rows, view::rows];
+pub(super) const FAMILIES: &[super::Rows] = &[
+    assemble::rows,
+    broadcast::rows,
+    diagonal::rows,
+    join::rows,
+    pad::rows,
+    reorder::rows,
+    repeat::rows,
+    split::rows,
+    view::rows,
+];

@@ -17,4 +17,7 @@ samples! {
     Tensor.unfold(x([2, 5, 2]), 1, 3, 1);
     Tensor.unfold(x([7]), 0, 2, 3);
     Tensor.unfold(x([]), 0, 1, 1);
+    Tensor.hsplit(x([2, 4]), 2);
+    Tensor.vsplit(x([3, 2]), [1]);
+    Tensor.dsplit(x([1, 2, 3]), 3);
 }

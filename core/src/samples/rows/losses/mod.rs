@@ -3,6 +3,9 @@
 mod binary;
 mod class_loss;
 mod cross_entropy;
+mod likelihood;
 mod loss;
+mod margin;
 
-pub(super) const FAMILIES: &[super::Rows] = &[binary::rows, class_loss::rows, cross_entropy::rows, loss::rows];
+pub(super) const FAMILIES: &[super::Rows] =
+    &[binary::rows, class_loss::rows, cross_entropy::rows, likelihood::rows, loss::rows, margin::rows];

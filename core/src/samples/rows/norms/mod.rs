@@ -2,6 +2,7 @@
 
 mod channels;
 mod distance;
+mod lengths;
 mod trailing;
 
-pub(super) const FAMILIES: &[super::Rows] = &[channels::rows, distance::rows, trailing::rows];
+pub(super) const FAMILIES: &[super::Rows] = &[channels::rows, distance::rows, lengths::rows, trailing::rows];

@@ -13,4 +13,5 @@ samples! {
     Tensor.argmax(x([2, 3]));
     Tensor.argmax(x([2, 3, 4]), 1);
     Tensor.argmin(x([2, 3, 4]), -1; keepdim = true);
+    Tensor.aminmax(x([2, 3]); dim = 1);
 }

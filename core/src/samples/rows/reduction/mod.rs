@@ -2,8 +2,11 @@
 
 mod counting;
 mod extreme;
+mod integral;
 mod norm;
+mod observations;
 mod order;
+mod quantile;
 mod reduce;
 mod scan;
 mod search;
@@ -13,8 +16,11 @@ mod truth;
 pub(super) const FAMILIES: &[super::Rows] = &[
     counting::rows,
     extreme::rows,
+    integral::rows,
     norm::rows,
+    observations::rows,
     order::rows,
+    quantile::rows,
     reduce::rows,
     scan::rows,
     search::rows,

@@ -12,4 +12,5 @@ samples! {
     Tensor.kthvalue(x([2, 5]), 2);
     Tensor.median(x([2, 3]));
     Tensor.median(x([2, 4]), 1);
+    Tensor.msort(x([3, 2]));
 }

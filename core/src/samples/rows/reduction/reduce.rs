@@ -14,4 +14,5 @@ samples! {
     Tensor.mean(x([2, 3, 4]));
     Tensor.mean(x([2, 3, 4]), [0, 2]);
     Tensor.mean(x([2, 3]), -1; keepdim = true);
+    Tensor.sum_to_size(x([2, 3, 2]), [3, 1]);
 }

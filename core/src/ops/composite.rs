@@ -1,0 +1,35 @@
+//! What functions that are made of other ops share.
+
+use super::operand::{Operand, common_dtype};
+use crate::base::{DeviceType, Result, bail};
+use crate::tensor::Tensor;
+
+/// Runs `compute` in the operands' common floating-point dtype, or in float32 if that is narrower, and rounds once.
+pub(crate) fn in_float<const N: usize>(
+    operands: [&Tensor; N],
+    compute: impl FnOnce(&[Tensor; N]) -> Result<Tensor>,
+) -> Result<Tensor> {
+    let dtype = common_dtype(&operands.map(Operand::from).each_ref()).or_float();
+    let mut wide = operands.map(Tensor::clone);
+    for operand in &mut wide {
+        *operand = operand.to_dtype(dtype.widened())?;
+    }
+    compute(&wide)?.to_dtype(dtype)
+}
+
+/// Both as tensors of their common dtype.
+pub(crate) fn promoted(left: &Operand<'_>, right: &Operand<'_>) -> Result<[Tensor; 2]> {
+    let Some(model) = left.tensor().or(right.tensor()) else { bail!(Argument, "one operand must be a tensor") };
+    let (dtype, device) = (common_dtype(&[left, right]), model.device());
+    Ok([left.to_tensor(dtype, device)?, right.to_tensor(dtype, device)?])
+}
+
+/// Whether a tensor can be read, as one on meta cannot.
+pub(crate) fn has_values(tensor: &Tensor) -> bool {
+    tensor.device().device_type() != DeviceType::Meta
+}
+
+/// Whether any element is true, which waits for a card. On meta none is.
+pub(crate) fn holds_anywhere(condition: &Tensor) -> Result<bool> {
+    Ok(has_values(condition) && condition.any()?.item::<bool>()?)
+}
