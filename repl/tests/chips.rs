@@ -98,6 +98,22 @@ fn a_950_passes_the_selftest() {
     passes_the_selftest(Chip::Ascend950);
 }
 
+/// CANN's shortcut for an expanded index would overwrite instead. Only scripts can ask for this reduction.
+#[test]
+fn a_910b_multiplies_through_an_expanded_index() {
+    let source = r#"
+        let rows = torch.tensor([[1], [0]], device="npu").expand(2, 2);
+        let x = torch.tensor([[2.0, 3.0], [5.0, 7.0]], device="npu");
+        let product = x.scatter(0, rows, x, reduce="multiply");
+        assert(product.tolist() == [[10.0, 21.0], [10.0, 21.0]], `${product}`);
+    "#;
+    let folder = tempfile::tempdir().unwrap();
+    let script = folder.path().join("scatter.rhai");
+    std::fs::write(&script, source).unwrap();
+    let (succeeded, output, errors) = run(Chip::Ascend910B, &[script.to_str().unwrap()]);
+    assert!(succeeded && errors.is_empty(), "{output}{errors}");
+}
+
 const JOB: &str = r#"
     const dist = torch.distributed;
     dist.init_process_group(timeout=60);

@@ -44,7 +44,7 @@ pub(super) static QUESTIONS: &[Question] = &[
         max_pool,
     ),
     call("Is GELU the exact one, not its tanh form?", &["aclnnGelu"], gelu),
-    call("Does fused AdamW count its int64 steps as mindtorch does?", &["aclnnApplyAdamW"], adam),
+    call("Does fused AdamW count its steps as mindtorch does?", &["aclnnApplyAdamW"], adam),
     call(
         "Is a convolution's backward right when only one gradient is wanted?",
         &["aclnnConvolutionBackward"],
@@ -122,7 +122,7 @@ fn batch_norm(card: &Subject) -> Result<Answer> {
     // With four values to a channel, the biased variance is far from the unbiased one. Another kernel takes 64 channels.
     let statistics = |channels: i64| -> Result<Option<String>> {
         let zeros = || mindtorch::zeros([channels], Float32);
-        difference(card, BFloat16, [numbers([2, channels, 2, 1], Float32)?, zeros()?, zeros()?], |x| {
+        difference(card, BFloat16, [learnt([2, channels, 2, 1], Float32)?, zeros()?, zeros()?], |x| {
             let options = RunningNormOptions::default().running_mean(x[1].clone()).running_var(x[2].clone());
             Ok(vec![F::batch_norm(&x[0], true, options)?, x[1].clone(), x[2].clone()])
         })

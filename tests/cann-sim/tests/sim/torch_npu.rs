@@ -86,6 +86,10 @@ fn calls_that_the_vendors_source_accepts_are_accepted() {
 
         let square = |dtype| empty(dtype, &[2, 2]).t();
         launch!(Mm(square(F16), square(F16), square(F16), 3i8));
+        let (pixel, both) = (|| empty(F16, &[1, 1, 1, 1]).t(), |size: i64| ints(&[size, size]));
+        launch!(Convolution(pixel(), pixel(), NULL, both(1), both(0), both(1), false, NULL, 1i64, pixel(), 3i8));
+        let batch = || empty(F32, &[1, 2, 2]).t();
+        launch!(Baddbmm(floats(&[], &[1.0]).t(), batch(), batch(), int(1), int(1), batch(), 0i8));
         launch!(Acos(square(BF16), square(BF16)));
         launch!(Erf(square(BF16), square(BF16)));
         launch!(Cosh(square(I32), square(F32)));
