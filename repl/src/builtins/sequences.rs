@@ -44,7 +44,7 @@ fn zip(Rest(iterables): Rest, strict: bool) -> Result {
         // Stop at the first that ends, as Python does: the others must not lose an item.
         let row: Array = sources.iter_mut().map_while(Iterator::next).collect::<Result<_>>()?;
         if !row.is_empty() && row.len() == sources.len() {
-            return Ok(Some(Dynamic::tuple(row)));
+            return Ok(Some(Dynamic::own_tuple(row)));
         }
         if strict && (!row.is_empty() || sources.iter_mut().any(|source| source.next().is_some())) {
             fail!("zip() was given {} of different lengths", counted(sources.len(), "sequence"));
@@ -59,7 +59,7 @@ fn enumerate(iterable: Dynamic, start: i64) -> Result {
     let mut counts = start..i64::MAX;
     let next_pair = move |items: &mut Items| {
         let pair = items.next().transpose()?.zip(counts.next());
-        Ok(pair.map(|(item, count)| Dynamic::tuple(vec![count.into(), item])))
+        Ok(pair.map(|(item, count)| Dynamic::own_tuple(vec![count.into(), item])))
     };
     Ok(values::iterator(values::drawn_from(values::iterate(iterable)?, |items, tracer| items.trace(tracer), next_pair)))
 }
@@ -124,7 +124,7 @@ builtins! {
     [builtins] fn shared_list(iterable: Option<Dynamic> = None) => items(iterable).map(values::shared_list);
     /// The items as a tuple.
     /// >>> tuple([1, 2])
-    [builtins] fn tuple(iterable: Option<Dynamic> = None) => items(iterable).map(Dynamic::tuple);
+    [builtins] fn tuple(iterable: Option<Dynamic> = None) => items(iterable).map(Dynamic::own_tuple);
     /// A dict of a mapping or of pairs, and of the keywords. It keeps its order, and its holders share it.
     /// >>> dict([(1, "a")], lr=0.1)
     [builtins] fn dict(entries: Rest, kwargs: Keywords) => values::dict(given_entries(at_most_one("dict", entries)?, kwargs)?);

@@ -142,7 +142,8 @@ impl Machine<'_> {
         self.meanwhile(&mut place, |machine| machine.gather(&mut args, &call.arguments, at))?;
         let receiver = place.value()?;
         let has_entries = values::is_mapping(receiver) && values::stored_function(receiver, &call.name).is_none();
-        let key = args.positional.first().filter(|_| has_entries).cloned();
+        let by_keyword = || args.keywords.iter().find(|(name, _)| &**name == "key").map(|(_, key)| key);
+        let key = args.positional.first().or_else(by_keyword).filter(|_| has_entries).cloned();
         let result = self.call_on_place(&mut place, &call.name, &mut args, at)?;
         match key.filter(|_| result.is_array() || result.is_map()) {
             Some(key) => place.step(values::Key::Index(key))?,
@@ -185,10 +186,10 @@ impl Machine<'_> {
             if is_numpys {
                 self.warn_of_numpy(name, args, at)?;
             }
-            return method.call(args.take()).map(|result| match name {
-                "as_tensor" => numpy::as_ordinary(result),
-                _ => numpy::follow(result, is_numpys || name == "numpy"),
-            });
+            return method.call(args.take()).map(|result| numpy::follow(result, is_numpys || name == "numpy"));
+        }
+        if let Some(own) = self.replacement(place.value()?, name, args) {
+            return own.call_on(Some(&mut place.value()?.clone()), args.take());
         }
         match values::call_method(receiver, name, args)? {
             Some(result) => Ok(result),
@@ -214,22 +215,27 @@ impl Machine<'_> {
 
     /// A method of a number, text, array or map.
     fn plain_method(&mut self, place: &mut Place, name: &str, args: &mut Args, at: usize) -> Result {
-        if matches!(place.value()?, Dynamic::Text(_) | Dynamic::Char(_))
-            && values::is_replaceable_method(name)
-            && let Some(own) = self.function_on_this(name, args)
-        {
-            return self.call_with_this(place, &*own, args, at);
-        }
         match values::stored_function(place.value()?, name) {
             Some(Handle::Function(function)) if function.uses_this() => {
                 self.call_with_this(place, &*function, args, at)
             }
             Some(stored) => values::call_handle(&stored, args.take()),
-            None => match values::call_plain_method(&mut Receiver::new(self, place, at), name, args)? {
-                Some(result) => Ok(result),
-                None => self.method_on_this(place, name, args, at),
-            },
+            None => {
+                if let Some(own) = self.replacement(place.value()?, name, args) {
+                    return self.call_with_this(place, &*own, args, at);
+                }
+                match values::call_plain_method(&mut Receiver::new(self, place, at), name, args)? {
+                    Some(result) => Ok(result),
+                    None => self.method_on_this(place, name, args, at),
+                }
+            }
         }
+    }
+
+    /// The script's function that wins over the receiver's method of its name.
+    #[inline]
+    fn replacement(&self, receiver: &Dynamic, name: &str, args: &mut Args) -> Option<Arc<dyn Callable>> {
+        if values::is_replaceable_method(receiver, name) { self.function_on_this(name, args) } else { None }
     }
 
     fn method_on_this(&mut self, place: &mut Place, name: &str, args: &mut Args, at: usize) -> Result {

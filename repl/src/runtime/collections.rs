@@ -10,7 +10,7 @@ use super::unit::Unit;
 use crate::builtins;
 use crate::fault::{counted, fail};
 use crate::syntax::{Collection, Comprehension, Name, Node, THIS, Target, Variable};
-use crate::values::{self, Args, Array, Cell, Dynamic, Handle, Items, List, Result, Source};
+use crate::values::{self, Args, Array, Cell, Dynamic, Form, Handle, Items, List, Result, Source};
 
 impl Machine<'_> {
     pub(super) fn spread(&mut self, parts: &[(bool, Node)], is_tuple: bool) -> Flow {
@@ -21,7 +21,7 @@ impl Machine<'_> {
             values::reserve(&mut items, more.len())?;
             items.extend(more);
         }
-        Ok(List::new(items, is_tuple).into())
+        Ok(List::new(items, Form::written(is_tuple)).into())
     }
 
     /// Unpacks a value into targets, of which the one at `star` takes a list of what the others leave.

@@ -2,7 +2,7 @@
 
 use super::machine::{Flow, Machine};
 use crate::syntax::{BinaryOp, Node, Op, Piece, UnaryOp};
-use crate::values::{self, Array, Dynamic, List, Map, numpy};
+use crate::values::{self, Array, Dynamic, Form, List, Map, numpy};
 
 impl Machine<'_> {
     pub(super) fn binary(&mut self, op: BinaryOp, operands @ [left, right]: &[Node; 2]) -> Flow {
@@ -50,12 +50,12 @@ impl Machine<'_> {
     }
 
     pub(super) fn list(&mut self, items: &[Node], is_tuple: bool) -> Flow {
-        self.each(items).map(|items| List::new(items, is_tuple).into())
+        self.each(items).map(|items| List::new(items, Form::written(is_tuple)).into())
     }
 
     pub(super) fn map(&mut self, entries: &[(usize, Node)]) -> Flow {
         let entries = entries.iter().map(|(key, value)| Ok((self.unit.texts[*key].clone(), self.eval(value)?)));
-        Ok(Map::new(entries.collect::<Flow<_>>()?, false).into())
+        Ok(Map::new(entries.collect::<Flow<_>>()?, Form::List).into())
     }
 
     pub(super) fn slice(&mut self, [start, stop, step]: &[Node; 3]) -> Flow {

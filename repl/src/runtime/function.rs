@@ -76,7 +76,7 @@ impl ScriptFunction {
         let mut given: SmallVec<[Option<Dynamic>; 6]> = smallvec![None; parameters.len()];
         args.fill(full_name, names(), *positional, &mut given)?;
         if *has_rest {
-            given.push(Some(Dynamic::tuple(args.positional.drain(..).collect())));
+            given.push(Some(Dynamic::own_tuple(args.positional.drain(..).collect())));
         }
         if *has_keywords {
             given.push(Some(values::dict(args.keywords.drain(..).map(|(name, value)| ((&*name).into(), value)))?));

@@ -2,7 +2,7 @@
 
 use mindtorch::{Scalar, Slice, Value};
 
-use super::{Dynamic, Handle, List, Result, Text, from_value, handle, library, type_name};
+use super::{Dynamic, Form, Handle, List, Result, Text, from_value, handle, library, type_name};
 use crate::fault::{fail, fault};
 use crate::python::numbers::Number;
 
@@ -90,7 +90,7 @@ pub(super) fn sequence_items(handle: &Handle) -> Option<List> {
         Handle::Shared(list) => return list.get().as_list().cloned(),
         _ => return None,
     };
-    Some(List::new(items, true))
+    Some(List::new(items, Form::GivenTuple))
 }
 
 /// The value as an array if it behaves as one, or else unchanged.

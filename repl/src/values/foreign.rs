@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::calls::call_special;
 use super::compare::one_level;
-use super::{Args, Cell, Dynamic, Handle, List, Map, Result, handle, make_room, suspect};
+use super::{Args, Cell, Dynamic, Form, Handle, List, Map, Result, handle, make_room, suspect};
 use crate::fault::{fail, fault};
 use crate::python::MAX_LENGTH;
 use crate::stdlib::Binary;
@@ -111,11 +111,11 @@ pub(super) fn deep_copy(value: &Dynamic, copier: &mut Copier) -> Result {
     match value {
         Dynamic::List(items) => one_level(|| {
             let copies = items.iter().map(|item| deep_copy(item, copier));
-            Ok(List::new(copies.collect::<Result<_>>()?, items.is_tuple()).into())
+            Ok(List::new(copies.collect::<Result<_>>()?, items.form().derived()).into())
         }),
         Dynamic::Map(entries) => one_level(|| {
             let copies = entries.iter().map(|(key, item)| Ok((key.clone(), deep_copy(item, copier)?)));
-            Ok(Map::new(copies.collect::<Result<_>>()?, false).into())
+            Ok(Map::new(copies.collect::<Result<_>>()?, Form::List).into())
         }),
         Dynamic::Handle(_) => Ok(from_value(copier.copy(&to_value(value.clone()))?)),
         _ => Ok(value.clone()),

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::foreign::{deep_copy, from_value, to_argument, to_value};
 use super::storage::kept;
-use super::{Args, Dynamic, Handle, Result};
+use super::{Args, Dynamic, Handle, Result, numpy};
 use crate::fault::fail;
 
 /// Owners that start with one of these are namespaces; the others are types.
@@ -138,7 +138,8 @@ pub(super) fn call(rows: &Overloads, receiver: Option<Value>, args: Args) -> Res
     {
         return deep_copy(&from_value(kept(value.clone())), &mut Copier::default());
     }
-    with_arguments(receiver, args, to_argument, |arguments| rows.call(arguments))
+    let result = with_arguments(receiver, args, to_argument, |arguments| rows.call(arguments))?;
+    Ok(if numpy::is_array(&result) && row_name(rows) == "as_tensor" { numpy::as_ordinary(result) } else { result })
 }
 
 /// Calls a module or another callable of the library. Its arguments may be meant for a script, so they stay as given.

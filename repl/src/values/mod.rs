@@ -38,7 +38,7 @@ pub(crate) use class::{Class, superclass_view};
 pub(crate) use compare::{identical, is_mapping, same_element, sorted, truth};
 pub(crate) use convert::{as_number, as_text, ellipsis, parse_like, slice, to_index, to_number, to_text};
 pub(crate) use data::{
-    Array, Cell, Change, Divergence, Dynamic, Fate, List, Map, Part, Text, Watch, locate_dict_change,
+    Array, Cell, Change, Divergence, Dynamic, Fate, Form, List, Map, Part, Text, Watch, locate_dict_change,
     take_outdated_read,
 };
 pub(crate) use deletion::delete;

@@ -10,8 +10,8 @@ use super::compare::{contains, equal, holds, order, order_of_texts};
 use super::convert::{as_array, as_scalar, is_tensor};
 use super::foreign::weight;
 use super::{
-    Args, Array, Dynamic, Handle, Held, List, Map, Purpose, Result, as_number, as_text, handle, library, methods, text,
-    to_index, to_value, truth, type_name,
+    Args, Array, Dynamic, Form, Handle, Held, List, Map, Purpose, Result, as_number, as_text, handle, library, methods,
+    text, to_index, to_value, truth, type_name,
 };
 use crate::fault::{Fault, fail, fault};
 use crate::python::MAX_LENGTH;
@@ -227,13 +227,13 @@ fn on_containers(op: BinaryOp, mut left: Dynamic, right: Dynamic) -> Result {
 fn joined(left: Dynamic, right: Dynamic) -> Result {
     match (left, right) {
         (Dynamic::List(left), Dynamic::List(right)) => {
-            let (is_tuple, mut items) = (left.is_tuple(), left.into_elements()?);
+            let (form, mut items) = (left.form().joined(right.form()), left.into_elements()?);
             reserve(&mut items, right.len())?;
             items.extend(right.into_elements()?);
-            Ok(List::new(items, is_tuple).into())
+            Ok(List::new(items, form).into())
         }
         (Dynamic::Map(left), Dynamic::Map(right)) => {
-            Ok(Map::new(left.into_elements()?.into_iter().chain(right.into_elements()?).collect(), false).into())
+            Ok(Map::new(left.into_elements()?.into_iter().chain(right.into_elements()?).collect(), Form::List).into())
         }
         (left, right) => Err(unsupported("+", &left, &right)),
     }
@@ -269,7 +269,7 @@ fn repeat(sequence: &Dynamic, count: &Dynamic) -> Result {
     let mut repeated = Array::new();
     reserve(&mut repeated, items.len() * count)?;
     repeated.extend(items.iter().cycle().take(items.len() * count).cloned());
-    Ok(List::new(repeated, items.is_tuple()).into())
+    Ok(List::new(repeated, items.form().derived()).into())
 }
 
 /// Makes room for `more` elements, within the limit and the memory.
@@ -349,6 +349,10 @@ pub(crate) fn grows_in_place(op: BinaryOp, target: &Dynamic) -> bool {
     op == BinaryOp::Add && matches!(target, Dynamic::List(_) | Dynamic::Map(_) | Dynamic::Text(_))
 }
 
+fn is_tuple(value: &Dynamic) -> bool {
+    as_array(value.clone()).as_list().is_some_and(List::is_tuple)
+}
+
 /// `+=` on an array, a map or text. As in Rhai, an array takes what has no items as one element.
 pub(crate) fn grow(target: &mut dyn Held, operand: Dynamic) -> Result<()> {
     let is_one = handle(&operand).is_none() && !operand.is_array() && !operand.is_string();
@@ -357,6 +361,17 @@ pub(crate) fn grow(target: &mut dyn Held, operand: Dynamic) -> Result<()> {
         Dynamic::List(_) if is_one => "append",
         Dynamic::List(_) if operand.is_string() => {
             fail!("`+=` on an array is ambiguous for text; write `append` or `extend`")
+        }
+        // Python's `+=` joins two tuples.
+        Dynamic::List(items) if items.form() == Form::GivenTuple && is_tuple(&operand) => {
+            methods::call_plain_method(target, "extend", &mut Args::of([operand]))?;
+            let restored = target.edit(Purpose::Change, |whole| {
+                if let Dynamic::List(items) = whole {
+                    items.set_form(Form::GivenTuple);
+                }
+                Ok(Dynamic::None)
+            });
+            return restored.map(drop);
         }
         Dynamic::List(_) => "extend",
         // An object may have `__radd__`.

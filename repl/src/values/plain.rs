@@ -84,7 +84,12 @@ pub(crate) fn descend_mut<'v>(value: &'v mut Dynamic, way: &[Position], change: 
     way.iter().try_fold(value, |value, position| {
         value.part_from_others(if let Position::Index(index) = position { *index } else { usize::MAX }, change)?;
         match (value, position) {
-            (Dynamic::List(items), Position::Index(index)) => items.to_mut().get_mut(*index).ok_or_else(gone),
+            (Dynamic::List(items), Position::Index(index)) => {
+                // A list or map in a tuple may change in Python too. Anything else is being replaced.
+                let is_within = items.get(*index).is_some_and(|item| item.is_array() || item.is_map());
+                let form = if is_within { items.form() } else { items.form().changed() };
+                items.to_mut_as(form).get_mut(*index).ok_or_else(gone)
+            }
             (Dynamic::Map(map), Position::Name(name)) => map.to_mut().get_mut(name).ok_or_else(gone),
             _ => Err(gone()),
         }
@@ -97,7 +102,7 @@ pub(crate) fn get_plain(owner: &Dynamic, key: &Key) -> Result {
         (Dynamic::List(items), Key::Index(index)) => Ok(match select(index, items.len())? {
             Selection::One(position) => items[position].clone(),
             Selection::Slice(span) | Selection::Each(span) => {
-                List::new(pick(span, items.len(), |position| items[position].clone())?, items.is_tuple()).into()
+                List::new(pick(span, items.len(), |position| items[position].clone())?, items.form().derived()).into()
             }
         }),
         (Dynamic::Map(_), _) => descend(owner, position_of(owner, key)?.as_slice()).cloned(),

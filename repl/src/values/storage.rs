@@ -7,10 +7,13 @@ use super::compare::one_level;
 use super::foreign::foreign;
 use super::memory::suspect_stored;
 use super::modules::{as_module, keeps_maps};
-use super::{Dynamic, Handle, Key, List, Result, class, dict, from_value, handle, items, to_value};
+use super::{Dynamic, Form, Handle, Key, List, Result, class, dict, from_value, handle, items, to_value};
 
 /// Text of up to this many bytes is copied to the library, which is as quick as standing in for it.
 const SHORT_TEXT: usize = 128;
+
+/// A longer tuple is no tensor's index, so its form is not worth a copy.
+const LONGEST_INDEX: usize = 64;
 
 const SUMMARIZED: u8 = 1;
 const HOLDS_MAPS: u8 = 2;
@@ -37,7 +40,7 @@ fn without_maps(value: Dynamic) -> Dynamic {
     match &value {
         Dynamic::Map(_) => from_value(kept(value)),
         Dynamic::List(items) if summary(items) & HOLDS_MAPS != 0 && super::foreign::weight(&value).is_some() => {
-            List::new(items.iter().cloned().map(without_maps).collect(), items.is_tuple()).into()
+            List::new(items.iter().cloned().map(without_maps).collect(), items.form()).into()
         }
         _ => value,
     }
@@ -54,6 +57,9 @@ pub(super) fn kept(value: Dynamic) -> Value {
                 map.tie_to(dict);
             }
             converted
+        }
+        Dynamic::List(items) if items.form() == Form::Tuple && items.len() <= LONGEST_INDEX => {
+            foreign(without_maps(Dynamic::tuple(items.to_vec())))
         }
         Dynamic::List(_) => foreign(without_maps(value)),
         Dynamic::Text(text) if text.len() > SHORT_TEXT => foreign(value),

@@ -267,3 +267,18 @@ fn a_function_that_would_see_a_loops_variable_in_python_draws_a_warning() {
     assert_eq!(session.enter("let lr = 1; fn f() { lr } for lr in [2] { print(f()); }").unwrap(), "1");
     assert!(session.recorder.warnings.lock()[0].contains("never the loop's `lr`"));
 }
+
+#[test]
+fn setdefault_gives_its_entry_by_keyword_too() {
+    for holder in ["dict()", "#{}"] {
+        let calls = "h.setdefault(key='a', default=[]).append(1); h.setdefault('a', default=[]).append(2)";
+        crate::prints(&[(&format!("let h = {holder}; {calls}; h.setdefault(key='a').append(3); h.a"), "[1, 2, 3]")]);
+    }
+}
+
+#[test]
+fn as_tensor_makes_an_ordinary_tensor_however_it_is_called() {
+    for made in ["{ let f = torch.as_tensor; f(a) }", "[a].map(torch.as_tensor)[0]", "torch.as_tensor.call(a)"] {
+        crate::prints(&[(&format!("let a = torch.ones(2).numpy(); let t = {made}; t.std()"), "tensor(0.)")]);
+    }
+}

@@ -76,3 +76,27 @@ fn standard_functions() {
         ),
     ]);
 }
+
+#[test]
+fn a_function_that_uses_this_wins_over_a_method_that_the_first_release_lacked() {
+    for (receiver, names) in [
+        ("#{a: 1}", &["popitem", "fromkeys"][..]),
+        ("dict(a=1)", &["popitem", "fromkeys"]),
+        ("blob(1)", &["hex", "decode", "to_json"]),
+        ("[1]", &["hex", "to_json"]),
+        ("7", &["hex", "to_json"]),
+        ("'text'", &["title", "encode", "to_json"]),
+        ("{ let caught; try { assert(false); } catch (problem) { caught = problem; } caught }", &["title"]),
+    ] {
+        for name in names {
+            prints(&[(&format!("fn {name}() {{ this; 'own' }} let x = {receiver}; x.{name}()"), "'own'")]);
+        }
+    }
+    prints(&[
+        ("fn popitem() { this.a = 2; } let m = #{a: 1}; m.popitem(); m", "{'a': 2}"),
+        ("fn popitem() { this } let m = #{popitem: || 'stored'}; m.popitem()", "'stored'"),
+        ("fn hex(x) { 'own' } blob(1).hex()", "'00'"),
+        ("fn keys() { this.keys().len() } dict(a=1).keys()", "['a']"),
+        ("fn pop() { this.pop() + 1 } let a = [1]; a.pop()", "1"),
+    ]);
+}

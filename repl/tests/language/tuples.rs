@@ -45,6 +45,7 @@ fn the_library_gives_back_the_kind_that_it_was_given() {
 fn what_pytorch_makes_as_a_tuple_is_one() {
     for made in [
         "x.unbind()",
+        "x.stride()",
         "x.split(1)",
         "torch.split(x, [1, 1])",
         "x.chunk(2)",
@@ -96,4 +97,88 @@ fn isinstance_warns_where_python_would_tell_a_list_from_a_tuple() {
         "[isinstance([1], list), isinstance((1,), (list, tuple)), isinstance((1,), type((2,))), isinstance([1], int)]",
         "[True, True, True, False]",
     )]);
+}
+
+/// Ways to make `(0, 1)` that the first release gave as a list.
+const GIVEN: &[&str] = &[
+    "torch.ones(2).expand(2, 2).stride()",
+    "divmod(1, 2)",
+    "nn.ZeroPad1d((0, 1)).padding",
+    "nn.Identity()((0, 1))",
+    "(0, 1, 2)[:2]",
+    "(0, 1) * 1",
+    "dict(k=(0, 1)).k",
+    "dict([(0, 1)]).items()[0]",
+    "copy.deepcopy((0, 1))",
+];
+
+/// What Python refuses of a tuple. Each leaves `at` with two positions below 2.
+const CHANGES: &[&str] = &[
+    "at.pop(); at.push(1)",
+    "at.sort()",
+    "at.sort(|a, b| a - b)",
+    "at.reverse()",
+    "at.insert(0, 0); at.truncate(2)",
+    "at += []",
+    "at = at + []",
+    "at[0] = 1",
+    "at[0] += 1",
+    "at[1:] = [0]",
+    "at.splice(0, 1, [1])",
+    "fn bump() { this[0] += 1; } at.bump()",
+];
+
+fn picks(script: &str, dimensions: &str) {
+    prints(&[(&format!("{script}; torch.ones(2, 2)[at].dim()"), dimensions)]);
+}
+
+#[test]
+fn a_given_tuple_that_is_used_as_a_list_becomes_one() {
+    for given in GIVEN {
+        picks(&format!("let at = {given}"), "0");
+        for change in CHANGES {
+            picks(&format!("let at = {given}; {change}"), "2");
+        }
+        picks(&format!("let d = dict(at={given}); d.at.reverse(); let at = d.at"), "2");
+        picks(&format!("let at = {given}; let other = at; other.reverse()"), "0");
+        picks(&format!("let at = ({given})[:1] + (1,)"), "0");
+        picks(&format!("let at = ({given})[:1]; at += (1,)"), "0");
+    }
+    picks("let at = torch.ones(1).shape + [0]", "2");
+    prints(&[
+        ("let parts = torch.arange(2).split(1); parts.push(0); parts", "[tensor([0]), tensor([1]), 0]"),
+        ("let pair = dict(k=[]).items()[0]; pair[1].push(1); pair", "('k', [1])"),
+    ]);
+}
+
+#[test]
+fn a_scripts_own_tuple_stays_one_however_it_is_changed() {
+    for own in ["(0, 1)", "(*[0, 1],)", "tuple([0, 1])", "next(enumerate([1]))", "next(zip([0], [1]))", "rest(0, 1)"] {
+        for change in CHANGES {
+            picks(&format!("fn rest(*all) {{ all }} let at = {own}; {change}"), "0");
+        }
+    }
+}
+
+#[test]
+fn a_layer_keeps_its_sizes_as_they_were_given() {
+    for read in [
+        "nn.MaxPool2d($).kernel_size",
+        "nn.MaxPool2d($).stride",
+        "nn.MaxPool2d(5, padding=$).padding",
+        "nn.MaxPool2d(5, dilation=$).dilation",
+        "nn.AvgPool2d($).kernel_size",
+        "nn.AvgPool2d(1, $).stride",
+        "nn.AdaptiveAvgPool2d($).output_size",
+        "nn.AdaptiveMaxPool2d($).output_size",
+        "nn.Upsample($).size",
+        "nn.Unfold($).kernel_size",
+        "nn.Fold($, 1).output_size",
+        "nn.Unflatten(0, $).unflattened_size",
+    ] {
+        for (given, kind) in [("[2, 2]", "list"), ("(2, 2)", "tuple")] {
+            prints(&[(&format!("isinstance({}, {kind})", read.replace('$', given)), "True")]);
+        }
+    }
+    prints(&[("isinstance(nn.Conv2d(1, 1, [2, 2]).kernel_size, tuple)", "True")]);
 }

@@ -53,8 +53,8 @@ family! {
     [bytes] fn __iter__(bytes: Arc<Bytes>) => bytes.content.iter().map(|&byte| i64::from(byte)).collect::<Vec<_>>();
     /// The text that bytes from a checkpoint encode.
     /// >>> try { torch.load("run.pt")["note"].decode(); } catch (problem) { print(problem); }
-    [bytes] fn decode(bytes: Arc<Bytes>, encoding: String = "utf-8")
-        => decode_text("bytes".as_ref(), &bytes.content, Some(&encoding));
+    [bytes] fn decode(bytes: Arc<Bytes>, encoding: String = "utf-8", errors: String = "strict")
+        => decode_text(&bytes.content, &encoding, &errors);
     /// Two hexadecimal digits for each byte.
     /// >>> try { torch.load("run.pt")["digest"].hex(); } catch (problem) { print(problem); }
     [bytes] fn hex(bytes: Arc<Bytes>) => bytes.content.iter().map(|byte| format!("{byte:02x}")).collect::<String>();

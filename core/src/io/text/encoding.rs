@@ -1,5 +1,7 @@
 //! Encodings by name, and text to and from their bytes.
 
+use std::mem::discriminant;
+
 use crate::base::{Result, bail};
 
 /// The order of the bytes in a unit.
@@ -20,6 +22,8 @@ pub enum Encoding {
     Utf16(Order),
     /// UTF-32.
     Utf32(Order),
+    /// ASCII or Latin-1: each byte up to this one is the character of its number.
+    Bytes(u8),
     /// One from before Unicode.
     #[cfg(feature = "encodings")]
     Legacy(&'static encoding_rs::Encoding),
@@ -68,6 +72,21 @@ impl Encoding {
         })
     }
 
+    /// As `named`, but ASCII and Latin-1 are Python's. The web's standard gives their names to Windows-1252.
+    pub fn strictly_named(label: &str) -> Result<(Self, bool)> {
+        match label.to_ascii_lowercase().replace(['-', '_', ' '], "").as_str() {
+            "ascii" | "usascii" | "646" => Ok((Self::Bytes(0x7f), false)),
+            "latin1" | "latin" | "l1" | "iso88591" | "8859" => Ok((Self::Bytes(0xff), false)),
+            _ => Self::named(label),
+        }
+    }
+
+    /// This encoding in the byte order of the mark that `bytes` start with, if it is one of its own, and the rest.
+    pub(super) fn after_mark(self, bytes: &[u8]) -> (Self, &[u8]) {
+        let mut own = BYTE_ORDER_MARKS.into_iter().filter(|(_, marked)| discriminant(marked) == discriminant(&self));
+        own.find_map(|(mark, marked)| Some((marked, bytes.strip_prefix(mark)?))).unwrap_or((self, bytes))
+    }
+
     /// The encoding that a byte order mark shows, and what follows the mark.
     pub fn of_mark(bytes: &[u8]) -> Option<(Self, &[u8])> {
         BYTE_ORDER_MARKS.into_iter().find_map(|(mark, encoding)| Some((encoding, bytes.strip_prefix(mark)?)))
@@ -80,6 +99,8 @@ impl Encoding {
             Self::Utf16(Order::Big) => "UTF-16BE",
             Self::Utf32(Order::Little) => "UTF-32LE",
             Self::Utf32(Order::Big) => "UTF-32BE",
+            Self::Bytes(0x7f) => "ASCII",
+            Self::Bytes(_) => "Latin-1",
             #[cfg(feature = "encodings")]
             Self::Legacy(encoding) => encoding.name(),
         }
@@ -101,6 +122,7 @@ impl Encoding {
                 let (units, rest) = bytes.as_chunks();
                 collected(units.iter().map(|&unit| char::from_u32(u32::from_le_bytes(order.arranged(unit)))), rest)
             }
+            Self::Bytes(last) => collected(bytes.iter().map(|&byte| (byte <= last).then_some(char::from(byte))), &[]),
             #[cfg(feature = "encodings")]
             Self::Legacy(encoding) => {
                 let (text, is_malformed) = encoding.decode_without_bom_handling(bytes);
@@ -115,6 +137,10 @@ impl Encoding {
             Self::Utf8 => text.into(),
             Self::Utf16(order) => text.encode_utf16().flat_map(|unit| order.arranged(unit.to_le_bytes())).collect(),
             Self::Utf32(order) => text.chars().flat_map(|unit| order.arranged(u32::from(unit).to_le_bytes())).collect(),
+            Self::Bytes(last) => {
+                let byte = |character: char| u8::try_from(character).ok().filter(|&byte| byte <= last).ok_or(character);
+                return text.chars().map(byte).collect();
+            }
             #[cfg(feature = "encodings")]
             Self::Legacy(encoding) => match encoding.encode(text) {
                 (bytes, _, false) => bytes.into_owned(),
@@ -125,8 +151,8 @@ impl Encoding {
 }
 
 fn collected(characters: impl Iterator<Item = Option<char>>, rest: &[u8]) -> (String, bool) {
-    let mut is_malformed = !rest.is_empty();
-    let text = characters.map(|character| {
+    let mut is_malformed = false;
+    let text = characters.chain((!rest.is_empty()).then_some(None)).map(|character| {
         is_malformed |= character.is_none();
         character.unwrap_or(char::REPLACEMENT_CHARACTER)
     });

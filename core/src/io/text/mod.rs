@@ -7,7 +7,7 @@ mod legacy;
 use std::path::Path;
 
 use super::files::{self, refuse_lfs_pointer};
-use crate::base::{Result, ensure, error, named, warn_once};
+use crate::base::{Result, bail, ensure, error, named, warn_once};
 pub use encoding::Encoding;
 use encoding::Order;
 
@@ -21,14 +21,26 @@ pub fn read_text(path: impl AsRef<Path>, encoding: Option<&str>) -> Result<Strin
         .map(with_plain_breaks)
 }
 
-/// As [`read_text`] for bytes that came from `path`, but with the line breaks as they are.
-pub fn decode_text(path: &Path, bytes: &[u8], encoding: Option<&str>) -> Result<String> {
-    decode(path, bytes, encoding).map_err(|problem| files::about(path, &problem))
+/// As Python's `bytes.decode`, which drops a byte order mark only for `utf-8-sig`, `utf-16` and `utf-32`.
+pub fn decode_text(bytes: &[u8], encoding: &str, errors: &str) -> Result<String> {
+    let (found, is_marked) = Encoding::strictly_named(encoding)?;
+    let (found, bytes) = if is_marked { found.after_mark(bytes) } else { (found, bytes) };
+    let (text, is_malformed) = found.decode(bytes);
+    match errors {
+        "strict" if is_malformed => {
+            let position = text.chars().take_while(|&character| character != char::REPLACEMENT_CHARACTER).count();
+            bail!(Argument, "the bytes are not valid {} at character {position}", found.name())
+        }
+        "ignore" if found == Encoding::Utf8 => Ok(bytes.utf8_chunks().map(|chunk| chunk.valid()).collect()),
+        "ignore" if is_malformed => Ok(text.replace(char::REPLACEMENT_CHARACTER, "")),
+        "strict" | "ignore" | "replace" => Ok(text),
+        _ => bail!(Argument, "`errors` is \"strict\", \"ignore\" or \"replace\", not {errors:?}"),
+    }
 }
 
 /// As Python's `str.encode`, which starts `utf-8-sig`, `utf-16` and `utf-32` with a byte order mark.
 pub fn encode_text(text: &str, encoding: &str) -> Result<Vec<u8>> {
-    let (found, is_marked) = Encoding::named(encoding)?;
+    let (found, is_marked) = Encoding::strictly_named(encoding)?;
     let encoded = if is_marked { found.encode(&format!("\u{feff}{text}")) } else { found.encode(text) };
     encoded.map_err(|character| error!(Argument, "the encoding {encoding:?} has no {character:?}"))
 }

@@ -8,3 +8,4 @@ pub(super) mod losses;
 pub(super) mod norms;
 pub(super) mod reset;
 pub(super) mod sequence;
+mod spelled;

@@ -5,11 +5,7 @@ use mindtorch::internal::{Encoding, bail};
 
 pub(super) const MARK: char = '\u{feff}';
 
-pub(super) enum Codec {
-    Known(Encoding),
-    /// Each byte up to this one is the character of its number. The web's standard gives these names to Windows-1252.
-    Bytes(u8),
-}
+pub(super) struct Codec(Encoding);
 
 /// What becomes of bytes or characters that an encoding does not have.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,41 +29,28 @@ impl Errors {
 impl Codec {
     /// The codec, and whether its files start with a byte order mark.
     pub fn named(name: &str) -> Result<(Self, bool)> {
-        Ok(match name.to_ascii_lowercase().replace(['-', '_', ' '], "").as_str() {
-            "ascii" | "usascii" => (Self::Bytes(0x7f), false),
-            "latin1" | "latin" | "l1" | "iso88591" => (Self::Bytes(0xff), false),
-            _ => Encoding::named(name).map(|(encoding, is_marked)| (Self::Known(encoding), is_marked))?,
-        })
+        Encoding::strictly_named(name).map(|(encoding, is_marked)| (Self(encoding), is_marked))
     }
 
     /// Whether a file can be decoded line by line: the byte of a line feed is part of no other character.
     pub fn has_plain_breaks(&self) -> bool {
-        !matches!(self, Self::Known(Encoding::Utf16(_) | Encoding::Utf32(_)))
+        !matches!(self.0, Encoding::Utf16(_) | Encoding::Utf32(_))
     }
 
     /// Follows the byte order mark at the start of a file, unless its bytes were asked for.
     pub fn heed_mark(&mut self, start: &[u8]) {
-        if let (Self::Known(encoding), Some((marked, _))) = (self, Encoding::of_mark(start)) {
-            *encoding = marked;
+        if let Some((marked, _)) = Encoding::of_mark(start).filter(|_| !matches!(self.0, Encoding::Bytes(_))) {
+            self.0 = marked;
         }
     }
 
     /// The text, with U+FFFD for whatever is malformed, and whether anything is.
     pub fn decode(&self, bytes: &[u8]) -> (String, bool) {
-        match self {
-            Self::Known(encoding) => encoding.decode(bytes),
-            Self::Bytes(last) => {
-                let character = |byte: &u8| if byte <= last { char::from(*byte) } else { char::REPLACEMENT_CHARACTER };
-                (bytes.iter().map(character).collect(), bytes.iter().any(|byte| byte > last))
-            }
-        }
+        self.0.decode(bytes)
     }
 
     fn encode_all(&self, text: &str) -> Option<Vec<u8>> {
-        match self {
-            Self::Known(encoding) => encoding.encode(text).ok(),
-            Self::Bytes(last) => text.chars().map(|c| u8::try_from(c).ok().filter(|byte| byte <= last)).collect(),
-        }
+        self.0.encode(text).ok()
     }
 
     /// The bytes, or the first character that has none.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use mindtorch::internal::{Rest, error, family};
+use mindtorch::internal::{Rest, ensure, error, family};
 use mindtorch::{Dict, Object, ObjectType, Result, Value};
 
 use super::pattern::{Pattern, Reach, Spans, Text};
@@ -75,9 +75,16 @@ impl Match {
     }
 
     /// The number of the group that ended last.
-    fn last_group(&self) -> Option<usize> {
+    fn last_group(&self) -> Result<Option<usize>> {
+        // The engine tells where a group ended but not when, and in a look-around the two part.
+        let has_looked_around = self.pattern.looking_around.iter().any(|&number| self.spans[number].is_some());
+        ensure!(
+            !has_looked_around || self.groups().flatten().count() == 1,
+            Argument,
+            "the last group is unknown, since one of several is in a look-around; test each with `group`"
+        );
         let ends = self.pattern.closings.iter().filter_map(|&number| Some((self.spans[number].as_ref()?.end, number)));
-        ends.max_by_key(|(end, _)| *end).map(|(_, number)| number)
+        Ok(ends.max_by_key(|(end, _)| *end).map(|(_, number)| number))
     }
 
     fn characters_before(&self, byte: usize) -> usize {
@@ -175,7 +182,8 @@ family! {
     [Match] get lastindex(found: Arc<Match>) => found.last_group();
     /// The name of the group that ended last, or None.
     /// >>> re.search(#"(?P<number>\d+)|(?P<word>\w+)"#, "step").lastgroup
-    [Match] get lastgroup(found: Arc<Match>) => found.last_group().and_then(|number| found.pattern.names[number - 1].clone());
+    [Match] get lastgroup(found: Arc<Match>)
+        => found.last_group()?.and_then(|number| found.pattern.names[number - 1].clone());
     /// The text that was searched.
     /// >>> re.search("b", "abba").string
     [Match] get string(found: Arc<Match>) => &*found.text.content;

@@ -37,6 +37,8 @@ pub(super) struct Pattern {
     pub names: Vec<Option<String>>,
     /// The numbers of the groups, in the order in which they end.
     pub closings: Vec<usize>,
+    /// The numbers of the groups that are inside a look-around.
+    pub looking_around: Vec<usize>,
     /// For each `Reach` and each kind of `Subject`, compiled when it is first needed.
     variants: [OnceLock<Regex>; 24],
 }
@@ -143,8 +145,10 @@ impl Pattern {
             "`flags` combines re.I, re.M, re.S, re.X, re.A and re.U, unlike {flags}"
         );
         let subject = Subject { is_ascii: true, ends_with_newline: false };
-        let Translation { names, flags, closings, .. } = translated(source, flags, subject, Repeats::AsWritten)?;
-        let pattern = Self { source: source.into(), flags, names, closings, variants: Default::default() };
+        let Translation { names, flags, closings, looking_around, .. } =
+            translated(source, flags, subject, Repeats::AsWritten)?;
+        let pattern =
+            Self { source: source.into(), flags, names, closings, looking_around, variants: Default::default() };
         pattern.variant(Reach::Anywhere, subject)?;
         Ok(pattern)
     }

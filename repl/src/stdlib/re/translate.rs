@@ -30,6 +30,8 @@ pub(super) struct Translation {
     pub flags: i64,
     /// The numbers of the groups, in the order of their closing parentheses.
     pub closings: Vec<usize>,
+    /// The numbers of the groups that are inside a look-ahead or a look-behind.
+    pub looking_around: Vec<usize>,
 }
 
 /// Who carries out the repeats of a group, and counted repeats.
@@ -54,6 +56,15 @@ struct Open {
     outer_flags: i64,
     /// If it captures.
     number: Option<usize>,
+    looks_around: bool,
+    /// If it is a conditional: the group that it tests, and whether its `|` has come.
+    condition: Option<(usize, bool)>,
+}
+
+/// Starts the branch of a conditional for when a group has taken no part. The crate's own conditional takes
+/// `(?(1)(?:a|b))` for two branches, and spoils an atomic group around it, so only its bare test is used.
+fn otherwise(group: usize) -> String {
+    format!("|(?!(?({group})))")
 }
 
 struct Translator {
@@ -66,7 +77,8 @@ struct Translator {
 }
 
 pub(super) fn translate(pattern: &str, flags: i64, subject: Subject, repeats: Repeats) -> Result<Translation, Problem> {
-    let out = Translation { text: String::new(), names: Vec::new(), flags, closings: Vec::new() };
+    let out =
+        Translation { text: String::new(), names: Vec::new(), flags, closings: Vec::new(), looking_around: Vec::new() };
     let mut translator =
         Translator { pattern: pattern.chars().collect(), at: 0, subject, out, repeats, open: Vec::new() };
     translator.run()?;
@@ -154,14 +166,25 @@ impl Translator {
                     let group = self.open.pop().ok_or(("unbalanced parenthesis".to_owned(), start))?;
                     (self.out.flags, written_at) = (group.outer_flags, group.written_at);
                     self.out.closings.extend(group.number);
-                    ")".into()
+                    match group.condition {
+                        Some((tested, false)) => otherwise(tested) + ")",
+                        _ => ")".into(),
+                    }
                 }
+                '|' => match self.open.last_mut().and_then(|group| group.condition.as_mut()) {
+                    Some((_, true)) => return Err(("conditional backref with more than two branches".into(), start)),
+                    Some((tested, has_else)) => {
+                        *has_else = true;
+                        otherwise(*tested)
+                    }
+                    None => "|".into(),
+                },
                 '[' => self.class(start)?,
                 '\\' => self.escape(start)?,
                 '.' if self.has(DOTALL) => "(?s:.)".into(),
                 '^' | '$' if self.has(MULTILINE) => format!("(?m:{character})"),
                 '$' if self.subject.ends_with_newline => r"(?=\n?\z)".into(),
-                '.' | '^' | '$' | '|' => character.into(),
+                '.' | '^' | '$' => character.into(),
                 _ => literal(character.into()),
             };
             let can_repeat = !matches!(character, '|' | '^' | '$') && (character != '(' || piece.ends_with(')'));
@@ -200,7 +223,7 @@ impl Translator {
 
     /// Names are kept here, since fancy-regex refuses to refer by number once any group has a name.
     fn group(&mut self, start: usize) -> Result<String, Problem> {
-        let outer_flags = self.out.flags;
+        let (outer_flags, mut condition) = (self.out.flags, None);
         let piece = if !self.eat("?") {
             self.out.names.push(None);
             "(".into()
@@ -219,7 +242,12 @@ impl Translator {
             return Ok(format!("(?:\\{})", self.group_number(&name, start + 4)?));
         } else if self.eat("(") {
             let name = self.name_until(')')?;
-            format!("(?({})", self.group_number(&name, start + 3)?)
+            let tested = self.group_number(&name, start + 3)?;
+            if self.open.iter().any(|group| group.number == Some(tested)) {
+                return Err(("a conditional cannot test a group that it is in".into(), start + 3));
+            }
+            condition = Some((tested, false));
+            format!("(?:(?({tested}))")
         } else if let Some(kind) = [":", "=", "!", "<=", "<!", ">"].into_iter().find(|kind| self.eat(kind)) {
             format!("(?{kind}")
         } else {
@@ -235,7 +263,11 @@ impl Translator {
             }
         };
         let number = (piece == "(").then_some(self.out.names.len());
-        self.open.push(Open { start, written_at: self.out.text.len(), outer_flags, number });
+        if self.open.iter().any(|group| group.looks_around) {
+            self.out.looking_around.extend(number);
+        }
+        let looks_around = matches!(piece.as_str(), "(?=" | "(?!" | "(?<=" | "(?<!");
+        self.open.push(Open { start, written_at: self.out.text.len(), outer_flags, number, looks_around, condition });
         Ok(piece)
     }
 

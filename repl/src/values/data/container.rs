@@ -46,14 +46,47 @@ impl Elements for BTreeMap<Text, Dynamic> {
     }
 }
 
+/// What an array is in Python. As a tensor's index, a tuple is one index per dimension.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Form {
+    /// A list, or a map.
+    #[default]
+    List,
+    /// A tuple that the script has made. It stays one, however it is changed.
+    Tuple,
+    /// A tuple that the library, a slice or a dict has given. Scripts that were written when these gave lists may
+    /// treat it as one, so what Python refuses of a tuple makes it a list.
+    GivenTuple,
+}
+
+impl Form {
+    pub fn written(is_tuple: bool) -> Self {
+        if is_tuple { Self::Tuple } else { Self::List }
+    }
+
+    /// The form of a slice, a repetition or a deep copy.
+    pub fn derived(self) -> Self {
+        if self == Self::List { Self::List } else { Self::GivenTuple }
+    }
+
+    /// The form after a change to the elements.
+    pub fn changed(self) -> Self {
+        Self::written(self == Self::Tuple)
+    }
+
+    /// The form of `self + other`.
+    pub fn joined(self, other: Self) -> Self {
+        if other == Self::List { self.changed() } else { self }
+    }
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Container<T: Default + 'static>(pub(in crate::values) Arc<Body<T>>);
 
 #[derive(Default)]
 pub(in crate::values) struct Body<T: Default + 'static> {
     elements: Shallow<T>,
-    /// It is a tuple in Python, so that as a tensor's index it is one index per dimension.
-    is_tuple: bool,
+    form: Form,
     /// What has been found out about the elements since they last changed, or 0.
     summary: AtomicU8,
     /// The change that another holder made to its copy of these elements.
@@ -86,7 +119,7 @@ impl<T: Default> Deref for Body<T> {
 impl<T: Default + Clone> Clone for Body<T> {
     fn clone(&self) -> Self {
         let identity = self.identity.load(Relaxed).into();
-        Self { elements: self.elements.clone(), is_tuple: self.is_tuple, identity, ..Self::default() }
+        Self { elements: self.elements.clone(), form: self.form, identity, ..Self::default() }
     }
 }
 
@@ -128,13 +161,24 @@ pub(super) fn note_outdated_read(divergence: &Arc<Divergence>) {
 }
 
 impl<T: Elements> Container<T> {
-    pub fn new(elements: T, is_tuple: bool) -> Self {
+    pub fn new(elements: T, form: Form) -> Self {
         spend_memory(elements.bytes());
-        Self(Arc::new(Body { elements: Shallow(elements), is_tuple, ..Body::default() }))
+        Self(Arc::new(Body { elements: Shallow(elements), form, ..Body::default() }))
     }
 
     pub fn is_tuple(&self) -> bool {
-        self.0.is_tuple
+        self.0.form != Form::List
+    }
+
+    pub fn form(&self) -> Form {
+        self.0.form
+    }
+
+    /// Gives this holder's value another form.
+    pub fn set_form(&mut self, form: Form) {
+        if self.0.form != form {
+            Arc::make_mut(&mut self.0).form = form;
+        }
     }
 
     pub fn is_same(&self, other: &Self) -> bool {
@@ -153,7 +197,14 @@ impl<T: Elements> Container<T> {
     /// The elements, for a change that no other holder sees.
     #[inline]
     pub fn to_mut(&mut self) -> &mut T {
+        self.to_mut_as(self.form().changed())
+    }
+
+    /// As `to_mut`, for a change that leaves it in this form.
+    #[inline]
+    pub fn to_mut_as(&mut self, form: Form) -> &mut T {
         let body = Arc::make_mut(&mut self.0);
+        body.form = form;
         *body.summary.get_mut() = 0;
         body.view = None;
         &mut body.elements

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::{Array, Change, List, Map, Text};
+use super::{Array, Change, Form, List, Map, Text};
 use crate::python::numbers::Number;
 use crate::values::Handle;
 
@@ -28,8 +28,14 @@ pub(crate) enum Dynamic {
 impl Dynamic {
     pub const UNIT: Self = Self::None;
 
+    /// A [given](Form::GivenTuple) tuple.
     pub fn tuple(items: Array) -> Self {
-        Self::List(List::new(items, true))
+        Self::List(List::new(items, Form::GivenTuple))
+    }
+
+    /// A tuple that [stays one](Form::Tuple).
+    pub fn own_tuple(items: Array) -> Self {
+        Self::List(List::new(items, Form::Tuple))
     }
 
     pub fn take(&mut self) -> Self {
@@ -159,7 +165,7 @@ dynamic_from! {
     &str => |text| Self::Text(text.into()),
     String => |text| Self::Text(text.into()),
     Text => |text| Self::Text(text),
-    Array => |items| Self::List(List::new(items, false)),
+    Array => |items| Self::List(List::new(items, Form::List)),
     List => |items| Self::List(items),
     Map => |entries| Self::Map(entries),
     Handle => |handle| Self::Handle(Arc::new(handle)),

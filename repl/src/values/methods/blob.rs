@@ -9,9 +9,9 @@ use crate::values::{Text, builtins};
 builtins! {
     bytes: rhai::Blob;
 
-    /// The text that the bytes encode.
+    /// The text that the bytes encode. `errors` is "strict", "ignore" or "replace".
     /// >>> "é".encode().decode()
-    [blob] fn decode(encoding: Text = "utf-8") => decode_text("the blob".as_ref(), bytes, Some(&encoding))?;
+    [blob] fn decode(encoding: Text = "utf-8", errors: Text = "strict") => decode_text(bytes, &encoding, &errors)?;
     /// Two hexadecimal digits for each byte.
     /// >>> "é".encode().hex()
     [blob] fn hex() => bytes.iter().fold(String::new(), |mut digits, byte| {

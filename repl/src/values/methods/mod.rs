@@ -16,12 +16,11 @@ pub(crate) use dict::NAMES as DICT_METHODS;
 pub(crate) use held::{Held, Purpose};
 pub(crate) use standard::{call_standard, parse_json, to_json};
 pub(crate) use taken::dict_signature;
-pub(crate) use text::is_replaceable as is_replaceable_method;
 
 use super::compare::contains;
 use super::convert::sequence_items;
 use super::{Args, Callable, Dynamic, Handle, Map, Result, as_text, handle, is_callable, length, repr, rhai_type_name};
-use super::{Part, RowWith};
+use super::{Form, Part, RowWith};
 use held::Unchangeable;
 
 /// The signature of every method of text, blobs, lists and dicts.
@@ -44,6 +43,56 @@ pub(super) fn names(value: &Dynamic) -> Vec<&'static str> {
     }
 }
 
+/// Whether a script's function that uses `this` wins over the receiver's method of its name. That holds for every
+/// method but those of the first release, since a script may have had the name before the method did.
+#[inline]
+pub(crate) fn is_replaceable_method(receiver: &Dynamic, name: &str) -> bool {
+    const OF_LISTS: &[&str] = &[
+        "append",
+        "push",
+        "pop",
+        "len",
+        "extend",
+        "insert",
+        "remove",
+        "clear",
+        "reverse",
+        "sort",
+        "copy",
+        "index",
+        "index_of",
+        "count",
+        "contains",
+        "map",
+        "filter",
+        "reduce",
+        "reduce_rev",
+        "for_each",
+        "some",
+        "all",
+        "find",
+        "find_map",
+        "retain",
+        "drain",
+        "sort_by",
+        "zip",
+    ];
+    const OF_DICTS: &[&str] = &["get", "keys", "values", "items", "pop", "setdefault", "update", "clear", "copy"];
+    match (receiver, handle(receiver)) {
+        (Dynamic::Map(_), _) | (_, Some(Handle::Library(Value::Dict(_)))) => {
+            !OF_DICTS.contains(&name) && dict::NAMES.contains(&name)
+        }
+        // Rhai has it for maps only.
+        (_, None | Some(Handle::Problem(_))) if name == "to_json" => true,
+        (Dynamic::List(_), _) => {
+            !OF_LISTS.contains(&name) && (array::NAMES.contains(&name) || callbacks::NAMES.contains(&name))
+        }
+        (Dynamic::Text(_) | Dynamic::Char(_), _) | (_, Some(Handle::Problem(_))) => text::is_replaceable(name),
+        (Dynamic::Opaque(_), _) => blob::NAMES.contains(&name),
+        _ => false,
+    }
+}
+
 /// The callable that a map holds under this name, which Rhai calls as a method.
 pub(crate) fn stored_function(owner: &Dynamic, name: &str) -> Option<Handle> {
     handle(owner.as_map()?.get(name)?).filter(|stored| is_callable(stored)).cloned()
@@ -52,8 +101,8 @@ pub(crate) fn stored_function(owner: &Dynamic, name: &str) -> Option<Handle> {
 /// A list or map that has no other holder, even in Python's eyes. Anything else is given back.
 pub(crate) fn own_copy(value: &Dynamic) -> Dynamic {
     match value {
-        Dynamic::List(items) => super::List::new(items.to_vec(), items.is_tuple()).into(),
-        Dynamic::Map(entries) => Map::new((**entries).clone(), false).into(),
+        Dynamic::List(items) => super::List::new(items.to_vec(), items.form()).into(),
+        Dynamic::Map(entries) => Map::new((**entries).clone(), Form::List).into(),
         other => other.clone(),
     }
 }

@@ -14,7 +14,7 @@ use crate::stdlib::json;
 use crate::values::foreign::weight;
 use crate::values::operators::append_text;
 use crate::values::{
-    Args, Dynamic, Handle, List, Map, Result, as_text, from_value, identical, text, to_value, type_name,
+    Args, Dynamic, Form, Handle, List, Map, Result, as_text, from_value, identical, text, to_value, type_name,
 };
 
 /// Registering the functions takes a millisecond, which a script that calls none of them never pays.
@@ -51,13 +51,16 @@ pub(super) fn call_on(receiver: &mut dyn Held, name: &str, args: &mut Args) -> R
     let mut lent = to_rhai(before)?;
     let Some(result) = call(Some(&mut lent), name, args)? else { return Ok(None) };
     // Rhai does not say which functions change their receiver, so we look.
-    let after = from_rhai(lent)?;
+    let mut after = from_rhai(lent)?;
     let purpose = if result.is_unit() && name != "get" { Purpose::Change } else { Purpose::Result };
     if identical(before, &after) {
         if purpose == Purpose::Change && receiver.is_temporary() {
             receiver.edit(purpose, |_| Ok(Dynamic::None))?;
         }
     } else {
+        if let Dynamic::List(items) = &mut after {
+            items.set_form(items.form().changed());
+        }
         let after = receiver.admit(after);
         receiver.edit(purpose, |value| Ok(std::mem::replace(value, after)))?;
     }
@@ -110,7 +113,7 @@ fn with_maps(value: Value) -> Dynamic {
         Value::List(items) => items.into_iter().map(with_maps).collect(),
         Value::Dict(dict) => {
             let entry = |(key, value): (mindtorch::Key, _)| Some((as_text(&from_value(key.into()))?, with_maps(value)));
-            Map::new(dict.items().into_iter().filter_map(entry).collect(), false).into()
+            Map::new(dict.items().into_iter().filter_map(entry).collect(), Form::List).into()
         }
         other => from_value(other),
     }
@@ -121,8 +124,8 @@ pub(super) fn is_standard(name: &str) -> bool {
     is_word && !ENGINE.collect_fn_metadata(None, |info| (info.metadata.name == name).then_some(()), true).is_empty()
 }
 
-/// The tag of an array that is a tuple.
-const TUPLE: u8 = 1;
+/// An array's tag is the position of its form here.
+const FORMS: [Form; 3] = [Form::List, Form::Tuple, Form::GivenTuple];
 
 fn to_argument(value: &Dynamic) -> Result<rhai::Dynamic> {
     match crate::values::handle(value) {
@@ -142,7 +145,7 @@ fn to_rhai(value: &Dynamic) -> Result<rhai::Dynamic> {
             Dynamic::Text(text) => text.as_str().into(),
             Dynamic::List(items) => {
                 let mut array = rhai::Dynamic::from_array(items.iter().map(convert).collect());
-                array.set_tag(if items.is_tuple() { TUPLE.into() } else { 0 });
+                array.set_tag((items.form() as u8).into());
                 array
             }
             Dynamic::Map(entries) => rhai::Dynamic::from_map(
@@ -171,12 +174,12 @@ fn from_rhai(value: rhai::Dynamic) -> Result {
     } else if value.is_string() {
         value.cast::<String>().into()
     } else if value.is_array() {
-        let is_tuple = value.tag() as u8 == TUPLE;
-        List::new(value.cast::<rhai::Array>().into_iter().map(from_rhai).collect::<Result<_>>()?, is_tuple).into()
+        let form = FORMS.get(value.tag() as usize).copied().unwrap_or_default();
+        List::new(value.cast::<rhai::Array>().into_iter().map(from_rhai).collect::<Result<_>>()?, form).into()
     } else if value.is_map() {
         let entries =
             value.cast::<rhai::Map>().into_iter().map(|(key, item)| Ok((key.as_str().into(), from_rhai(item)?)));
-        Map::new(entries.collect::<Result<_>>()?, false).into()
+        Map::new(entries.collect::<Result<_>>()?, Form::List).into()
     } else if value.is_variant() {
         // No script could use Rhai's own iterators.
         Dynamic::Handle(value.try_cast().ok_or_else(|| fault!("this function of Rhai's is not available here"))?)

@@ -181,3 +181,47 @@ fn help_explains_every_kind_of_builtin() {
         assert!(help.starts_with(signature) && help.contains("Example:"), "{help}");
     }
 }
+
+#[test]
+fn bytes_decode_as_pythons_do() {
+    let codes = |hex: &str, arguments: &str| {
+        let bytes: Vec<_> = hex.split(' ').map(|byte| format!("b.push(0x{byte});")).collect();
+        format!("let b = blob(); {} [ord(c) for c in b.decode({arguments})]", bytes.concat())
+    };
+    prints(&[
+        (&codes("61 00 0d", ""), "[97, 0, 13]"),
+        (&codes("ef bb bf 61", ""), "[65279, 97]"),
+        (&codes("ef bb bf 61", "'utf-8-sig'"), "[97]"),
+        (&codes("ff fe 80", "'latin-1'"), "[255, 254, 128]"),
+        (&codes("fe ff 00 61", "'utf-16'"), "[97]"),
+        (&codes("ff fe 00 00", "'utf-16'"), "[0]"),
+        (&codes("ff fe 61 00", "'utf-16-le'"), "[65279, 97]"),
+        (&codes("61 00 62", "'utf-16', 'replace'"), "[97, 65533]"),
+        (&codes("d6 d0", "'gbk'"), "[20013]"),
+        (&codes("61 ff", "errors='replace'"), "[97, 65533]"),
+        (&codes("ef bf bd ff", "errors='ignore'"), "[65533]"),
+    ]);
+    refuses(&[
+        (&codes("ff fe 61 00", ""), "not valid UTF-8 at character 0"),
+        (&codes("61 e9", "'ascii'"), "not valid ASCII at character 1"),
+        (&codes("61", "errors='skip'"), "`errors` is"),
+        ("'aé'.encode('ascii')", "has no 'é'"),
+    ]);
+}
+
+#[test]
+fn conditionals_and_the_last_group_are_pythons_or_refused() {
+    prints(&[
+        (r#"[m[0] for m in re.finditer("(a)?(?(1)(?:b|c))!", "ab! ac! c!")]"#, "['ab!', 'ac!', '!']"),
+        (r#"[m[0] for m in re.finditer("(a)?(?(1))b", "ab b")]"#, "['ab', 'b']"),
+        (r#"[m[0] for m in re.finditer("(a)?(?(1)|c)+b", "ab ccb b")]"#, "['ab', 'ccb']"),
+        (r#"re.match("(x)?(?>a*(?(1)y|))a", "aa") == None"#, "True"),
+        (r#"[re.match("(?=(a))", "a").lastindex, re.match("(a)(?=b)(b)", "ab").lastindex]"#, "[1, 2]"),
+    ]);
+    refuses(&[
+        (r#"re.compile("(a)(?(1)b|c|d)")"#, "more than two branches"),
+        (r#"re.compile("(a(?(1)b|c))")"#, "a group that it is in"),
+        (r#"re.match("(?=(ab))(a)", "ab").lastindex"#, "look-around"),
+        (r#"re.match("(ab)(?<=(?P<first>a)b)", "ab").lastgroup"#, "look-around"),
+    ]);
+}

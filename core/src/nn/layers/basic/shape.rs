@@ -3,6 +3,7 @@
 use crate::base::{Ints, Result};
 use crate::nn::Module;
 use crate::nn::layers::builtin::{layer, shown};
+use crate::nn::layers::spelled::{Spelled, as_spelled};
 use crate::signature::{Rest, family, setting};
 use crate::value::Value;
 
@@ -72,5 +73,6 @@ family! {
     [nn] fn Flatten(start_dim: i64 = 1, end_dim: i64 = -1) => Flatten::with_dims(start_dim, end_dim);
     /// A layer that splits one dimension into several.
     /// >>> nn.Unflatten(1, (3, 4))(torch.ones(2, 12)).shape
-    [nn] fn Unflatten(dim: i64, unflattened_size: Ints) => Unflatten::new(dim, unflattened_size);
+    [nn] fn Unflatten(dim: i64, unflattened_size: Spelled<Ints>)
+        => as_spelled!(unflattened_size => Unflatten::new(dim, unflattened_size));
 }

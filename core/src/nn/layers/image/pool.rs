@@ -4,6 +4,7 @@ use super::settings::{as_given, for_each_axis, shown_tuples};
 use crate::base::{Ints, Result};
 use crate::nn::Module;
 use crate::nn::layers::builtin::{Builtin, layer};
+use crate::nn::layers::spelled::{Spelled, as_spelled};
 use crate::ops::image::pool_functions::with_indices_if;
 use crate::ops::{self, AvgPoolOptions, MaxPoolOptions};
 use crate::signature::family;
@@ -183,12 +184,12 @@ family! {
     /// Takes the largest element of each window of `[N, C, L]`.
     /// >>> nn.MaxPool1d(2)(torch.arange(6.0).view(1, 6))
     [nn] fn MaxPool1d(
-        kernel_size: Ints, stride: Option<Ints> = None, padding: Ints = 0, dilation: Ints = 1,
-        return_indices: bool = false, ceil_mode: bool = false,
-    ) => {
+        kernel_size: Spelled<Ints>, stride: Spelled<Option<Ints>> = None, padding: Spelled<Ints> = 0,
+        dilation: Spelled<Ints> = 1, return_indices: bool = false, ceil_mode: bool = false,
+    ) => as_spelled!(kernel_size, stride, padding, dilation => {
         let options = MaxPoolOptions { stride: stride.unwrap_or_default(), padding, dilation, ceil_mode };
         returning_indices(MaxPool1d::with_options(kernel_size, options)?, return_indices)
-    };
+    });
     /// Takes the mean of each window of `[N, C, L]`.
     /// >>> nn.AvgPool1d(2)(torch.arange(6.0).view(1, 6))
     [nn] fn AvgPool1d(
@@ -200,35 +201,35 @@ family! {
     /// Takes the largest element of each window of `[N, C, H, W]`.
     /// >>> nn.MaxPool2d(2)(torch.arange(8.0).view(1, 2, 4))
     [nn] fn MaxPool2d(
-        kernel_size: Ints, stride: Option<Ints> = None, padding: Ints = 0, dilation: Ints = 1,
-        return_indices: bool = false, ceil_mode: bool = false,
-    ) => {
+        kernel_size: Spelled<Ints>, stride: Spelled<Option<Ints>> = None, padding: Spelled<Ints> = 0,
+        dilation: Spelled<Ints> = 1, return_indices: bool = false, ceil_mode: bool = false,
+    ) => as_spelled!(kernel_size, stride, padding, dilation => {
         let options = MaxPoolOptions { stride: stride.unwrap_or_default(), padding, dilation, ceil_mode };
         returning_indices(MaxPool2d::with_options(kernel_size, options)?, return_indices)
-    };
+    });
     /// Takes the mean of each window of `[N, C, H, W]`.
     /// >>> nn.AvgPool2d(2)(torch.arange(8.0).view(1, 2, 4))
     [nn] fn AvgPool2d(
-        kernel_size: Ints, stride: Option<Ints> = None, padding: Ints = 0, ceil_mode: bool = false,
-        count_include_pad: bool = true, divisor_override: Option<i64> = None,
-    ) => AvgPool2d::with_options(kernel_size, AvgPoolOptions {
+        kernel_size: Spelled<Ints>, stride: Spelled<Option<Ints>> = None, padding: Spelled<Ints> = 0,
+        ceil_mode: bool = false, count_include_pad: bool = true, divisor_override: Option<i64> = None,
+    ) => as_spelled!(kernel_size, stride, padding => AvgPool2d::with_options(kernel_size, AvgPoolOptions {
         stride: stride.unwrap_or_default(), padding, ceil_mode, count_include_pad, divisor_override,
-    });
+    }));
     /// Takes the largest element of each window of `[N, C, D, H, W]`.
     /// >>> nn.MaxPool3d(2)(torch.arange(8.0).view(1, 2, 2, 2))
     [nn] fn MaxPool3d(
-        kernel_size: Ints, stride: Option<Ints> = None, padding: Ints = 0, dilation: Ints = 1,
-        return_indices: bool = false, ceil_mode: bool = false,
-    ) => {
+        kernel_size: Spelled<Ints>, stride: Spelled<Option<Ints>> = None, padding: Spelled<Ints> = 0,
+        dilation: Spelled<Ints> = 1, return_indices: bool = false, ceil_mode: bool = false,
+    ) => as_spelled!(kernel_size, stride, padding, dilation => {
         let options = MaxPoolOptions { stride: stride.unwrap_or_default(), padding, dilation, ceil_mode };
         returning_indices(MaxPool3d::with_options(kernel_size, options)?, return_indices)
-    };
+    });
     /// Takes the mean of each window of `[N, C, D, H, W]`.
     /// >>> nn.AvgPool3d(2)(torch.arange(8.0).view(1, 2, 2, 2))
     [nn] fn AvgPool3d(
-        kernel_size: Ints, stride: Option<Ints> = None, padding: Ints = 0, ceil_mode: bool = false,
-        count_include_pad: bool = true, divisor_override: Option<i64> = None,
-    ) => AvgPool3d::with_options(kernel_size, AvgPoolOptions {
+        kernel_size: Spelled<Ints>, stride: Spelled<Option<Ints>> = None, padding: Spelled<Ints> = 0,
+        ceil_mode: bool = false, count_include_pad: bool = true, divisor_override: Option<i64> = None,
+    ) => as_spelled!(kernel_size, stride, padding => AvgPool3d::with_options(kernel_size, AvgPoolOptions {
         stride: stride.unwrap_or_default(), padding, ceil_mode, count_include_pad, divisor_override,
-    });
+    }));
 }

@@ -4,6 +4,7 @@ use super::settings::{as_given, shown_tuples};
 use crate::base::{Ints, Result};
 use crate::nn::Module;
 use crate::nn::layers::builtin::{Builtin, layer, script_layer, shown};
+use crate::nn::layers::spelled::{Spelled, as_spelled};
 use crate::ops::image::interpolate::Factors;
 use crate::ops::image::shuffle::channel_shuffle;
 use crate::ops::{FoldOptions, InterpolateOptions, fold, interpolate, pixel_shuffle, pixel_unshuffle, unfold};
@@ -115,13 +116,13 @@ family! {
     /// Resizes the dimensions after the first two, as `F.interpolate` does.
     /// >>> nn.Upsample(scale_factor=2)(torch.arange(2.0).view(1, 1, 1, 2))
     [nn] fn Upsample(
-        size: Option<Ints> = None, scale_factor: Option<Factors> = None, mode: String = "nearest",
+        size: Spelled<Option<Ints>> = None, scale_factor: Option<Factors> = None, mode: String = "nearest",
         align_corners: Option<bool> = None, recompute_scale_factor: Option<bool> = None,
-    ) => {
+    ) => as_spelled!(size => {
         let options = InterpolateOptions { mode: mode.parse()?, align_corners, ..Default::default() };
         let options = options.size(size.unwrap_or_default()).recompute_scale_factor(recompute_scale_factor == Some(true));
         Upsample::new(options.scale_factor(scale_factor.map_or(Vec::new(), |factors| factors.0)))
-    };
+    });
     /// Trades channels for resolution, as `F.pixel_shuffle` does.
     /// >>> nn.PixelShuffle(2)(torch.arange(8).view(4, 1, 2))
     [nn] fn PixelShuffle(upscale_factor: usize) => PixelShuffle::new(upscale_factor);
@@ -130,12 +131,19 @@ family! {
     [nn] fn PixelUnshuffle(downscale_factor: usize) => PixelUnshuffle::new(downscale_factor);
     /// Cuts images into patches, as `F.unfold` does.
     /// >>> nn.Unfold(2)(torch.arange(6.0).view(1, 1, 2, 3))
-    [nn] fn Unfold(kernel_size: Ints, dilation: Ints = 1, padding: Ints = 0, stride: Ints = 1)
-        => Unfold::new(kernel_size, FoldOptions { dilation, padding, stride });
+    [nn] fn Unfold(
+        kernel_size: Spelled<Ints>, dilation: Spelled<Ints> = 1, padding: Spelled<Ints> = 0, stride: Spelled<Ints> = 1,
+    ) => as_spelled!(kernel_size, dilation, padding, stride => {
+        Unfold::new(kernel_size, FoldOptions { dilation, padding, stride })
+    });
     /// Adds patches into images, as `F.fold` does.
     /// >>> nn.Fold((2, 3), 2)(torch.ones(1, 4, 2))
-    [nn] fn Fold(output_size: Ints, kernel_size: Ints, dilation: Ints = 1, padding: Ints = 0, stride: Ints = 1)
-        => Fold::new(output_size, kernel_size, FoldOptions { dilation, padding, stride });
+    [nn] fn Fold(
+        output_size: Spelled<Ints>, kernel_size: Spelled<Ints>, dilation: Spelled<Ints> = 1, padding: Spelled<Ints> = 0,
+        stride: Spelled<Ints> = 1,
+    ) => as_spelled!(output_size, kernel_size, dilation, padding, stride => {
+        Fold::new(output_size, kernel_size, FoldOptions { dilation, padding, stride })
+    });
     /// `F.channel_shuffle` as a module.
     /// >>> nn.ChannelShuffle(2)(torch.arange(4).view(1, 4, 1))
     [nn] fn ChannelShuffle(groups: usize) => script_layer!(

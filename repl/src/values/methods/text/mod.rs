@@ -35,7 +35,7 @@ const NOT_REPLACEABLE: &[&str] = &[
     "chars",
 ];
 
-pub(crate) fn is_replaceable(name: &str) -> bool {
+pub(super) fn is_replaceable(name: &str) -> bool {
     !NOT_REPLACEABLE.contains(&name) && NAMES.contains(&name)
 }
 
