@@ -181,15 +181,18 @@ impl Machine<'_> {
     fn call_on_place(&mut self, place: &mut Place, name: &str, args: &mut Args, at: usize) -> Result {
         place.open()?;
         let Some(receiver) = values::handle(place.value()?) else { return self.plain_method(place, name, args, at) };
-        if let Some(method) = values::row_method(receiver, name) {
+        let row = values::row_method(receiver, name);
+        if row.as_ref().is_none_or(|row| row.is_added)
+            && let Some(own) = self.replacement(place.value()?, name, args)
+        {
+            return own.call_on(Some(&mut place.value()?.clone()), args.take());
+        }
+        if let Some(method) = row {
             let is_numpys = numpy::is_array(place.value()?);
             if is_numpys {
                 self.warn_of_numpy(name, args, at)?;
             }
             return method.call(args.take()).map(|result| numpy::follow(result, is_numpys || name == "numpy"));
-        }
-        if let Some(own) = self.replacement(place.value()?, name, args) {
-            return own.call_on(Some(&mut place.value()?.clone()), args.take());
         }
         match values::call_method(receiver, name, args)? {
             Some(result) => Ok(result),

@@ -5,9 +5,10 @@ use std::sync::OnceLock;
 
 use mindtorch::internal::{Copier, Family, Kind, Overloads, Table};
 use mindtorch::{Arguments, Tensor, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::first_methods::FIRST_METHODS;
 use super::foreign::{deep_copy, from_value, to_argument, to_value};
 use super::storage::kept;
 use super::{Args, Dynamic, Handle, Result, numpy};
@@ -39,8 +40,10 @@ type Rows = [Option<&'static Overloads>; 3];
 struct Library {
     /// By owner and name. Every method call looks here, so the hash is a quick one.
     owners: FxHashMap<&'static str, FxHashMap<&'static str, Rows>>,
-    /// The methods of a tensor once more, which spares the commonest calls one look-up.
-    tensor_methods: FxHashMap<&'static str, &'static Overloads>,
+    /// The methods of a tensor once more, which spares the commonest calls one look-up, and whether each is `added`.
+    tensor_methods: FxHashMap<&'static str, (&'static Overloads, bool)>,
+    /// The methods that the types of the first release have gained since, by type and name.
+    added: FxHashSet<(&'static str, &'static str)>,
     /// Each namespace as its parent's path, its own name and its whole path.
     namespaces: Vec<(&'static str, &'static str, &'static str)>,
 }
@@ -59,9 +62,20 @@ impl Library {
         let paths: BTreeSet<_> =
             owners.keys().copied().chain(TYPES.iter().map(|known| known.0)).flat_map(ancestors).collect();
         let split = |path: &'static str| path.rsplit_once('.').map(|(parent, name)| (parent, name, path));
-        let method = |(name, rows): (&&'static str, &Rows)| Some((*name, rows[Kind::Function as usize]?));
+        let mut added = FxHashSet::default();
+        for &(owner, first) in FIRST_METHODS {
+            let first: FxHashSet<_> = first.split(' ').collect();
+            for (&name, rows) in owners.get(owner).into_iter().flatten() {
+                if rows[Kind::Function as usize].is_some() && !name.starts_with("__") && !first.contains(name) {
+                    added.insert((owner, name));
+                }
+            }
+        }
+        let method = |(&name, rows): (&&'static str, &Rows)| {
+            Some((name, (rows[Kind::Function as usize]?, added.contains(&("Tensor", name)))))
+        };
         let tensor_methods = owners.get("Tensor").into_iter().flatten().filter_map(method).collect();
-        Self { owners, tensor_methods, namespaces: paths.into_iter().filter_map(split).collect() }
+        Self { owners, tensor_methods, added, namespaces: paths.into_iter().filter_map(split).collect() }
     }
 }
 
@@ -77,6 +91,12 @@ pub fn extend_library(families: &[&'static Family]) -> bool {
 #[inline]
 pub(crate) fn lookup(owner: &str, name: &str, kind: Kind) -> Option<&'static Overloads> {
     library().owners.get(owner)?.get(name)?[kind as usize]
+}
+
+/// Whether the type has gained this method since the first release.
+pub(super) fn is_added_method(owner: &str, name: &str) -> bool {
+    let added: &FxHashSet<(&str, &str)> = &library().added;
+    added.contains(&(owner, name))
 }
 
 pub(crate) fn root_namespaces() -> impl Iterator<Item = &'static str> {
@@ -174,23 +194,31 @@ fn with_arguments(
 }
 
 /// A row with the receiver that it is to be called on, if it is a method.
-pub(crate) struct RowMethod(&'static Overloads, Option<Tensor>);
+pub(crate) struct RowMethod {
+    rows: &'static Overloads,
+    receiver: Option<Tensor>,
+    /// Whether it is a method that the first release lacked.
+    pub is_added: bool,
+}
 
 impl RowMethod {
     #[inline]
     pub fn call(self, args: Args) -> Result {
-        call(self.0, self.1.map(Value::Tensor), args)
+        call(self.rows, self.receiver.map(Value::Tensor), args)
     }
 }
 
-/// Finds a method of a tensor or a function of a namespace, which nothing in a script can override.
+/// Finds a method of a tensor or a function of a namespace.
 #[inline]
 pub(crate) fn row_method(receiver: &Handle, name: &str) -> Option<RowMethod> {
     match receiver {
         Handle::Library(Value::Tensor(tensor)) => {
-            Some(RowMethod(library().tensor_methods.get(name)?, Some(tensor.clone())))
+            let &(rows, is_added) = library().tensor_methods.get(name)?;
+            Some(RowMethod { rows, receiver: Some(tensor.clone()), is_added })
         }
-        Handle::Namespace(path) => Some(RowMethod(lookup(path, name, Kind::Function)?, None)),
+        Handle::Namespace(path) => {
+            Some(RowMethod { rows: lookup(path, name, Kind::Function)?, receiver: None, is_added: false })
+        }
         _ => None,
     }
 }

@@ -14,6 +14,7 @@ mod deletion;
 pub(crate) mod dict;
 mod dict_loops;
 mod extension;
+mod first_methods;
 mod foreign;
 mod handle;
 mod items;

@@ -84,6 +84,8 @@ fn a_function_that_uses_this_wins_over_a_method_that_the_first_release_lacked() 
         ("dict(a=1)", &["popitem", "fromkeys"]),
         ("blob(1)", &["hex", "decode", "to_json"]),
         ("[1]", &["hex", "to_json"]),
+        ("torch.ones(2)", &["quantile", "nansum"]),
+        ("nn.ReLU()", &["register_full_backward_hook"]),
         ("7", &["hex", "to_json"]),
         ("'text'", &["title", "encode", "to_json"]),
         ("{ let caught; try { assert(false); } catch (problem) { caught = problem; } caught }", &["title"]),
@@ -96,6 +98,8 @@ fn a_function_that_uses_this_wins_over_a_method_that_the_first_release_lacked() 
         ("fn popitem() { this.a = 2; } let m = #{a: 1}; m.popitem(); m", "{'a': 2}"),
         ("fn popitem() { this } let m = #{popitem: || 'stored'}; m.popitem()", "'stored'"),
         ("fn hex(x) { 'own' } blob(1).hex()", "'00'"),
+        ("fn relu() { this.relu() + 1 } torch.ones(1).relu()", "tensor([1.])"),
+        ("fn eval() { this; 'own' } nn.ReLU().eval()", "ReLU()"),
         ("fn keys() { this.keys().len() } dict(a=1).keys()", "['a']"),
         ("fn pop() { this.pop() + 1 } let a = [1]; a.pop()", "1"),
     ]);

@@ -20,7 +20,7 @@ pub(crate) use taken::dict_signature;
 use super::compare::contains;
 use super::convert::sequence_items;
 use super::{Args, Callable, Dynamic, Handle, Map, Result, as_text, handle, is_callable, length, repr, rhai_type_name};
-use super::{Form, Part, RowWith};
+use super::{Form, Part, RowWith, class, library};
 use held::Unchangeable;
 
 /// The signature of every method of text, blobs, lists and dicts.
@@ -89,6 +89,11 @@ pub(crate) fn is_replaceable_method(receiver: &Dynamic, name: &str) -> bool {
         }
         (Dynamic::Text(_) | Dynamic::Char(_), _) | (_, Some(Handle::Problem(_))) => text::is_replaceable(name),
         (Dynamic::Opaque(_), _) => blob::NAMES.contains(&name),
+        (_, Some(owner @ Handle::Library(value))) => {
+            library::is_added_method(value.type_name(), name)
+                && class::stored(owner, name).is_none()
+                && class::find_method(owner, name).is_none()
+        }
         _ => false,
     }
 }
