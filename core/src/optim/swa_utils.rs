@@ -106,7 +106,7 @@ pub fn update_parameters(averaged: &Module, model: &Module) -> Result<()> {
 
 fn decayed(ours: &Tensor, theirs: &Tensor, decay: f64) -> Result<Tensor> {
     if ours.dtype().is_floating_point() {
-        ours.lerp(theirs, 1.0 - decay)
+        ours.lerp(&theirs.to_dtype(ours.dtype())?, 1.0 - decay)
     } else {
         ours.mul(decay)?.add(theirs.mul(1.0 - decay)?)
     }

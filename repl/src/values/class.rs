@@ -78,6 +78,12 @@ impl Class {
             if UNHEEDED.contains(&name) || particular.contains(&name) {
                 fail!("Python would call `{name}` of {}, but mindtorch never does, so leave it out", self.name);
             }
+            if name == "step" && matches!(self.root(), Base::Extended(base) if extension::steps_by_itself(base)) {
+                fail!(
+                    "the base of {} takes its first step without this `step`; derive from LRScheduler instead",
+                    self.name
+                );
+            }
             if inherits_forward && PARTS_OF_FORWARD.contains(&name) {
                 fail!("the library's layers never call `{name}`, so define `forward` in {} too", self.name);
             }

@@ -25,11 +25,21 @@ pub(super) fn type_made_by(constructor: &Overloads) -> Option<&'static str> {
 
 /// The methods that PyTorch's class would call by itself, and the library's does not.
 pub(super) fn unheeded(constructor: &Overloads) -> &'static [&'static str] {
-    match type_made_by(constructor) {
-        Some("Optimizer") => &["add_param_group", "__setstate__"],
-        _ if library::row_name(constructor) == "LRScheduler" => &[],
-        _ => &["get_lr", "_get_closed_form_lr", "scale_fn"],
+    match (type_made_by(constructor), library::row_name(constructor)) {
+        (_, "Optimizer") => &["add_param_group", "__setstate__"],
+        (_, "LBFGS") => &["add_param_group", "__setstate__", "_gather_flat_grad", "_add_grad", "_directional_evaluate"],
+        (Some("Optimizer"), _) => &["add_param_group", "__setstate__", "_init_group"],
+        (_, "LRScheduler") => &["_initial_step", "_update_lr"],
+        (_, "ReduceLROnPlateau") => &["_reduce_lr", "_is_better", "is_better", "_init_is_better", "_reset"],
+        (_, "OneCycleLR") => &["get_lr", "_anneal_func", "_annealing_cos", "_annealing_linear"],
+        _ => &["get_lr", "_get_closed_form_lr", "scale_fn", "_initial_step", "_update_lr"],
     }
+}
+
+/// Whether the constructor takes a first step, for which PyTorch's would call the class's own `step`.
+pub(super) fn steps_by_itself(constructor: &Overloads) -> bool {
+    type_made_by(constructor) == Some("LRScheduler")
+        && !matches!(library::row_name(constructor), "LRScheduler" | "ReduceLROnPlateau" | "SequentialLR")
 }
 
 pub(super) fn base(owner: &Handle) -> Option<Value> {
@@ -47,7 +57,10 @@ pub(super) fn initialize(owner: &Handle, instance: &Instance, constructor: &Over
     let base = library::call(constructor, None, args)?;
     let earlier = instance.take_attributes();
     instance.set_attribute(BASE, base);
-    for (name, value) in earlier.into_iter().filter(|(name, _)| &**name != BASE) {
+    // As in Python, what the base's constructor sets replaces what was assigned before it ran.
+    let is_replaced =
+        |name: &str| name == BASE || row(owner, name, Kind::Getter).is_some() || stored(owner, name).is_some();
+    for (name, value) in earlier.into_iter().filter(|(name, _)| !is_replaced(name)) {
         set_attribute(owner, instance, &name, value)?;
     }
     if library::row_name(constructor) == "LRScheduler" {

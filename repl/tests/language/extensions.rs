@@ -122,6 +122,49 @@ fn a_scripts_schedule_steps_resumes_and_joins_a_sequence() {
 }
 
 #[test]
+fn a_schedules_first_step_is_pytorchs() {
+    prints(&[
+        (
+            &format!(
+                "{WARM} class Early(lr.LambdaLR) {{
+                     fn __init__(self, o) {{ self.last_epoch = -1; super().__init__(o, |epoch| 0.5 ** epoch); }}
+                 }}
+                 let s = Early(o); s.step(); (s.last_epoch, s.get_last_lr())"
+            ),
+            "(1, [0.5])",
+        ),
+        (
+            &format!(
+                "{WARM} class Halved(Warm) {{ fn step(self) {{ super().step(); self.optimizer.param_groups[0].lr /= 2; }} }}
+                 lr.SequentialLR(o, [Halved(o, 2), Warm(o, 4)], [2]); o.param_groups[0].lr"
+            ),
+            "0.25",
+        ),
+    ]);
+    refuses(&[
+        (&format!("{WARM} class A(lr.StepLR) {{ fn step(self) {{}} }}"), "derive from LRScheduler"),
+        (&format!("{WARM} class A(lr.ReduceLROnPlateau) {{ fn _reduce_lr(self, epoch) {{}} }}"), "never does"),
+    ]);
+}
+
+#[test]
+fn a_scripts_sampler_runs_once_an_epoch() {
+    prints(&[(
+        "class Counting { fn __init__(self) { self.n = 0; } fn __iter__(self) { self.n += 1; [self.n] } }
+         list(torch.utils.data.DataLoader([5, 6, 7], sampler=Counting()).sampler)",
+        "[1]",
+    )]);
+}
+
+#[test]
+fn a_moving_average_may_be_wider_than_its_model() {
+    prints(&[(
+        "torch.optim.swa_utils.get_ema_avg_fn(0.75)(torch.ones(1), torch.zeros(1).half(), 1)",
+        "tensor([0.7500])",
+    )]);
+}
+
+#[test]
 fn a_loader_takes_streams_and_chosen_batches() {
     let setup = "const data = torch.utils.data;
         class Three(data.IterableDataset) { fn __iter__(self) { [1, 2, 3] } }

@@ -281,9 +281,9 @@ family! {
     [Sampler] fn __len__(sampler: Arc<dyn Sampler>) => sampler.len();
     /// One epoch's indices.
     /// >>> for index in torch.utils.data.RandomSampler(torch.ones(3)) { print(index); }
-    [Sampler] fn __iter__(sampler: Arc<dyn Sampler>) => match sampler.batches()? {
-        Some(batches) => Value::from(batches),
-        None => sampler.indices()?.collect::<Result<Vec<_>>>()?.into(),
+    [Sampler] fn __iter__(sampler: Arc<Classed<dyn Sampler>>) => match sampler.0 {
+        "BatchSampler" => Value::from(sampler.1.batches()?),
+        _ => sampler.1.indices()?.collect::<Result<Vec<_>>>()?.into(),
     };
     /// Tells a DistributedSampler which epoch comes next, so that each has its own order.
     /// >>> torch.utils.data.SequentialSampler(torch.ones(3)).set_epoch(1)

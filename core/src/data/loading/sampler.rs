@@ -63,6 +63,10 @@ impl Sampler for BatchSampler {
         Ok(Some(kept.map(<[_]>::to_vec).collect()))
     }
 
+    fn set_epoch(&self, epoch: u64) {
+        self.sampler.set_epoch(epoch);
+    }
+
     fn trace(&self, tracer: &mut Tracer) {
         trace_sampler(&self.sampler, tracer);
     }

@@ -237,11 +237,16 @@ impl LRScheduler {
 
     /// Starts from the initial rates, whatever came before. A script's class decides that for itself.
     fn take_over(&self, is_first: bool) -> Result<()> {
-        if !is_first && matches!(self.0.rule, Rule::Scripted) {
+        let is_scripted = matches!(self.0.rule, Rule::Scripted);
+        if is_scripted && !is_first {
             return self.enter_at(0, Some(0.0), true);
         }
         for group in groups(&self.0.optimizer) {
             group.set("lr", group.get::<f64>("initial_lr")?);
+        }
+        if is_scripted {
+            self.0.state.set("_step_count", 0);
+            return self.step();
         }
         self.enter(0, true)
     }
