@@ -36,9 +36,9 @@ MAX_ERROR_CASES = 6
 OPERATORS = {"__radd__": "+", "__rsub__": "-", "__rmul__": "*", "__rdiv__": "/", "__rpow__": "**"}
 PROPERTIES = {"T", "mT"}
 METHODS_ONLY = {"float", "half", "long", "double", "bool", "bfloat16", "int", "byte", "unfold"}
-FACTORIES = {"zeros", "ones", "full", "arange", "eye", "linspace"}
+FACTORIES = {"zeros", "ones", "full", "arange", "eye", "linspace", "logspace", "tril_indices", "triu_indices"}
 # Which of several equal elements these pick is unspecified, so only tie-free dtypes are recorded.
-TIE_SENSITIVE = {"topk", "median", "sort", "argsort"}
+TIE_SENSITIVE = {"topk", "median", "sort", "argsort", "kthvalue", "nanmedian"}
 TORCH_ERRORS = (RuntimeError, ValueError, IndexError, TypeError, AssertionError)
 IGNORED_KEYWORDS = {"device", "layout", "requires_grad"}
 UNCOVERED_KEYWORDS = {"out", "memory_format", "sparse", "sparse_grad", "max_norm", "scale_grad_by_freq"}
@@ -180,7 +180,7 @@ def is_quirk(case: Case, dtype: str) -> bool:
         return len(set(inputs[1]["data"])) < len(inputs[1]["data"])
     if op in ("nn.functional.silu", "nn.functional.mish"):
         return -math.inf in inputs[0]["data"]
-    if op in ("nn.functional.interpolate", "linspace"):
+    if op in ("nn.functional.interpolate", "linspace", "logspace"):
         return "float" not in dtype
     return dtype == "uint8" and op in ("full", "full_like", "new_full", "index_add") and "-" in case["expr"]
 

@@ -178,7 +178,7 @@ def check_programs(tier: str, options: argparse.Namespace) -> Iterator[Outcome]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tiers", nargs="+", help="core, wide")
+    parser.add_argument("tiers", nargs="+", help="the tiers of ops.txt")
     parser.add_argument("--repl", default="target/release/mindtorch-repl", help="command that runs a script file")
     parser.add_argument("--device", default="cpu", help="cpu, meta, npu or npu:N")
     parser.add_argument("--strided", action="store_true", help="make every input a non-contiguous view")
