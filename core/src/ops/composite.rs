@@ -24,6 +24,11 @@ pub(crate) fn promoted(left: &Operand<'_>, right: &Operand<'_>) -> Result<[Tenso
     Ok([left.to_tensor(dtype, device)?, right.to_tensor(dtype, device)?])
 }
 
+/// For a function that autocast runs in float32 on the CPU alone.
+pub(crate) fn autocast_float32_on_cpu(input: &Tensor) -> Result<Tensor> {
+    if input.device().device_type() == DeviceType::Cpu { input.autocast_float32() } else { Ok(input.clone()) }
+}
+
 /// Whether a tensor can be read, as one on meta cannot.
 pub(crate) fn has_values(tensor: &Tensor) -> bool {
     tensor.device().device_type() != DeviceType::Meta

@@ -2,6 +2,7 @@
 
 use super::conv_functions::ConvOptions;
 use crate::base::{DType, Ints, Result, ensure, named};
+use crate::ops::composite::autocast_float32_on_cpu;
 use crate::ops::operand::require_float;
 use crate::signature::family;
 use crate::tensor::Tensor;
@@ -33,6 +34,7 @@ pub(crate) fn max_unpool(
             ensure!(near, Argument, "an output size of {wanted} is not positive and less than {stride} from {usual}");
             result[first + axis] = usize::try_from(wanted).unwrap_or(usize::MAX);
         }
+        let input = &autocast_float32_on_cpu(input)?;
         let flat = |tensor: &Tensor| tensor.flatten(first as i64, -1);
         flat(&input.new_zeros(&result)?)?.scatter(-1, &flat(indices)?, flat(input)?)?.reshape(result)
     })

@@ -6,6 +6,7 @@ use super::pool_functions::{
 };
 use super::volume::{batched, split, unbatched};
 use crate::base::{DType, Ints, Result, ensure, named};
+use crate::ops::composite::autocast_float32_on_cpu;
 use crate::signature::family;
 use crate::tensor::Tensor;
 
@@ -19,7 +20,7 @@ fn stages(name: &str, values: &[i64], neutral: i64) -> Result<[Ints; 2]> {
 
 /// `pool` gets the number of the stage.
 fn means(input: &Tensor, pool: &dyn Fn(usize, &Tensor) -> Result<Tensor>) -> Result<Tensor> {
-    let (volumes, [_, channels, depth, ..]) = batched(input)?;
+    let (volumes, [_, channels, depth, ..]) = batched(&autocast_float32_on_cpu(input)?)?;
     let pooled = volumes.in_wide_dtype(|volumes| {
         let planes = pool(0, &volumes.flatten(1, 2)?)?;
         pool(1, &planes.flatten(2, 3)?.unflatten(1, [channels, depth])?)?.unflatten(3, &planes.shape()[2..])
@@ -28,7 +29,7 @@ fn means(input: &Tensor, pool: &dyn Fn(usize, &Tensor) -> Result<Tensor>) -> Res
 }
 
 fn maxima(input: &Tensor, pool: &dyn Fn(usize, &Tensor) -> Indexed) -> Indexed {
-    let (volumes, [_, channels, depth, height, width]) = batched(input)?;
+    let (volumes, [_, channels, depth, height, width]) = batched(&autocast_float32_on_cpu(input)?)?;
     let (planes, in_plane) = pool(0, &volumes.flatten(1, 2)?)?;
     let stacked = |planes: &Tensor| planes.flatten(2, 3)?.unflatten(1, [channels, depth]);
     let (values, in_stack) = pool(1, &stacked(&planes)?)?;

@@ -24,10 +24,14 @@ impl ScatterReduce {
     fn of_product(&self, grad: &Tensor, [input, source, index]: &[Tensor; 3]) -> Result<[Tensor; 2]> {
         let (dim, is_zero) = (self.dim, source.eq(0)?);
         let (factors, zeros) = (choose(&is_zero, 1, source)?, is_zero.to_dtype(source.dtype())?);
-        let other_zeros = input.zeros_like()?.scatter_add_(dim, index, &zeros)?.gather(dim, index)?.sub(zeros)?;
+        let sum_of_others =
+            |terms: &Tensor| input.zeros_like()?.scatter_add_(dim, index, terms)?.gather(dim, index)?.sub(terms);
+        let other_zeros = sum_of_others(&zeros)?;
+        // A single zero stays a factor, for the second derivative by it.
+        let zero = choose(&other_zeros.eq(1)?, sum_of_others(&choose(&is_zero, source, 0)?)?, 0)?;
         let others = call(self, &[input, &factors, index])?.mul(grad)?.gather(dim, index)?.div(factors)?;
         let of_input = call(self, &[&input.ones_like()?, source, index])?.mul(grad)?;
-        Ok([of_input, choose(&other_zeros.eq(0)?, others, 0)?])
+        Ok([of_input, choose(&other_zeros.eq(0)?, &others, others.mul(zero)?)?])
     }
 
     /// Ties share the gradient. As in PyTorch, the input's element takes a share even if it is left out.

@@ -1,12 +1,15 @@
 //! Products that are a few steps of the basic ones.
 
+use smallvec::smallvec;
+
 use super::products::tensordot;
-use crate::base::{Result, Scalar, bail, ensure, named};
-use crate::ops::broadcast_tensors;
+use crate::base::{DeviceType, Result, Scalar, bail, ensure, named};
+use crate::dispatch::{Derivative, Inferred, Needs, Op, Output, Saves, Tensors, autocast, call, decomposed};
 use crate::ops::operand::Domain;
 use crate::ops::pointwise::binary::scaled;
+use crate::ops::{broadcast_tensors, cat};
 use crate::signature::family;
-use crate::tensor::Tensor;
+use crate::tensor::{Backward, Grads, Tensor, TensorData};
 
 fn require_ranks(operands: [&Tensor; 2], ranks: [usize; 2], wanted: &str) -> Result<()> {
     let [left, right] = operands.map(Tensor::shape);
@@ -16,6 +19,8 @@ fn require_ranks(operands: [&Tensor; 2], ranks: [usize; 2], wanted: &str) -> Res
 
 fn addmv(input: &Tensor, matrix: &Tensor, vector: &Tensor, beta: Scalar, alpha: Scalar) -> Result<Tensor> {
     require_ranks([matrix, vector], [2, 1], "a matrix and a vector")?;
+    // Autocast lowers it only on a card.
+    let _exact = (matrix.device().device_type() == DeviceType::Cpu).then(autocast::suspend);
     input.unsqueeze(-1)?.addmm(matrix, &vector.unsqueeze(1)?, beta, alpha)?.squeeze_dim(1)
 }
 
@@ -70,6 +75,61 @@ fn kron(left: &Tensor, right: &Tensor) -> Result<Tensor> {
     left.reshape(outer)?.mul(right.reshape(inner)?)?.reshape(shape)
 }
 
+/// For each row of the matrices input 0 and input 1, their products through each matrix of input 2.
+#[derive(Clone)]
+pub struct Bilinear;
+
+impl Bilinear {
+    /// Blocks of rows whose temporary, `[rows, outputs, second]`, is no larger than a fixed size or than the weight.
+    fn blocks(rows: &Tensor, [outputs, first, second]: [usize; 3]) -> Result<Vec<Tensor>> {
+        const BLOCK_ELEMENTS: usize = 1 << 20;
+        rows.split((BLOCK_ELEMENTS / outputs.saturating_mul(second).max(1)).max(first).max(1), 0)
+    }
+
+    fn weight_grad(grad: &Tensor, left: &Tensor, right: &Tensor) -> Result<Tensor> {
+        let (sizes, wide) = ([grad.size(1)?, left.size(1)?, right.size(1)?], grad.dtype().widened());
+        let (lefts, rights) = (Self::blocks(left, sizes)?, Self::blocks(right, sizes)?);
+        let mut sum = grad.new_zeros(())?.to_dtype(wide)?;
+        for ((grad, left), right) in Self::blocks(grad, sizes)?.iter().zip(lefts).zip(rights) {
+            let pairs = grad.unsqueeze(2)?.mul(right.unsqueeze(1)?)?.flatten(1, 2)?;
+            sum = sum.add(left.t()?.mm(&pairs)?.to_dtype(wide)?)?;
+        }
+        sum.reshape([sizes[1], sizes[0], sizes[2]])?.transpose(0, 1)
+    }
+}
+
+impl Op for Bilinear {
+    fn infer(&self, inputs: &[TensorData]) -> Result<Inferred> {
+        let dtype = Domain::Numbers.resolve(inputs[0].dtype)?;
+        let same = inputs.iter().all(|input| input.dtype == dtype);
+        ensure!(same, DType, "the inputs and the weight must have one dtype; convert with to()");
+        Ok(Output::new([inputs[0].shape()[0], inputs[2].shape()[0]], dtype).into())
+    }
+
+    fn derivative(&self, _: Needs<'_>) -> Derivative {
+        Derivative::Formula(Saves::INPUTS)
+    }
+
+    fn backward(&self, step: &Backward<'_>) -> Result<Grads> {
+        let (grad, left, right, weight) = (step.grad()?, step.input(0)?, step.input(1)?, step.input(2)?);
+        Ok(smallvec![
+            step.if_needed(0, || call(self, &[grad, &right, &weight.transpose(0, 1)?]))?,
+            step.if_needed(1, || call(self, &[&left, grad, &weight.transpose(0, 2)?]))?,
+            step.if_needed(2, || Self::weight_grad(grad, &left, &right))?,
+        ])
+    }
+
+    fn decompose(&self, inputs: &[&Tensor]) -> Result<Option<Tensors>> {
+        let (shape, flat) = (inputs[2].shape(), inputs[2].transpose(0, 1)?.flatten(1, 2)?);
+        let (sizes, mut results) = ([shape[0], shape[1], shape[2]], Vec::new());
+        for (left, right) in Self::blocks(inputs[0], sizes)?.iter().zip(Self::blocks(inputs[1], sizes)?) {
+            let partial = left.mm(&flat)?.reshape([left.size(0)?, sizes[0], sizes[2]])?;
+            results.push(partial.bmm(&right.unsqueeze(2)?)?.squeeze_dim(2)?);
+        }
+        decomposed(cat(&results, 0)?)
+    }
+}
+
 pub(crate) fn bilinear(left: &Tensor, right: &Tensor, weight: &Tensor, bias: Option<Tensor>) -> Result<Tensor> {
     named("bilinear", || {
         let (own, other, sizes) = (left.shape(), right.shape(), weight.shape());
@@ -79,16 +139,20 @@ pub(crate) fn bilinear(left: &Tensor, right: &Tensor, weight: &Tensor, bias: Opt
         let fits = width == first && other.split_last() == Some((&second, batch));
         ensure!(fits, Shape, "inputs of shapes {own} and {other} do not fit a weight of shape {sizes}");
         let rows = batch.iter().product();
-        let partial = left.reshape([rows, first])?.mm(&weight.transpose(0, 1)?.flatten(1, 2)?)?;
-        let result = partial.reshape([rows, outputs, second])?.bmm(&right.reshape([rows, second, 1])?)?;
+        let is_mixed = [left, right].into_iter().chain(&bias).any(|operand| operand.dtype() != weight.dtype());
+        let widest = |operand: &Tensor| if is_mixed { operand.autocast_float32() } else { Ok(operand.clone()) };
+        let (left, right) = (widest(left)?.reshape([rows, first])?, widest(right)?.reshape([rows, second])?);
+        let result = call(&Bilinear, &[&left, &right, &widest(weight)?])?;
         let result = result.reshape([batch, &[outputs]].concat())?;
         let Some(bias) = bias else { return Ok(result) };
         ensure!(bias.shape() == [outputs], Shape, "the bias must be of shape [{outputs}], not {}", bias.shape());
-        result.add(bias.autocast_lower()?)
+        result.add(widest(&bias)?)
     })
 }
 
 family! {
+    ops: [Bilinear = "bilinear"];
+
     /// `beta * input + alpha * (mat @ vec)`.
     /// >>> torch.addmv(torch.ones(2), torch.ones(2, 3), torch.ones(3))
     [torch, Tensor] fn addmv(input: Tensor, mat: Tensor, vec: Tensor; beta: Scalar = 1, alpha: Scalar = 1)

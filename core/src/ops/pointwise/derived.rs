@@ -38,17 +38,26 @@ fn heaviside(x: &Tensor, values: &Tensor) -> Result<Tensor> {
     choose(&x.eq(0)?, values, x.gt(0)?.to_dtype(dtype)?)
 }
 
-/// In two factors, because the power alone may be out of range where the product is not.
+/// In three factors, because the power alone may be out of range where the product is not.
 fn ldexp(x: &Tensor, exponent: &Tensor) -> Result<Tensor> {
     in_float([x, exponent], |[x, exponent]| {
-        let half = exponent.detach().clamp(-2000, 2000)?.div(2)?.trunc()?;
-        x.mul(half.exp2()?)? * exponent.sub(half)?.exp2()
+        // Beyond this, no number stays in range.
+        let limit = if x.dtype() == DType::Float64 { 3000 } else { 360 };
+        let bounded = exponent.clamp(-limit, limit)?;
+        let third = bounded.detach().div(3)?.trunc()?;
+        let (factor, rest) = (third.exp2()?, choose(&exponent.isinf()?, exponent, bounded)?.sub(third.mul(2)?)?);
+        x.mul(&factor)?.mul(&factor)? * rest.exp2()
     })
 }
 
+/// The larger operand is taken out first, because a change of base would round away a small difference.
 fn logaddexp2(a: &Tensor, b: &Tensor) -> Result<Tensor> {
     require_float(a.dtype().promote(b.dtype()))?;
-    in_float([a, b], |[a, b]| a.mul(LN_2)?.logaddexp(b.mul(LN_2)?)? / LN_2)
+    in_float([a, b], |[a, b]| {
+        let larger = a.detach().maximum(b.detach())?;
+        let shift = choose(&larger.isinf()?, 0, &larger)?;
+        a.sub(&shift)?.mul(LN_2)?.logaddexp(b.sub(&shift)?.mul(LN_2)?)?.div(LN_2)?.add(&shift)
+    })
 }
 
 fn float_power(base: &Operand<'_>, exponent: &Operand<'_>) -> Result<Tensor> {

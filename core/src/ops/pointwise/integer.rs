@@ -2,6 +2,7 @@
 
 use super::select::choose;
 use crate::base::{DType, Result, ensure, named};
+use crate::dispatch::overwrite_with;
 use crate::ops::composite::{holds_anywhere, promoted};
 use crate::ops::operand::Operand;
 use crate::signature::family;
@@ -53,10 +54,20 @@ family! {
     /// >>> torch.tensor([1, 3]).bitwise_left_shift(2)
     [torch, Tensor] fn bitwise_left_shift(input: Operand, other: Operand)
         => named("bitwise_left_shift", || in_int64(&input, &other, shift_left));
+    /// `bitwise_left_shift` in place.
+    /// >>> torch.tensor([4, 13]).bitwise_left_shift_(2)
+    [Tensor] fn bitwise_left_shift_(input: Tensor, other: Operand) => named("bitwise_left_shift", || {
+        overwrite_with(&[&input], |inputs| in_int64(&inputs[0].into(), &other, shift_left))
+    });
     /// Each element with its bits moved down by `other` places. The sign stays.
     /// >>> torch.tensor([-8, 13]).bitwise_right_shift(2)
     [torch, Tensor] fn bitwise_right_shift(input: Operand, other: Operand)
         => named("bitwise_right_shift", || in_int64(&input, &other, shift_right));
+    /// `bitwise_right_shift` in place.
+    /// >>> torch.tensor([4, 13]).bitwise_right_shift_(2)
+    [Tensor] fn bitwise_right_shift_(input: Tensor, other: Operand) => named("bitwise_right_shift", || {
+        overwrite_with(&[&input], |inputs| in_int64(&inputs[0].into(), &other, shift_right))
+    });
     /// The greatest common divisor of each pair of elements.
     /// >>> torch.tensor([12, 7]).gcd(torch.tensor([18, 0]))
     [torch, Tensor] fn gcd(input: Tensor, other: Tensor) => named("gcd", || in_int64(&input.into(), &other.into(), gcd));

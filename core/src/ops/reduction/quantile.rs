@@ -3,7 +3,7 @@
 use super::extreme::values_and_indices;
 use crate::base::{DType, Ints, Result, bail, ensure, named, wrap_dim};
 use crate::ops::choose;
-use crate::ops::composite::holds_anywhere;
+use crate::ops::composite::{autocast_float32_on_cpu, holds_anywhere};
 use crate::ops::operand::{Domain, Operand, require_float};
 use crate::signature::family;
 use crate::tensor::Tensor;
@@ -66,6 +66,7 @@ impl Quantile {
     }
 
     fn of(&self, input: &Tensor, q: &Operand<'_>) -> Result<Tensor> {
+        let input = &autocast_float32_on_cpu(input)?;
         require_float(input.dtype())?;
         ensure!(input.numel() > 0, Shape, "an empty tensor has no quantiles");
         let (dtype, mut shape) = (input.dtype(), input.shape().to_vec());
