@@ -17,6 +17,17 @@ pub(crate) fn in_float<const N: usize>(
     compute(&wide)?.to_dtype(dtype)
 }
 
+/// As `in_float`, but operands that are all integers stay so, and wrap around as they do in PyTorch's own composites.
+pub(crate) fn with_wide_floats<const N: usize>(
+    operands: [&Tensor; N],
+    compute: impl FnOnce(&[Tensor; N]) -> Result<Tensor>,
+) -> Result<Tensor> {
+    if operands.iter().any(|operand| operand.dtype().is_floating_point()) {
+        return in_float(operands, compute);
+    }
+    compute(&operands.map(Tensor::clone))
+}
+
 /// Both as tensors of their common dtype.
 pub(crate) fn promoted(left: &Operand<'_>, right: &Operand<'_>) -> Result<[Tensor; 2]> {
     let Some(model) = left.tensor().or(right.tensor()) else { bail!(Argument, "one operand must be a tensor") };

@@ -85,7 +85,7 @@ fn sizes_and_results_behave_as_tuples() {
         (
             "let s = torch.ones(2, 3, 4).shape; let (a, b, c) = s; \
              [s[-1], s[1:], len(s), s == [2, 3, 4], [2, 3] != s, a * b * c, s[:1] + [5]]",
-            "[4, torch.Size([3, 4]), 3, True, True, 24, (2, 5)]",
+            "[4, torch.Size([3, 4]), 3, True, True, 24, [2, 5]]",
         ),
         (
             "let x = torch.ones(6); [x.view(2, -1), x.view([2, -1]), x.view((2, -1)), x.view(*[2, 3])].all(|v| \

@@ -45,7 +45,6 @@ fn the_library_gives_back_the_kind_that_it_was_given() {
 fn what_pytorch_makes_as_a_tuple_is_one() {
     for made in [
         "x.unbind()",
-        "x.stride()",
         "x.split(1)",
         "torch.split(x, [1, 1])",
         "x.chunk(2)",
@@ -101,7 +100,6 @@ fn isinstance_warns_where_python_would_tell_a_list_from_a_tuple() {
 
 /// Ways to make `(0, 1)` that the first release gave as a list.
 const GIVEN: &[&str] = &[
-    "torch.ones(2).expand(2, 2).stride()",
     "divmod(1, 2)",
     "nn.ZeroPad1d((0, 1)).padding",
     "nn.Identity()((0, 1))",

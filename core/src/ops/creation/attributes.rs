@@ -187,7 +187,7 @@ family! {
     /// The step in storage along one dimension, or along all.
     /// >>> torch.ones(2, 3).t().stride()
     [Tensor] fn stride(input: Tensor, dim: Option<i64> = None)
-        => dim.map_or_else(|| Ok(Value::tuple(input.strides())), |dim| input.stride(dim).map(Value::from));
+        => dim.map_or_else(|| Ok(input.strides().into()), |dim| input.stride(dim).map(Value::from));
     /// Where in its storage the first element is.
     /// >>> torch.ones(5)[2:].storage_offset()
     [Tensor] fn storage_offset(input: Tensor) => input.storage_offset();

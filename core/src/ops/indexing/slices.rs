@@ -4,6 +4,7 @@ use super::index::{IndexGet, IndexPut, IndexWrite, as_positions};
 use super::subscript::single;
 use crate::base::{DType, Result, Scalar, ensure, named, wrap_dim};
 use crate::dispatch::call_in_place;
+use crate::ops::composite::has_values;
 use crate::ops::operand::Operand;
 use crate::ops::pointwise::binary::scaled;
 use crate::signature::family;
@@ -98,7 +99,13 @@ impl Tensor {
     pub fn masked_scatter_(&self, mask: &Self, source: &Self) -> Result<Self> {
         named("masked_scatter", || {
             require_mask(mask)?;
-            let positions = mask.expand(self.shape())?.nonzero_columns()?;
+            let mask = mask.expand(self.shape())?;
+            // On meta, any selection gives the same shapes.
+            let positions = if has_values(&mask) {
+                mask.nonzero_columns()?
+            } else {
+                vec![mask.new_zeros([0])?.long()?; self.dim().max(1)]
+            };
             let (needed, given) = (positions[0].numel(), source.numel());
             ensure!(needed <= given, Shape, "the mask selects {needed} elements, and the source has only {given}");
             let values = source.flatten(0, -1)?.narrow(0, 0, needed)?;

@@ -2,7 +2,7 @@
 
 use super::loss::{Reduction, legacy};
 use crate::base::{DType, Result, ensure, named};
-use crate::ops::composite::in_float;
+use crate::ops::composite::with_wide_floats;
 use crate::ops::operand::require_float;
 use crate::ops::{PairwiseDistanceOptions, choose, pairwise_distance};
 use crate::signature::family;
@@ -20,7 +20,7 @@ pub(super) fn loss<const N: usize>(
         for operand in &mut cast {
             *operand = operand.autocast_float32()?;
         }
-        in_float(cast.each_ref(), |operands| reduction.apply(&compute(operands)?))
+        with_wide_floats(cast.each_ref(), |operands| reduction.apply(&compute(operands)?))
     })
 }
 

@@ -1,7 +1,7 @@
 //! The trapezoid rule, and running sums of exponentials.
 
 use crate::base::{Result, ensure, named, wrap_dim};
-use crate::ops::composite::in_float;
+use crate::ops::composite::{in_float, with_wide_floats};
 use crate::ops::operand::{Domain, require_float};
 use crate::ops::{cat, choose, stack};
 use crate::signature::family;
@@ -28,7 +28,9 @@ fn trapezoid(y: &Tensor, x: Option<Tensor>, dx: Option<f64>, dim: i64, running: 
     }
     let given = x.size(from_end)?;
     ensure!(given == length, Shape, "x has {given} positions for {length} values");
-    in_float([y, &x], |[y, x]| total(y, cut(x, from_end, 1, None, 1)?.sub(cut(x, from_end, 0, Some(-1), 1)?)? / 2))
+    with_wide_floats([y, &x], |[y, x]| {
+        total(y, cut(x, from_end, 1, None, 1)?.sub(cut(x, from_end, 0, Some(-1), 1)?)? / 2)
+    })
 }
 
 /// `logaddexp`, without the NaN that two minus infinities would give its gradient.
