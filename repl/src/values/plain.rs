@@ -88,7 +88,7 @@ pub(crate) fn descend_mut<'v>(value: &'v mut Dynamic, way: &[Position], change: 
                 // A list or map in a tuple may change in Python too. Anything else is being replaced.
                 let is_within = items.get(*index).is_some_and(|item| item.is_array() || item.is_map());
                 let form = if is_within { items.form() } else { items.form().changed() };
-                items.to_mut_as(form).get_mut(*index).ok_or_else(gone)
+                items.edit_as(form).get_mut(*index).ok_or_else(gone)
             }
             (Dynamic::Map(map), Position::Name(name)) => map.to_mut().get_mut(name).ok_or_else(gone),
             _ => Err(gone()),

@@ -55,7 +55,7 @@ def work(trials: Sequence[Trial], results: Connection) -> None:
 
 
 def outcomes(trials: Sequence[Trial], afresh: bool) -> Iterator[Outcome]:
-    """Only child processes open a card, so that a crash or a fault costs one trial. `afresh` imports torch_npu again."""
+    """Only child processes open a card, so a crash or a fault costs one trial. `afresh` imports torch_npu again."""
     context, done = multiprocessing.get_context("spawn") if afresh else multiprocessing.get_context("fork"), 0
     while done < len(trials):
         results, sender = context.Pipe(duplex=False)

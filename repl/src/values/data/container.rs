@@ -197,12 +197,12 @@ impl<T: Elements> Container<T> {
     /// The elements, for a change that no other holder sees.
     #[inline]
     pub fn to_mut(&mut self) -> &mut T {
-        self.to_mut_as(self.form().changed())
+        self.edit_as(self.form().changed())
     }
 
     /// As `to_mut`, for a change that leaves it in this form.
     #[inline]
-    pub fn to_mut_as(&mut self, form: Form) -> &mut T {
+    pub fn edit_as(&mut self, form: Form) -> &mut T {
         let body = Arc::make_mut(&mut self.0);
         body.form = form;
         *body.summary.get_mut() = 0;
