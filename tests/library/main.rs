@@ -3,6 +3,7 @@
 mod arrangement;
 mod autograd;
 mod checkpoints;
+mod composites;
 mod convolution;
 mod datasets;
 mod distributed;

@@ -1,7 +1,7 @@
 //! Quantiles, and the reductions that leave NaN out.
 
 use super::extreme::values_and_indices;
-use crate::base::{DType, Ints, Result, bail, ensure, named, wrap_dim};
+use crate::base::{DType, DeviceType, Ints, Result, bail, ensure, named, wrap_dim};
 use crate::ops::choose;
 use crate::ops::composite::{autocast_float32_on_cpu, holds_anywhere};
 use crate::ops::operand::{Domain, Operand, require_float};
@@ -82,15 +82,16 @@ impl Quantile {
                 input.ravel()?
             }
         };
-        // float32 cannot tell higher ranks apart.
-        let length = lanes.size(-1)?;
-        let rank_dtype = if length > 1 << 24 { DType::Float64 } else { dtype.widened() };
+        // float32 rounds the fraction of a rank, and cannot tell ranks above 2^24 apart.
+        let (length, on_cpu) = (lanes.size(-1)?, input.device().device_type() == DeviceType::Cpu);
+        let rank_dtype = if on_cpu || length > 1 << 24 { DType::Float64 } else { dtype.widened() };
         let outside = match q.tensor() {
             Some(q) => holds_anywhere(&q.clamp(0, 1)?.ne(q)?)?,
             None => !q.number().is_some_and(|q| (0.0..=1.0).contains(&q.to_f64())),
         };
         ensure!(!outside, Argument, "q must be from 0 to 1");
-        let q = q.to_tensor(rank_dtype, input.device())?;
+        // As in PyTorch, a number is first rounded to the input's precision.
+        let q = q.to_tensor(dtype.widened(), input.device())?.to_dtype(rank_dtype)?;
         let ranks = match self.skips_nan {
             true => last_rank(&lanes, -1)?.to_dtype(rank_dtype)?.mul(&q)?,
             false => choose(&lanes.isnan()?.any_dim(-1, true)?, length - 1, q.mul(length - 1)?)?,
