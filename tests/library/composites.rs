@@ -16,3 +16,15 @@ fn quantile_ranks_keep_their_fraction() {
         assert(torch.arange(11.0).nanquantile(0.3, interpolation="higher").item() == 4.0, "higher");
     "#);
 }
+
+#[test]
+fn ties_share_the_gradient_of_fmax_and_fmin() {
+    run(r#"
+        let a = torch.tensor([2.0, 1.0, torch.nan, 5.0], requires_grad=True);
+        let b = torch.tensor([2.0, 3.0, 4.0, torch.nan]);
+        assert(a.fmax(b).tolist() == [2.0, 3.0, 4.0, 5.0], "fmax");
+        assert(a.fmin(b).tolist() == [2.0, 1.0, 4.0, 5.0], "fmin");
+        (a.fmax(b) + a.fmin(b) * 10).sum().backward();
+        assert(a.grad[:2].tolist() == [5.5, 10.0], "the gradient");
+    "#);
+}

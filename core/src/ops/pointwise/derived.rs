@@ -27,9 +27,9 @@ fn is_infinity(x: &Tensor, infinity: f64) -> Result<Tensor> {
     if x.dtype().is_floating_point() { x.eq(infinity) } else { x.isinf() }
 }
 
-/// `a` where it `wins` or `b` is NaN, and `b` elsewhere.
-fn ignoring_nan(a: &Tensor, b: &Tensor, wins: Result<Tensor>) -> Result<Tensor> {
-    choose(&(wins? | b.isnan())?, a, b)
+/// Their `extreme`, in which ties share the gradient, or the other operand where one is NaN.
+fn ignoring_nan(a: &Tensor, b: &Tensor, extreme: Result<Tensor>) -> Result<Tensor> {
+    choose(&b.isnan()?, a, choose(&a.isnan()?, b, extreme?)?)
 }
 
 fn heaviside(x: &Tensor, values: &Tensor) -> Result<Tensor> {
@@ -88,11 +88,11 @@ family! {
     /// The larger of each pair of elements, where any number wins over NaN.
     /// >>> torch.tensor([1.0, torch.nan]).fmax(torch.zeros(2))
     [torch, Tensor] fn fmax(input: Tensor, other: Tensor)
-        => named("fmax", || ignoring_nan(&input, &other, input.ge(&other)));
+        => named("fmax", || ignoring_nan(&input, &other, input.maximum(&other)));
     /// The smaller of each pair of elements, where any number wins over NaN.
     /// >>> torch.tensor([1.0, torch.nan]).fmin(torch.zeros(2))
     [torch, Tensor] fn fmin(input: Tensor, other: Tensor)
-        => named("fmin", || ignoring_nan(&input, &other, input.le(&other)));
+        => named("fmin", || ignoring_nan(&input, &other, input.minimum(&other)));
     /// 0 below 0, 1 above it, and `values` at 0.
     /// >>> torch.tensor([-1.0, 0.0, 2.0]).heaviside(torch.tensor(0.5))
     [torch, Tensor] fn heaviside(input: Tensor, values: Tensor) => named("heaviside", || heaviside(&input, &values));
