@@ -28,3 +28,11 @@ fn ties_share_the_gradient_of_fmax_and_fmin() {
         assert(a.grad[:2].tolist() == [5.5, 10.0], "the gradient");
     "#);
 }
+
+#[test]
+fn an_embedding_bag_shows_its_changed_settings() {
+    run(r#"
+        let shown = str(nn.EmbeddingBag(5, 2, max_norm=1.0, scale_grad_by_freq=True, padding_idx=-1));
+        assert(shown == "EmbeddingBag(5, 2, max_norm=1.0, scale_grad_by_freq=True, mode='mean', padding_idx=4)", shown);
+    "#);
+}

@@ -3,7 +3,7 @@
 use super::embedding::{EmbeddingOptions, from_arguments, lookup_options};
 use crate::base::{DType, Device, Result, named};
 use crate::nn::Module;
-use crate::nn::layers::builtin::script_layer;
+use crate::nn::layers::builtin::{script_layer, shown};
 use crate::ops::LookupOptions;
 use crate::ops::indexing::bags::Bagging;
 use crate::ops::indexing::embedding::refuse_sparse;
@@ -27,7 +27,18 @@ fn describe(layer: &Module) -> String {
     let setting = |name| layer.attribute(name).unwrap_or_default();
     let padding = layer.get::<i64>("padding_idx").map(|row| format!(", padding_idx={row}")).unwrap_or_default();
     let mode = layer.get::<String>("mode").unwrap_or_default();
-    format!("{}, {}, mode='{mode}'{padding}", setting("num_embeddings"), setting("embedding_dim"))
+    let options = lookup_options(layer).unwrap_or_default();
+    let changed = [
+        ("max_norm", options.max_norm.is_some()),
+        ("norm_type", options.norm_type != 2.0),
+        ("scale_grad_by_freq", options.scale_grad_by_freq),
+    ];
+    let mut lookup = String::new();
+    for (name, _) in changed.into_iter().filter(|&(_, changed)| changed) {
+        lookup.push_str(", ");
+        lookup.push_str(&shown(layer, &[name]));
+    }
+    format!("{}, {}{lookup}, mode='{mode}'{padding}", setting("num_embeddings"), setting("embedding_dim"))
 }
 
 /// A layer that takes over the table and the settings of an `Embedding`.
