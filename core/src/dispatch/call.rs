@@ -56,15 +56,17 @@ fn call_any(op: &dyn AnyOp, tensors: &[&Tensor]) -> Result<Tensors> {
         },
     };
     let outputs = launch::functional(op, &operands.data, &inferred, device)?;
-    let node = op.to_node(operands.links, save(saves, &operands.data, &outputs));
-    for (output, data) in outputs.into_iter().enumerate() {
+    let node = op.to_node(operands.links, save(saves, &mut operands.data, &outputs));
+    // The last output takes the node itself, which spares a count up and down.
+    let nodes = std::iter::repeat_n(node, outputs.len());
+    for (output, (data, node)) in outputs.into_iter().zip(nodes).enumerate() {
         let tracked = differentiable >> output & 1 == 1 && data.dtype.is_floating_point();
-        results.push(Tensor::new(data, tracked.then(|| Edge { node: node.clone(), output })));
+        results.push(Tensor::new(data, tracked.then_some(Edge { node, output })));
     }
     Ok(results)
 }
 
-type Inputs = SmallVec<[TensorData; 3]>;
+pub(super) type Inputs = SmallVec<[TensorData; 3]>;
 
 /// The inputs of a call, each read once.
 #[derive(Default)]
@@ -107,12 +109,12 @@ fn link_constants(links: &mut NodeInputs, data: &[TensorData]) {
     }
 }
 
-/// The values that a formula asked for.
+/// The values that a formula asked for. It uses up the inputs.
 #[inline]
-pub(super) fn save(saves: Saves, inputs: &[TensorData], outputs: &[TensorData]) -> SavedValues {
+pub(super) fn save(saves: Saves, inputs: &mut Inputs, outputs: &[TensorData]) -> SavedValues {
     let mut saved = SavedValues::new();
-    for (input, data) in inputs.iter().enumerate().filter(|&(input, _)| saves.has_input(input)) {
-        saved.push(Saved::new(Role::Input(input), data.clone()));
+    for (input, data) in inputs.drain(..).enumerate().filter(|&(input, _)| saves.has_input(input)) {
+        saved.push(Saved::new(Role::Input(input), data));
     }
     for (output, data) in outputs.iter().enumerate().filter(|&(output, _)| saves.has_output(output)) {
         saved.push(Saved::new(Role::Output(output), data.clone()));

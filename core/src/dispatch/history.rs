@@ -1,16 +1,17 @@
 //! Keeping histories right when views and their bases are written in place.
 
-use parking_lot::MutexGuard;
 use smallvec::smallvec;
 
 use super::view::unary_edge;
 use crate::base::{Layout, Result, ensure};
-use crate::tensor::{Backward, Edge, Function, GradFn, Grads, Node, NodeInput, SavedValues, State, Tensor, ViewOf};
+use crate::tensor::{
+    Backward, BriefGuard, Edge, Function, GradFn, Grads, Node, NodeInput, SavedValues, State, Tensor, ViewOf,
+};
 
 impl Tensor {
     /// Locks the cell, having first rebuilt a view's history if its memory was written since it was made.
     #[inline]
-    pub(crate) fn current_state(&self) -> MutexGuard<'_, State> {
+    pub(crate) fn current_state(&self) -> BriefGuard<'_, State> {
         let state = self.state();
         match &state.view {
             Some(ViewOf { base, version: Some(seen) }) if *seen != state.data.version() => {
@@ -23,7 +24,7 @@ impl Tensor {
     }
 
     #[cold]
-    fn follow(&self, base: &Self) -> MutexGuard<'_, State> {
+    fn follow(&self, base: &Self) -> BriefGuard<'_, State> {
         let (base_data, base_history) = {
             let base = base.state();
             (base.data.clone(), base.history.clone())

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
+use super::lock::BriefLock;
 use super::mode::{Modes, current_location, saved_store};
 use super::{Backward, SavedStore, SavedValues, Tensor, TensorData, WeakTensor};
 use crate::base::{DType, Device, Hooks, Layout, Result, Shape, ensure};
@@ -70,7 +71,7 @@ pub struct Node<F: ?Sized = dyn Function> {
     /// Grows with each node made, so a node's inputs always have smaller numbers than it has.
     pub(crate) sequence: u64,
     pub(crate) inputs: NodeInputs,
-    saved: Mutex<SavedValues>,
+    saved: BriefLock<SavedValues>,
     saved_count: usize,
     extras: OnceLock<Box<Extras>>,
     pub(crate) function: F,
@@ -118,25 +119,26 @@ pub(crate) struct Extras {
 
 impl Node {
     #[inline]
-    pub(crate) fn new(function: impl Function, inputs: NodeInputs, saved: SavedValues) -> Arc<Self> {
-        let (sequence, saved_count, saved, extras) = Self::begin(saved);
-        Arc::new(Node { sequence, inputs, saved_count, saved, extras, function })
+    pub(crate) fn new(function: impl Function, inputs: NodeInputs, mut saved: SavedValues) -> Arc<Self> {
+        let saved_count = saved.len();
+        let (sequence, extras) = Self::begin(&mut saved);
+        Arc::new(Node { sequence, inputs, saved_count, saved: BriefLock::new(saved), extras, function })
     }
 
     /// The part of [`Node::new`] that need not be compiled for each op.
-    fn begin(mut saved: SavedValues) -> (u64, usize, Mutex<SavedValues>, OnceLock<Box<Extras>>) {
+    fn begin(saved: &mut SavedValues) -> (u64, OnceLock<Box<Extras>>) {
         static SEQUENCE: AtomicU64 = AtomicU64::new(0);
         // With the headers of the tensors that it saves.
         crate::storage::spend_memory(1024);
         let sequence = SEQUENCE.fetch_add(1, Ordering::Relaxed);
-        let (saved_count, extras, modes) = (saved.len(), OnceLock::new(), Modes::current());
+        let (extras, modes) = (OnceLock::new(), Modes::current());
         if modes.anomaly || modes.has_saved_store {
-            let hand_over = |store: Arc<dyn SavedStore>| (store.clone(), store.put(std::mem::take(&mut saved)));
-            let store = saved_store().filter(|_| saved_count > 0).map(hand_over);
+            let store = saved_store().filter(|_| !saved.is_empty());
+            let store = store.map(|store| (store.clone(), store.put(std::mem::take(saved))));
             let location = modes.anomaly.then(current_location).flatten();
             extras.get_or_init(|| Box::new(Extras { location, store, ..Extras::default() }));
         }
-        (sequence, saved_count, Mutex::new(saved), extras)
+        (sequence, extras)
     }
 
     #[inline]

@@ -2,9 +2,8 @@
 
 use std::sync::{Arc, Weak};
 
-use parking_lot::{Mutex, MutexGuard};
-
 use super::graph::AccumulateGrad;
+use super::lock::{BriefGuard, BriefLock};
 use super::{Edge, Node, NodeInputs, SavedValues, TensorData};
 use crate::base::{DType, Device, Layout, Result, Shape, ensure, wrap_dim};
 
@@ -21,7 +20,7 @@ use crate::base::{DType, Device, Layout, Result, Shape, ensure, wrap_dim};
 /// # Ok::<(), mindtorch::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Tensor(Arc<Mutex<State>>);
+pub struct Tensor(Arc<BriefLock<State>>);
 
 /// Everything about a tensor can be swapped, so that a parameter keeps its identity when it moves.
 pub(crate) struct State {
@@ -48,7 +47,7 @@ pub(crate) struct ViewOf {
 
 /// A handle that does not keep its tensor alive.
 #[derive(Clone)]
-pub struct WeakTensor(Weak<Mutex<State>>);
+pub struct WeakTensor(Weak<BriefLock<State>>);
 
 impl WeakTensor {
     pub(crate) fn upgrade(&self) -> Option<Tensor> {
@@ -63,7 +62,7 @@ impl State {
 }
 
 impl Tensor {
-    pub(crate) fn shared_state(&self) -> &Arc<Mutex<State>> {
+    pub(crate) fn shared_state(&self) -> &Arc<BriefLock<State>> {
         &self.0
     }
 
@@ -75,7 +74,7 @@ impl Tensor {
     #[inline]
     pub(crate) fn new_view(data: TensorData, history: Option<Edge>, view: Option<ViewOf>) -> Self {
         let state = State { data, history, grad: None, view, is_parameter: false, retains_grad: false, dormant: None };
-        Self(Arc::new(Mutex::new(state)))
+        Self(Arc::new(BriefLock::new(state)))
     }
 
     /// A tensor with unspecified contents.
@@ -86,7 +85,7 @@ impl Tensor {
 
     /// Locks the cell. Hold it briefly, and never while locking another tensor's.
     #[inline]
-    pub(crate) fn state(&self) -> MutexGuard<'_, State> {
+    pub(crate) fn state(&self) -> BriefGuard<'_, State> {
         self.0.lock()
     }
 
@@ -111,7 +110,7 @@ impl Tensor {
 
     /// Whether nothing else can see these elements, so that they may be overwritten or given away.
     pub(crate) fn owns_its_memory(&mut self) -> bool {
-        let Some(state) = Arc::get_mut(&mut self.0).map(Mutex::get_mut) else { return false };
+        let Some(state) = Arc::get_mut(&mut self.0).map(BriefLock::get_mut) else { return false };
         if state.history.is_some() {
             return false;
         }

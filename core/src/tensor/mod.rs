@@ -3,6 +3,7 @@
 mod data;
 mod graph;
 mod handle;
+mod lock;
 mod mode;
 mod saved;
 mod trace;
@@ -13,6 +14,7 @@ pub(crate) use graph::NodeInputs;
 pub use graph::{Edge, Function, GradFn, Grads, Node, NodeInput};
 pub(crate) use handle::{State, ViewOf};
 pub use handle::{Tensor, WeakTensor};
+pub(crate) use lock::BriefGuard;
 pub use mode::{
     ModeGuard, enable_grad, inference_mode, is_grad_enabled, no_grad, set_grad_enabled, set_location_source,
 };
