@@ -51,7 +51,6 @@ pub(crate) fn cosine_embedding_loss(operands: [&Tensor; 3], margin: f64, reducti
         ensure!(ranked, Shape, "it needs inputs [N, D] and a target [N], or inputs [D] and a 0-dim target");
         let square = |x: &Tensor| x.mul(x)?.sum_dim(-1, false)?.add(1e-12);
         let cosine = (first.mul(second)?.sum_dim(-1, false)? / square(first)?.mul(square(second)?)?.sqrt())?;
-        let target = target.float()?;
         choose(&target.eq(1)?, (1 - &cosine)?, 0)? + choose(&target.eq(-1)?, cosine.sub(margin)?.clamp_min(0)?, 0)
     })
 }

@@ -17,20 +17,18 @@ fn trapezoid(y: &Tensor, x: Option<Tensor>, dx: Option<f64>, dim: i64, running: 
     ensure!(x.is_none() || dx.is_none(), Argument, "x and dx cannot both be given");
     let (length, from_end) = (y.size(dim)?, wrap_dim(dim, y.dim())? as i64 - y.dim() as i64);
     Domain::Numbers.resolve(y.dtype())?;
-    let total = |y: &Tensor, half_widths: Result<Tensor>| {
-        let areas = (cut(y, dim, 0, Some(-1), 1)?.add(cut(y, dim, 1, None, 1)?)? * half_widths)?;
+    let total = |y: &Tensor, widths: Result<Tensor>| {
+        let areas = (cut(y, dim, 0, Some(-1), 1)?.add(cut(y, dim, 1, None, 1)?)? * widths)?.div(2)?;
         if running { areas.cumsum(from_end) } else { areas.sum_dim(from_end, false) }
     };
-    let Some(mut x) = x else { return in_float([y], |[y]| total(y, y.new_full((), dx.unwrap_or(1.0) / 2.0))) };
+    let Some(mut x) = x else { return in_float([y], |[y]| total(y, y.new_full((), dx.unwrap_or(1.0)))) };
     Domain::Numbers.resolve(x.dtype())?;
     if x.dim() == 1 {
         x = x.reshape([vec![x.numel()], vec![1; (-from_end - 1) as usize]].concat())?;
     }
     let given = x.size(from_end)?;
     ensure!(given == length, Shape, "x has {given} positions for {length} values");
-    with_wide_floats([y, &x], |[y, x]| {
-        total(y, cut(x, from_end, 1, None, 1)?.sub(cut(x, from_end, 0, Some(-1), 1)?)? / 2)
-    })
+    with_wide_floats([y, &x], |[y, x]| total(y, cut(x, from_end, 1, None, 1)?.sub(cut(x, from_end, 0, Some(-1), 1)?)))
 }
 
 /// `logaddexp`, without the NaN that two minus infinities would give its gradient.
