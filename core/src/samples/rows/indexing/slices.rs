@@ -10,5 +10,5 @@ samples! {
     Tensor.index_fill(x([3, 4]), 1, below(4, [2]), 1);
     Tensor.index_fill(x([3, 4]), 0, below(2, [3]), x([]));
     Tensor.masked_select(x([3, 4]), mask([4])) ReadsValues;
-    Tensor.masked_scatter(x([3, 4]), mask([4]), x([2, 6])) ReadsValues;
+    Tensor.masked_scatter(x([3, 4]), mask([4]), x([2, 6]));
 }
