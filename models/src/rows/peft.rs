@@ -66,7 +66,8 @@ family! {
         exposed(&PeftModel::from_pretrained(&model, &name, is_trainable, &options)?)
     });
     /// The adapter's weights, under the names that they have in its file.
-    /// >>> peft.get_peft_model_state_dict(peft.get_peft_model(nn.Sequential(nn.Linear(4, 4)), peft.LoraConfig(target_modules=["0"]))).keys()
+    /// >>> let model = peft.get_peft_model(nn.Sequential(nn.Linear(4, 4)), peft.LoraConfig(target_modules=["0"]));
+    /// >>> peft.get_peft_model_state_dict(model).keys()
     [peft] fn get_peft_model_state_dict(model: PeftModel) => model.adapter_state_dict();
     /// Copies in what `get_peft_model_state_dict` gave.
     /// >>> let model = peft.get_peft_model(nn.Sequential(nn.Linear(4, 4)), peft.LoraConfig(target_modules=["0"]));
@@ -100,7 +101,8 @@ family! {
         crate::output::print(&format!("trainable params: {trained} || all params: {all} || trainable%: {share:.4}\n"))
     };
     /// A context in which the model computes as it did without the adapter.
-    /// >>> let model = peft.get_peft_model(nn.Sequential(nn.Linear(4, 4)), peft.LoraConfig(target_modules=["0"])); with model.disable_adapter() { model(torch.ones(4)) }
+    /// >>> let model = peft.get_peft_model(nn.Sequential(nn.Linear(4, 4)), peft.LoraConfig(target_modules=["0"]));
+    /// >>> with model.disable_adapter() { model(torch.ones(4)) }
     [PeftModel] fn disable_adapter(model: PeftModel) => Object::new(AdapterPause(model));
     /// Switches the adapter off.
     /// >>> with peft.get_peft_model(nn.Sequential(nn.Linear(4, 4)), peft.LoraConfig(target_modules=["0"])).disable_adapter() { 1 }
