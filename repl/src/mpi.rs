@@ -98,7 +98,9 @@ impl Mpi {
         match tensor.dtype() {
             DType::Float64 => self.carried_as::<f64>(collective, tensor),
             DType::Float16 | DType::BFloat16 | DType::Float32 => self.carried_as::<f32>(collective, tensor),
-            DType::Bool | DType::UInt8 | DType::Int32 | DType::Int64 => self.carried_as::<i64>(collective, tensor),
+            DType::Bool | DType::UInt8 | DType::Int8 | DType::Int16 | DType::Int32 | DType::Int64 => {
+                self.carried_as::<i64>(collective, tensor)
+            }
             other => bail!(Unsupported, "the mpi backend does not carry {other}"),
         }
     }

@@ -166,3 +166,15 @@ fn thin_half_products_equal_the_rounded_float32_ones() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn narrow_integers_wrap_and_promote() -> Result<()> {
+    let (bytes, shorts) = (tensor([100_i8, -128])?, tensor([30_000_i16, -2])?);
+    assert_eq!((&bytes + &bytes)?.to_vec::<i8>()?, [-56, 0]);
+    assert_eq!((&shorts * 2)?.to_vec::<i16>()?, [-5536, -4]);
+    assert_eq!(bytes.add(tensor([200_u8, 1])?)?.to_string(), "tensor([ 300, -127], dtype=torch.int16)");
+    assert_eq!(bytes.sum()?.to_string(), "tensor(-28)");
+    assert_eq!((IntInfo::of(DType::Int8)?.min, IntInfo::of(DType::Int16)?.max), (-128, 32767));
+    assert!(bytes.fill_(128).is_err() && shorts.fill_(-32769).is_err());
+    Ok(())
+}

@@ -30,11 +30,16 @@ CASES_PER_DTYPE = {
     "int32": 1,
     "uint8": 1,
 }
+# Tiers that have dtypes of their own.
+TIER_DTYPES = {
+    "signal": {"float32": 8, "complex64": 8, "float64": 2, "complex128": 2},
+    "narrow": {"int8": 4, "int16": 2},
+}
 MAX_ELEMENTS = 1500
 MAX_RANK = 7
 MAX_ERROR_CASES = 6
 OPERATORS = {"__radd__": "+", "__rsub__": "-", "__rmul__": "*", "__rdiv__": "/", "__rpow__": "**"}
-PROPERTIES = {"T", "mT"}
+PROPERTIES = {"T", "mT", "H", "mH", "real", "imag"}
 METHODS_ONLY = {"float", "half", "long", "double", "bool", "bfloat16", "int", "byte", "unfold"}
 FACTORIES = {"zeros", "ones", "full", "arange", "eye", "linspace", "logspace", "tril_indices", "triu_indices"}
 # Which of several equal elements these pick is unspecified, so only tie-free dtypes are recorded.
@@ -50,7 +55,7 @@ class Unsupported(Exception):
 
 def dtype_name(dtype: torch.dtype) -> str:
     name = str(dtype).removeprefix("torch.")
-    if name not in CASES_PER_DTYPE:
+    if name not in (*CASES_PER_DTYPE, *TIER_DTYPES["narrow"]):
         raise Unsupported(name)
     return name
 
@@ -76,6 +81,8 @@ class Expression:
         self.inputs: dict[str, Case] = {}
 
     def value(self, value: Any) -> str:
+        if isinstance(value, torch.Tensor) and value.is_complex():
+            return f"torch.view_as_complex({self.value(torch.view_as_real(value.resolve_conj()))}.contiguous())"
         if isinstance(value, torch.Tensor):
             name = f"t{len(self.inputs)}"
             self.inputs[name] = encode(value) | {"requires_grad": value.requires_grad}
@@ -191,12 +198,20 @@ def spell(op: Any, sample: Any, as_method: bool) -> Case:
     return {"op": op.name, "expr": text, "inputs": expression.inputs}
 
 
+def with_real_result(case: Case) -> Case:
+    """Complex numbers are recorded as pairs of real ones."""
+    outputs, _ = evaluate(case)
+    if not case["many"] and isinstance(outputs[0], torch.Tensor) and outputs[0].is_complex():
+        return case | {"expr": f"torch.view_as_real(({case['expr']}).resolve_conj())"}
+    return case
+
+
 def value_cases(op: Any, dtype: str, options: argparse.Namespace) -> Iterator[Case]:
     torch_dtype = getattr(torch, dtype)
     if torch_dtype not in op.supported_dtypes("cpu") or (op.name in TIE_SENSITIVE and dtype != "float32"):
         return
     source = op.reference_inputs if options.reference else op.sample_inputs
-    differentiable = dtype in ("float32", "float64") and op.supports_autograd
+    differentiable = dtype in ("float32", "float64", "complex64", "complex128") and op.supports_autograd
     torch.manual_seed(options.seed)
     try:
         samples = list(source("cpu", torch_dtype, requires_grad=differentiable, set_seed=False))
@@ -205,7 +220,7 @@ def value_cases(op: Any, dtype: str, options: argparse.Namespace) -> Iterator[Ca
     random.Random(options.seed).shuffle(samples)
     for number, sample in enumerate(samples):
         try:
-            case = spell(op, sample, as_method=number % 2 == 1)
+            case = with_real_result(spell(op, sample, as_method=number % 2 == 1))
             case |= record(case)
             if well_conditioned(case) and not is_quirk(case, dtype):
                 yield case | {"meta": failure(case, "meta") is None}
@@ -225,9 +240,9 @@ def error_cases(op: Any) -> Iterator[Case]:
             yield case | {"raises": True, "meta": failure(case, "meta") is not None}
 
 
-def cases_of(op: Any, options: argparse.Namespace) -> Iterator[Case]:
+def cases_of(op: Any, tier: str, options: argparse.Namespace) -> Iterator[Case]:
     label = op.full_name.removeprefix("nn.functional.")
-    for dtype, count in CASES_PER_DTYPE.items():
+    for dtype, count in TIER_DTYPES.get(tier, CASES_PER_DTYPE).items():
         for number, case in zip(range(count), value_cases(op, dtype, options)):
             yield {"id": f"{label}/{dtype}/{number}"} | case
     for number, case in zip(range(MAX_ERROR_CASES), error_cases(op)):
@@ -264,7 +279,7 @@ def main() -> None:
             if (op.name in names or f"{op.name}/{op.variant_test_name}" in names)
             and op.variant_test_name not in ("nuc", "partial_views")
         ]
-        cases = [case for op in ops for case in cases_of(op, options)]
+        cases = [case for op in ops for case in cases_of(op, tier, options)]
         if uncovered := {op.name for op in ops} - {case["op"] for case in cases if "out" in case}:
             raise SystemExit(f"no value case for {sorted(uncovered)}")
         text = "".join(json.dumps(case, separators=(",", ":")) + "\n" for case in cases)

@@ -16,7 +16,8 @@ import safetensors.torch
 import torch
 from PIL import Image, ImageOps
 
-OURS = [torch.bool, torch.uint8, torch.int32, torch.int64, torch.float16, torch.bfloat16, torch.float32, torch.float64]
+OURS = [torch.bool, torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64]
+OURS += [torch.float16, torch.bfloat16, torch.float32, torch.float64]
 
 
 def expect(condition: bool, what: object) -> None:
@@ -26,8 +27,7 @@ def expect(condition: bool, what: object) -> None:
 
 def expect_same(got: object, want: object, where: str) -> None:
     if isinstance(want, torch.Tensor) and isinstance(got, torch.Tensor):
-        dtype = torch.int32 if want.dtype in (torch.int8, torch.int16) else want.dtype
-        expect(got.dtype == dtype and torch.equal(got, want.to(dtype)), (where, got, want))
+        expect(got.dtype == want.dtype and torch.equal(got, want), (where, got, want))
         expect((type(got), got.requires_grad) == (type(want), want.requires_grad), where)
     elif isinstance(want, dict) and isinstance(got, dict):
         expect(list(got) == list(want), (where, list(got), list(want)))
@@ -46,7 +46,7 @@ class Exchange:
         self.repl = repl
         self.folder = folder
         values = torch.arange(-6, 6).view(3, 4)
-        self.flat = {str(dtype): values.to(dtype) for dtype in [*OURS, torch.int8, torch.int16]}
+        self.flat = {str(dtype): values.to(dtype) for dtype in OURS}
         self.flat |= {"scalar": torch.tensor(1.5), "empty": torch.zeros(0, 3)}
 
     def run(self, code: str, succeeds: bool = True) -> str:

@@ -74,7 +74,8 @@ wrappers! {
     Stream(*mut c_void) = "aclrtStream" { NULL = std::ptr::null_mut() }
     RawEvent(*mut c_void) = "aclrtEvent" { NULL = std::ptr::null_mut() }
     DataType(i32) = "aclDataType" {
-        UNDEFINED = -1, FLOAT = 0, FLOAT16 = 1, INT32 = 3, UINT8 = 4, INT64 = 9, DOUBLE = 11, BOOL = 12, BF16 = 27
+        UNDEFINED = -1, FLOAT = 0, FLOAT16 = 1, INT8 = 2, INT32 = 3, UINT8 = 4, INT16 = 6, INT64 = 9, DOUBLE = 11,
+        BOOL = 12, BF16 = 27
     }
     Format(i32) = "aclFormat" { NCHW = 0, ND = 2, NCDHW = 30, NCL = 47 }
     CopyKind(i32) = "aclrtMemcpyKind" { HOST_TO_DEVICE = 1, DEVICE_TO_HOST = 2 }
@@ -112,6 +113,8 @@ impl DataType {
         match dtype {
             DType::Bool => Self::BOOL,
             DType::UInt8 => Self::UINT8,
+            DType::Int8 => Self::INT8,
+            DType::Int16 => Self::INT16,
             DType::Int32 => Self::INT32,
             DType::Int64 => Self::INT64,
             DType::Float16 => Self::FLOAT16,

@@ -121,7 +121,7 @@ impl Communicator for Hccl {
             DType::Float16 => (DType::Float16, HcclDataType::FP16),
             DType::BFloat16 if op != ReduceOp::Product => (DType::BFloat16, HcclDataType::BFP16),
             DType::BFloat16 | DType::Float32 => (DType::Float32, HcclDataType::FP32),
-            DType::UInt8 | DType::Int32 => (DType::Int32, HcclDataType::INT32),
+            DType::UInt8 | DType::Int8 | DType::Int16 | DType::Int32 => (DType::Int32, HcclDataType::INT32),
             DType::Int64 if !self.card.chip.has_all_collectives() => return self.reduce_gathered(tensor, op),
             DType::Int64 => (DType::Int64, HcclDataType::INT64),
             DType::Float64 => {

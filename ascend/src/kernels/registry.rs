@@ -26,7 +26,7 @@ pub(super) fn kernel<O: Op, const N: usize>(
 ) {
     allocating_kernel(move |op, on, inputs, call| {
         let outputs = call.outputs::<N>().map(|output| view_of(&output));
-        outputs.iter().try_for_each(|output| DTypes::ALL.require(output.dtype))?;
+        outputs.iter().try_for_each(|output| DTypes::STORED.require(output.dtype))?;
         run(op, on, inputs, outputs.each_ref())
     });
 }
@@ -51,7 +51,7 @@ fn dispatch(name: &'static str, call: &mut Call<'_>, run: &Erased<'_>) -> mindto
         Err(Error::Unsupported("MINDTORCH_NPU_DISABLE names it"))
     } else if !on.card.chip.bfloat16 && inputs.iter().any(|input| input.dtype == DType::BFloat16) {
         Err(Error::Unsupported("this chip has no bfloat16"))
-    } else if !inputs.iter().all(|input| DTypes::ALL.contains(input.dtype)) {
+    } else if !inputs.iter().all(|input| DTypes::STORED.contains(input.dtype)) {
         Err(Error::Unsupported("the Ascend backend does not have this dtype"))
     } else {
         OBSERVER.get().inspect(|observer| observer(name));

@@ -1,6 +1,6 @@
 //! The dtypes that an operator's document lists, and the lossless way into them.
 
-use mindtorch::DType::{self, BFloat16, Bool, Float16, Float32, Float64, Int32, Int64, UInt8};
+use mindtorch::DType::{self, BFloat16, Bool, Float16, Float32, Float64, Int8, Int16, Int32, Int64, UInt8};
 
 use crate::error::{Error, Result};
 
@@ -16,6 +16,8 @@ impl DTypes {
     pub const SIGNED: Self = Self::FLOATS.and(&[Int32, Int64]);
     pub const NUMBERS: Self = Self::SIGNED.and(&[UInt8]);
     pub const ALL: Self = Self::NUMBERS.and(&[Bool]);
+    /// What a kernel may be given. Many operators lack int8 or int16, so arithmetic on those is done in int32.
+    pub const STORED: Self = Self::ALL.and(&[Int8, Int16]);
     pub const BITS: Self = Self::of(&[Bool, UInt8, Int32, Int64]);
 
     pub const fn of(dtypes: &[DType]) -> Self {
@@ -40,7 +42,7 @@ impl DTypes {
     /// `dtype` if it is listed, else the smallest listed dtype of its kind that holds all of its values.
     pub fn holding(self, dtype: DType) -> Result<DType> {
         let wider: &[DType] = match dtype {
-            Bool | UInt8 => &[Int32, Int64],
+            Bool | UInt8 | Int8 | Int16 => &[Int32, Int64],
             Int32 => &[Int64],
             Float16 | BFloat16 => &[Float32],
             _ => &[],

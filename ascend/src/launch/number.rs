@@ -19,14 +19,15 @@ impl Number {
         let mut store = |element: &[u8]| bytes[..element.len()].copy_from_slice(element);
         match dtype {
             DType::Bool => store(&[value.to_bool().into()]),
-            DType::UInt8 => store(&[value.to_i64() as u8]),
+            DType::UInt8 | DType::Int8 => store(&[value.to_i64() as u8]),
+            DType::Int16 => store(&(value.to_i64() as i16).to_ne_bytes()),
             DType::Int32 => store(&(value.to_i64() as i32).to_ne_bytes()),
             DType::Int64 => store(&value.to_i64().to_ne_bytes()),
             DType::Float16 => store(&f16::from_f32(value.to_f64() as f32).to_ne_bytes()),
             DType::BFloat16 => store(&bf16::from_f32(value.to_f64() as f32).to_ne_bytes()),
             DType::Float32 => store(&(value.to_f64() as f32).to_ne_bytes()),
             DType::Float64 => store(&value.to_f64().to_ne_bytes()),
-            _ => unreachable!("no kernel runs on {dtype}, which is not among DTypes::ALL"),
+            _ => unreachable!("no kernel runs on {dtype}, which is not among DTypes::STORED"),
         }
         Self { bytes, value, dtype }
     }
@@ -40,6 +41,8 @@ impl Number {
     pub fn widest(self) -> Self {
         match self.dtype {
             DType::UInt8 => Self::new(i64::from(self.bytes[0]), DType::Int64),
+            DType::Int8 => Self::new(self.value.to_i64() as i8, DType::Int64),
+            DType::Int16 => Self::new(self.value.to_i64() as i16, DType::Int64),
             DType::Int32 => Self::new(i64::from(self.value.to_i64() as i32), DType::Int64),
             DType::Float16 => Self::new(f16::from_f32(self.value.to_f64() as f32).to_f64(), DType::Float64),
             DType::BFloat16 => Self::new(bf16::from_f32(self.value.to_f64() as f32).to_f64(), DType::Float64),

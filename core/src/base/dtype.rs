@@ -23,6 +23,14 @@ pub enum DType {
     Float32,
     /// `f64`
     Float64,
+    /// `i8`
+    Int8,
+    /// `i16`
+    Int16,
+    /// Two `f32`: the real part, then the imaginary one.
+    Complex64,
+    /// Two `f64`: the real part, then the imaginary one.
+    Complex128,
 }
 
 /// Promotion never moves a result to a lower category.
@@ -31,6 +39,7 @@ enum Category {
     Bool,
     Integer,
     Float,
+    Complex,
 }
 
 /// What the CPU computes a dtype's elements in.
@@ -43,18 +52,23 @@ pub(crate) enum Arithmetic {
 
 /// `torch.promote_types`, with rows and columns in the order of [`DType`]'s variants.
 #[rustfmt::skip]
-const PROMOTION: [[DType; DType::ALL.len()]; DType::ALL.len()] = {
+const PROMOTION: [[DType; 12]; 12] = {
     use DType::{BFloat16 as BF16, Bool, Float16 as F16, Float32 as F32, Float64 as F64};
-    use DType::{Int32 as I32, Int64 as I64, UInt8 as U8};
+    use DType::{Complex64 as C64, Complex128 as C128};
+    use DType::{Int8 as I8, Int16 as I16, Int32 as I32, Int64 as I64, UInt8 as U8};
     [
-        [Bool, U8,   I32,  I64,  F16, BF16, F32, F64],
-        [U8,   U8,   I32,  I64,  F16, BF16, F32, F64],
-        [I32,  I32,  I32,  I64,  F16, BF16, F32, F64],
-        [I64,  I64,  I64,  I64,  F16, BF16, F32, F64],
-        [F16,  F16,  F16,  F16,  F16, F32,  F32, F64],
-        [BF16, BF16, BF16, BF16, F32, BF16, F32, F64],
-        [F32,  F32,  F32,  F32,  F32, F32,  F32, F64],
-        [F64,  F64,  F64,  F64,  F64, F64,  F64, F64],
+        [Bool, U8,   I32,  I64,  F16,  BF16, F32,  F64,  I8,   I16,  C64,  C128],
+        [U8,   U8,   I32,  I64,  F16,  BF16, F32,  F64,  I16,  I16,  C64,  C128],
+        [I32,  I32,  I32,  I64,  F16,  BF16, F32,  F64,  I32,  I32,  C64,  C128],
+        [I64,  I64,  I64,  I64,  F16,  BF16, F32,  F64,  I64,  I64,  C64,  C128],
+        [F16,  F16,  F16,  F16,  F16,  F32,  F32,  F64,  F16,  F16,  C64,  C128],
+        [BF16, BF16, BF16, BF16, F32,  BF16, F32,  F64,  BF16, BF16, C64,  C128],
+        [F32,  F32,  F32,  F32,  F32,  F32,  F32,  F64,  F32,  F32,  C64,  C128],
+        [F64,  F64,  F64,  F64,  F64,  F64,  F64,  F64,  F64,  F64,  C128, C128],
+        [I8,   I16,  I32,  I64,  F16,  BF16, F32,  F64,  I8,   I16,  C64,  C128],
+        [I16,  I16,  I32,  I64,  F16,  BF16, F32,  F64,  I16,  I16,  C64,  C128],
+        [C64,  C64,  C64,  C64,  C64,  C64,  C64,  C128, C64,  C64,  C64,  C128],
+        [C128, C128, C128, C128, C128, C128, C128, C128, C128, C128, C128, C128],
     ]
 };
 
@@ -63,6 +77,8 @@ impl DType {
     pub const ALL: &[Self] = &[
         Self::Bool,
         Self::UInt8,
+        Self::Int8,
+        Self::Int16,
         Self::Int32,
         Self::Int64,
         Self::Float16,
@@ -76,28 +92,53 @@ impl DType {
         match self {
             Self::Bool => "bool",
             Self::UInt8 => "uint8",
+            Self::Int8 => "int8",
+            Self::Int16 => "int16",
             Self::Int32 => "int32",
             Self::Int64 => "int64",
             Self::Float16 => "float16",
             Self::BFloat16 => "bfloat16",
             Self::Float32 => "float32",
             Self::Float64 => "float64",
+            Self::Complex64 => "complex64",
+            Self::Complex128 => "complex128",
         }
     }
 
     /// Bytes per element.
     pub const fn itemsize(self) -> usize {
         match self {
-            Self::Bool | Self::UInt8 => 1,
-            Self::Float16 | Self::BFloat16 => 2,
+            Self::Bool | Self::UInt8 | Self::Int8 => 1,
+            Self::Int16 | Self::Float16 | Self::BFloat16 => 2,
             Self::Int32 | Self::Float32 => 4,
-            Self::Int64 | Self::Float64 => 8,
+            Self::Int64 | Self::Float64 | Self::Complex64 => 8,
+            Self::Complex128 => 16,
         }
     }
 
-    /// Whether tensors of this dtype can have gradients.
+    /// Whether the elements are real floating-point numbers.
     pub const fn is_floating_point(self) -> bool {
         matches!(self.category(), Category::Float)
+    }
+
+    /// Whether the elements are complex numbers.
+    #[inline]
+    pub const fn is_complex(self) -> bool {
+        matches!(self, Self::Complex64 | Self::Complex128)
+    }
+
+    /// The dtype of a complex one's parts. Any other dtype stays as it is.
+    pub const fn to_real(self) -> Self {
+        match self {
+            Self::Complex64 => Self::Float32,
+            Self::Complex128 => Self::Float64,
+            _ => self,
+        }
+    }
+
+    /// The smallest complex dtype that holds this one.
+    pub fn to_complex(self) -> Self {
+        self.promote(Self::Complex64)
     }
 
     /// The smallest dtype that holds both, as `torch.promote_types`.
@@ -113,17 +154,18 @@ impl DType {
     const fn category(self) -> Category {
         match self {
             Self::Bool => Category::Bool,
-            Self::UInt8 | Self::Int32 | Self::Int64 => Category::Integer,
+            Self::UInt8 | Self::Int8 | Self::Int16 | Self::Int32 | Self::Int64 => Category::Integer,
             Self::Float16 | Self::BFloat16 | Self::Float32 | Self::Float64 => Category::Float,
+            Self::Complex64 | Self::Complex128 => Category::Complex,
         }
     }
 
     #[inline]
     pub(crate) const fn arithmetic(self) -> Arithmetic {
         match self {
-            Self::Bool | Self::UInt8 | Self::Int32 | Self::Int64 => Arithmetic::I64,
-            Self::Float16 | Self::BFloat16 | Self::Float32 => Arithmetic::F32,
-            Self::Float64 => Arithmetic::F64,
+            Self::Bool | Self::UInt8 | Self::Int8 | Self::Int16 | Self::Int32 | Self::Int64 => Arithmetic::I64,
+            Self::Float16 | Self::BFloat16 | Self::Float32 | Self::Complex64 => Arithmetic::F32,
+            Self::Float64 | Self::Complex128 => Arithmetic::F64,
         }
     }
 
@@ -163,7 +205,11 @@ pub(crate) fn result_type(operands: impl IntoIterator<Item = (DType, Priority)>)
         let slot = &mut by_priority[priority as usize];
         *slot = Some(slot.map_or(dtype, |seen| seen.promote(dtype)));
     }
-    let stronger = |high: DType, low: DType| if low.category() > high.category() { low } else { high };
+    let stronger = |high: DType, low: DType| match (high.category(), low.category()) {
+        (Category::Float, Category::Complex) => high.to_complex(),
+        (own, other) if other > own => low,
+        _ => high,
+    };
     by_priority.into_iter().flatten().reduce(stronger).unwrap_or_default()
 }
 

@@ -4,7 +4,7 @@ use half::{bf16, f16};
 
 use super::{DType, Scalar};
 
-/// A Rust type that a tensor can hold: `bool`, `u8`, `i32`, `i64`, `f16`, `bf16`, `f32` or `f64`.
+/// A Rust type that a tensor can hold: `bool`, `u8`, `i8`, `i16`, `i32`, `i64`, `f16`, `bf16`, `f32` or `f64`.
 pub trait Element: Representation + Into<Scalar> + Send + Sync + 'static {
     /// The matching dtype.
     const DTYPE: DType;
@@ -53,6 +53,8 @@ macro_rules! numeric_elements {
 
 numeric_elements! {
     u8: UInt8, |value| value.to_i64() as u8;
+    i8: Int8, |value| value.to_i64() as i8;
+    i16: Int16, |value| value.to_i64() as i16;
     i32: Int32, |value| value.to_i64() as i32;
     i64: Int64, Scalar::to_i64;
     f16: Float16, |value| f16::from_f32(f32::from_scalar(value));
@@ -84,15 +86,16 @@ impl Representation for bool {
     }
 }
 
-/// Evaluates `$body` with `$T` naming the [`Element`] of a dtype.
+/// Evaluates `$body` with `$T` naming the [`Element`] of a dtype, or of a complex dtype's parts.
 macro_rules! with_element {
     ($dtype:expr, $T:ident => $body:expr) => {
-        $crate::base::with_element!(@match $dtype, $T, $body, Bool bool, UInt8 u8, Int32 i32, Int64 i64,
-            Float16 half::f16, BFloat16 half::bf16, Float32 f32, Float64 f64)
+        $crate::base::with_element!(@match $dtype, $T, $body, Bool => bool, UInt8 => u8, Int8 => i8, Int16 => i16,
+            Int32 => i32, Int64 => i64, Float16 => half::f16, BFloat16 => half::bf16, Float32 | Complex64 => f32,
+            Float64 | Complex128 => f64)
     };
-    (@match $dtype:expr, $T:ident, $body:expr, $($variant:ident $element:ty),+) => {
+    (@match $dtype:expr, $T:ident, $body:expr, $($($variant:ident)|+ => $element:ty),+) => {
         match $dtype {
-            $($crate::DType::$variant => {
+            $($($crate::DType::$variant)|+ => {
                 type $T = $element;
                 $body
             })+

@@ -56,12 +56,14 @@ impl Scalar {
         match dtype {
             DType::Bool => Self::Bool(self.to_bool()),
             DType::UInt8 => Self::Int((self.to_i64() as u8).into()),
+            DType::Int8 => Self::Int((self.to_i64() as i8).into()),
+            DType::Int16 => Self::Int((self.to_i64() as i16).into()),
             DType::Int32 => Self::Int((self.to_i64() as i32).into()),
             DType::Int64 => Self::Int(self.to_i64()),
             DType::Float16 => Self::Float(f16::from_f32(self.to_f64() as f32).into()),
             DType::BFloat16 => Self::Float(bf16::from_f32(self.to_f64() as f32).into()),
-            DType::Float32 => Self::Float((self.to_f64() as f32).into()),
-            DType::Float64 => Self::Float(self.to_f64()),
+            DType::Float32 | DType::Complex64 => Self::Float((self.to_f64() as f32).into()),
+            DType::Float64 | DType::Complex128 => Self::Float(self.to_f64()),
         }
     }
 
@@ -73,11 +75,12 @@ impl Scalar {
             // PyTorch lets small negative integers wrap, so that -1 fills with 255.
             (DType::UInt8, Self::Int(_)) => value.abs() <= 255.0,
             (DType::UInt8, _) => (0.0..=255.0).contains(&value),
+            (DType::Int8, _) => (f64::from(i8::MIN)..=f64::from(i8::MAX)).contains(&value),
+            (DType::Int16, _) => (f64::from(i16::MIN)..=f64::from(i16::MAX)).contains(&value),
             (DType::Int32, _) => (f64::from(i32::MIN)..=f64::from(i32::MAX)).contains(&value),
             (DType::Int64, _) => (i64::MIN as f64..=i64::MAX as f64).contains(&value),
-            (DType::Float16 | DType::BFloat16 | DType::Float32 | DType::Float64, _) => {
-                cast.to_f64().is_finite() || !value.is_finite()
-            }
+            (DType::Float16 | DType::BFloat16 | DType::Float32 | DType::Float64, _)
+            | (DType::Complex64 | DType::Complex128, _) => cast.to_f64().is_finite() || !value.is_finite(),
         };
         ensure!(fits, Argument, "{self} does not fit in {dtype}");
         Ok(cast)
@@ -120,7 +123,7 @@ macro_rules! scalar_from {
 
 scalar_from! {
     Bool: bool;
-    Int: u8, i32, i64;
+    Int: u8, i8, i16, i32, i64;
     Float: f16, bf16, f32, f64;
 }
 

@@ -95,7 +95,8 @@ fn copy_transposed<W: Pod + Send + Sync>(target: &mut Target<'_>, bytes: &[u8], 
 macro_rules! with_word {
     ($dtype:expr, $W:ident => $body:expr) => {
         with_word!(@match $dtype, $W, $body,
-            Bool | UInt8 => u8, Float16 | BFloat16 => u16, Int32 | Float32 => u32, Int64 | Float64 => u64)
+            Bool | UInt8 | Int8 => u8, Int16 | Float16 | BFloat16 => u16, Int32 | Float32 => u32,
+            Int64 | Float64 => u64)
     };
     (@match $dtype:expr, $W:ident, $body:expr, $($($variant:ident)|+ => $word:ty),+) => {
         match $dtype {
@@ -103,6 +104,7 @@ macro_rules! with_word {
                 type $W = $word;
                 $body
             })+
+            $crate::DType::Complex64 | $crate::DType::Complex128 => unreachable!("no kernel is given complex numbers"),
         }
     };
 }

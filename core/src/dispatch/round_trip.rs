@@ -57,11 +57,11 @@ fn first_difference(got: &Tensor, want: &Tensor, precision: DType) -> Result<Opt
     }
     // A user's sums are long, and a card takes them in another order.
     let (of_element, of_largest) = match precision {
-        DType::Float64 => (1e-9, 1e-10),
-        DType::Float32 => (1e-3, 1e-4),
+        DType::Float64 | DType::Complex128 => (1e-9, 1e-10),
+        DType::Float32 | DType::Complex64 => (1e-3, 1e-4),
         DType::Float16 => (1e-2, 2e-3),
         DType::BFloat16 => (4e-2, 1.6e-2),
-        DType::Bool | DType::UInt8 | DType::Int32 | DType::Int64 => {
+        DType::Bool | DType::UInt8 | DType::Int8 | DType::Int16 | DType::Int32 | DType::Int64 => {
             let (got, want) = (got.to_vec::<i64>()?, want.to_vec::<i64>()?);
             return Ok(describe(got.iter().zip(&want).position(|(got, want)| got != want), &got, &want));
         }

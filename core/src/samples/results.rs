@@ -50,12 +50,12 @@ impl Results {
     /// A float result is as coarse as the coarser of its own dtype and that of the run.
     fn tolerance(&self, dtype: DType) -> Tolerance {
         let of = |dtype| match dtype {
-            DType::Float64 => Tolerance::relative(1e-13, 1e-14),
-            DType::Float32 => Tolerance::relative(4e-6, 1e-6),
+            DType::Float64 | DType::Complex128 => Tolerance::relative(1e-13, 1e-14),
+            DType::Float32 | DType::Complex64 => Tolerance::relative(4e-6, 1e-6),
             // Two units in the last place, and one of the largest element's.
             DType::Float16 => Tolerance::relative(2e-3, 1e-3),
             DType::BFloat16 => Tolerance::relative(1.6e-2, 8e-3),
-            DType::Bool | DType::UInt8 | DType::Int32 | DType::Int64 => Tolerance::EXACT,
+            DType::Bool | DType::UInt8 | DType::Int8 | DType::Int16 | DType::Int32 | DType::Int64 => Tolerance::EXACT,
         };
         if of(dtype).of_element < of(self.dtype).of_element { of(self.dtype) } else { of(dtype) }
     }

@@ -1,6 +1,6 @@
 //! Sorting. Top-k decomposes into it, because CANN's operator does not promise an order of ties.
 
-use mindtorch::DType::{Bool, Float32, Int32, Int64, UInt8};
+use mindtorch::DType::{Bool, Float32, Int8, Int16, Int32, Int64, UInt8};
 use mindtorch::internal::ops;
 
 use crate::aclnn::*;
@@ -14,7 +14,7 @@ pub(super) fn register() {
         if length == 1 {
             return on.copy(values, &inputs[0]).and_then(|()| on.fill(indices, 0));
         }
-        DTypes::NARROW_FLOATS.and(&[Bool, UInt8, Int32, Int64]).require(values.dtype)?;
+        DTypes::NARROW_FLOATS.and(&[Bool, UInt8, Int8, Int16, Int32, Int64]).require(values.dtype)?;
         let lines = [values.numel() / length, length];
         let (input, values, indices) =
             (on.reshaped(&inputs[0], lines)?, values.as_shape(lines), indices.as_shape(lines));

@@ -218,6 +218,8 @@ impl Table {
         let range = match dtype {
             DType::Bool => 0..=1,
             DType::UInt8 => 0..=u8::MAX.into(),
+            DType::Int8 => i8::MIN.into()..=i8::MAX.into(),
+            DType::Int16 => i16::MIN.into()..=i16::MAX.into(),
             DType::Int32 => i32::MIN.into()..=i32::MAX.into(),
             _ => i64::MIN..=i64::MAX,
         };

@@ -39,8 +39,8 @@ static ALL: [Stored; 13] = [
     stored(["bfloat16", "BFloat16Storage", "BF16", ""], 2, DType::BFloat16),
     stored(["float32", "FloatStorage", "F32", "f4"], 4, DType::Float32),
     stored(["float64", "DoubleStorage", "F64", "f8"], 8, DType::Float64),
-    stored(["int8", "CharStorage", "I8", "i1"], 1, DType::Int32),
-    stored(["int16", "ShortStorage", "I16", "i2"], 2, DType::Int32),
+    stored(["int8", "CharStorage", "I8", "i1"], 1, DType::Int8),
+    stored(["int16", "ShortStorage", "I16", "i2"], 2, DType::Int16),
     stored(["uint16", "", "U16", "u2"], 2, DType::Int32),
     stored(["uint32", "", "U32", "u4"], 4, DType::Int64),
     stored(["uint64", "", "U64", "u8"], 8, DType::Int64),
@@ -83,17 +83,15 @@ impl Stored {
         if big_endian {
             stored.chunks_exact_mut(narrow).for_each(<[u8]>::reverse);
         }
-        let is_signed = self.torch.starts_with("int");
         if narrow < wide {
-            // From the back, so that no element is overwritten before it has moved.
+            // Only unsigned integers are widened. From the back, so that no element is overwritten before it has moved.
             for index in (0..count).rev() {
-                let is_negative = is_signed && chunk[(index + 1) * narrow - 1] >= 0x80;
                 chunk.copy_within(index * narrow..(index + 1) * narrow, index * wide);
-                chunk[index * wide + narrow..(index + 1) * wide].fill(if is_negative { 0xff } else { 0 });
+                chunk[index * wide + narrow..(index + 1) * wide].fill(0);
             }
         } else if self.dtype == DType::Bool {
             chunk.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
-        } else if self.dtype == DType::Int64 && !is_signed {
+        } else if self.torch == "uint64" {
             let fits = chunk.chunks_exact(wide).all(|element| element[wide - 1] < 0x80);
             ensure!(fits, Io, "holds a uint64 of 2^63 or more, which int64, the widest integer here, cannot hold");
         }

@@ -47,6 +47,16 @@ impl Tensor {
         self.to_dtype(DType::UInt8)
     }
 
+    /// This tensor as [`DType::Int8`].
+    pub fn char(&self) -> Result<Self> {
+        self.to_dtype(DType::Int8)
+    }
+
+    /// This tensor as [`DType::Int16`].
+    pub fn short(&self) -> Result<Self> {
+        self.to_dtype(DType::Int16)
+    }
+
     /// This tensor as [`DType::Int32`].
     pub fn int(&self) -> Result<Self> {
         self.to_dtype(DType::Int32)
@@ -94,6 +104,18 @@ family! {
     /// This tensor converted to uint8.
     /// >>> torch.ones(2).byte()
     [Tensor] fn byte(input: Tensor) => input.byte();
+    /// The dtype that `char()` converts to.
+    /// >>> torch.ones(2, dtype=torch.int8)
+    [torch] get int8() => DType::Int8;
+    /// This tensor converted to int8.
+    /// >>> torch.ones(2).char()
+    [Tensor] fn char(input: Tensor) => input.char();
+    /// The dtype that `short()` converts to.
+    /// >>> torch.ones(2, dtype=torch.int16)
+    [torch] get int16 | short() => DType::Int16;
+    /// This tensor converted to int16 or short.
+    /// >>> torch.ones(2).short()
+    [Tensor] fn short(input: Tensor) => input.short();
     /// The dtype that `int()` converts to.
     /// >>> torch.ones(2, dtype=torch.int32)
     [torch] get int32 | int() => DType::Int32;

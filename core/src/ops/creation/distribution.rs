@@ -165,12 +165,14 @@ fn last_exact_integer(dtype: DType) -> i64 {
     match dtype {
         DType::Bool => 1,
         DType::UInt8 => u8::MAX.into(),
+        DType::Int8 => i8::MAX.into(),
+        DType::Int16 => i16::MAX.into(),
         DType::Int32 => i32::MAX.into(),
         DType::Int64 => i64::MAX,
         DType::Float16 => 1 << half::f16::MANTISSA_DIGITS,
         DType::BFloat16 => 1 << half::bf16::MANTISSA_DIGITS,
-        DType::Float32 => 1 << f32::MANTISSA_DIGITS,
-        DType::Float64 => 1 << f64::MANTISSA_DIGITS,
+        DType::Float32 | DType::Complex64 => 1 << f32::MANTISSA_DIGITS,
+        DType::Float64 | DType::Complex128 => 1 << f64::MANTISSA_DIGITS,
     }
 }
 

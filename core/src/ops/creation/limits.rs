@@ -60,6 +60,8 @@ impl IntInfo {
     pub fn of(dtype: DType) -> Result<Self> {
         let (min, max) = match dtype {
             DType::UInt8 => (0, u8::MAX.into()),
+            DType::Int8 => (i8::MIN.into(), i8::MAX.into()),
+            DType::Int16 => (i16::MIN.into(), i16::MAX.into()),
             DType::Int32 => (i32::MIN.into(), i32::MAX.into()),
             DType::Int64 => (i64::MIN, i64::MAX),
             _ => bail!(DType, "{dtype} is not an integer dtype; finfo describes floating-point ones"),

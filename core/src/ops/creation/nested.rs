@@ -61,7 +61,7 @@ macro_rules! nested_numbers {
     )+};
 }
 
-nested_numbers!(bool, u8, i32, i64, half::f16, half::bf16, f32, f64);
+nested_numbers!(bool, u8, i8, i16, i32, i64, half::f16, half::bf16, f32, f64);
 
 macro_rules! nested_lists {
     ($([$($generics:tt)*] $list:ty),+) => {$(

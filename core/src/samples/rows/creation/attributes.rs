@@ -14,6 +14,8 @@ samples! {
     Tensor.type_as(x([2, 3]), mask([1]));
     Tensor.bool(x([2, 3]));
     Tensor.byte(positive([2, 3]));
+    Tensor.char(x([2, 3]));
+    Tensor.short(x([2, 3]));
     Tensor.int(x([2, 3]));
     Tensor.long(x([2, 3]));
     Tensor.half(x([2, 3]));
