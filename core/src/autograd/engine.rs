@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use super::anomaly::check_for_nan;
+use super::frontier::Frontier;
 use crate::base::{Result, check_interrupt, ensure};
 use crate::dispatch::autocast;
 use crate::tensor::{AtEnd, Edge, Grads, Modes, Node, NodeInput, Tensor, WeakTensor, set_grad_enabled};
@@ -18,11 +19,6 @@ pub(super) struct Pass<'a> {
     pub(super) accumulates: bool,
 }
 
-/// The gradients that have reached each node so far, by sequence number.
-///
-/// A node's consumers were all made after it, so taking the highest number first needs no dependency counts.
-type Frontier = BTreeMap<u64, (Arc<Node>, Grads)>;
-
 impl Pass<'_> {
     /// Sends each root's gradient down its edge, and returns the gradients of the wanted edges.
     pub(super) fn run(&self, roots: Vec<(NodeInput, Tensor)>) -> Result<Vec<Option<Tensor>>> {
@@ -31,21 +27,22 @@ impl Pass<'_> {
         let relevant = self.wanted.map(|wanted| nodes_leading_to(wanted, &roots));
         let is_relevant = |node: &Node| relevant.as_ref().is_none_or(|nodes| nodes.contains(&node.sequence));
         let mut captured = vec![None; if self.accumulates { 0 } else { wanted.len() }];
-        let (mut frontier, mut at_end) = (Frontier::new(), AtEnd::default());
-        for (root, grad) in roots {
-            deliver(&mut frontier, &root, grad)?;
+        let (mut frontier, mut at_end) = (Frontier::default(), AtEnd::default());
+        let (roots, root_grads): (Vec<_>, Vec<_>) = roots.into_iter().unzip();
+        for (root, grad) in roots.iter().zip(root_grads) {
+            deliver(&mut frontier, root, grad)?;
         }
-        while let Some((_, (node, mut grads))) = frontier.pop_last() {
+        while let Some((node, mut grads)) = frontier.pop_newest() {
             check_interrupt()?;
             if node.extras().is_some() {
-                self.observe(&node, &mut grads)?;
+                self.observe(node, &mut grads)?;
             }
-            for (edge, slot) in wanted.iter().zip(&mut captured).filter(|(edge, _)| Arc::ptr_eq(&edge.node, &node)) {
+            for (edge, slot) in wanted.iter().zip(&mut captured).filter(|(edge, _)| Arc::ptr_eq(&edge.node, node)) {
                 *slot = grads.get(edge.output).cloned().flatten();
             }
             if let Some(leaf) = node.function.leaf() {
                 if self.accumulates
-                    && is_relevant(&node)
+                    && is_relevant(node)
                     && let (Some(leaf), Some(grad)) = (leaf.upgrade(), grads.pop().flatten())
                     && leaf.state().is_leaf_requiring_grad()
                 {
@@ -60,13 +57,13 @@ impl Pass<'_> {
             if !node.inputs.iter().any(needs) {
                 continue;
             }
-            if self.add_to_window(&mut frontier, &node, &grads)? {
+            if self.add_to_window(&mut frontier, node, &grads)? {
                 continue;
             }
             let results = node.run(&grads, &needs, self.retain_graph)?;
             drop(grads);
             if Modes::current().anomaly {
-                check_for_nan(&node, &results)?;
+                check_for_nan(node, &results)?;
             }
             for (input, grad) in node.inputs.iter().zip(results) {
                 if let Some(grad) = grad.filter(|_| needs(input)) {
@@ -81,11 +78,11 @@ impl Pass<'_> {
     /// Adds a slice's gradient straight into what its input has already received, and tells whether it could.
     ///
     /// Otherwise a loop over the rows of a tensor would cost the whole tensor for each row.
-    fn add_to_window(&self, frontier: &mut Frontier, node: &Node, grads: &Grads) -> Result<bool> {
+    fn add_to_window(&self, frontier: &mut Frontier<'_>, node: &Node, grads: &Grads) -> Result<bool> {
         let (Some(window), [input], [Some(grad)]) = (node.function.window(), &node.inputs[..], &grads[..]) else {
             return Ok(false);
         };
-        let slot = input.edge.as_ref().and_then(|edge| frontier.get_mut(&edge.node.sequence)?.1.get_mut(edge.output));
+        let slot = input.edge.as_ref().and_then(|edge| frontier.received_by(&edge.node)?.get_mut(edge.output));
         let Some(slot @ Some(_)) = slot.filter(|_| !self.create_graph && !Modes::current().anomaly) else {
             return Ok(false);
         };
@@ -143,10 +140,10 @@ fn nodes_leading_to(wanted: &[Edge], roots: &[(NodeInput, Tensor)]) -> HashSet<u
 }
 
 /// Fits `grad` to the input that it is for, and adds it to what that input's node has received.
-fn deliver(frontier: &mut Frontier, input: &NodeInput, grad: Tensor) -> Result<()> {
+fn deliver<'g>(frontier: &mut Frontier<'g>, input: &'g NodeInput, grad: Tensor) -> Result<()> {
     let Some(edge) = &input.edge else { return Ok(()) };
     let grad = conform(grad, input)?;
-    let (_, grads) = frontier.entry(edge.node.sequence).or_insert_with(|| (edge.node.clone(), Grads::new()));
+    let grads = frontier.grads_of(&edge.node);
     while grads.len() <= edge.output {
         grads.push(None);
     }

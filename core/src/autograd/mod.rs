@@ -6,6 +6,7 @@ mod custom;
 pub(crate) mod custom_rows;
 mod engine;
 pub(crate) mod entry;
+mod frontier;
 pub mod functional;
 mod gradcheck;
 mod hooks;
