@@ -20,7 +20,7 @@ pub use crate::signature::*;
 pub use crate::storage::{Backend, DeviceBuffer, Storage, register_npu_backend, resolve_device};
 pub use crate::storage::{release_cached_memory, set_reclaimer, spend_memory, take_spent_memory, tensor_bytes};
 pub use crate::table::{Overloads, Table, families, op_entries};
-pub use crate::tensor::{Backward, Grads, TensorData, set_location_source, tensors_are_traced};
+pub use crate::tensor::{Backward, BriefLock, Grads, TensorData, set_location_source, tensors_are_traced};
 pub use crate::value::{Copier, DictWatch, KeyIdentity, Shallow, Stream, keeping_tuples};
 
 /// A tensor's storage, layout and dtype as they are now. The caller must know that nothing else writes to it.

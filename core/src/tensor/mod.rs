@@ -15,6 +15,7 @@ pub use graph::{Edge, Function, GradFn, Grads, Node, NodeInput};
 pub(crate) use handle::{State, ViewOf};
 pub use handle::{Tensor, WeakTensor};
 pub(crate) use lock::BriefGuard;
+pub use lock::BriefLock;
 pub use mode::{
     ModeGuard, enable_grad, inference_mode, is_grad_enabled, no_grad, set_grad_enabled, set_location_source,
 };

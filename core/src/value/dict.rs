@@ -2,11 +2,10 @@
 
 use std::sync::{Arc, OnceLock, Weak};
 
-use parking_lot::Mutex;
-
 use super::entries::Entries;
 use super::{Key, KeyIdentity, Object, Shallow, Value};
 use crate::base::{Result, Tracer, WeakLink, ensure};
+use crate::tensor::BriefLock;
 
 /// Python's `dict`: it keeps insertion order, and every clone is a handle to the same entries.
 #[derive(Clone, Default)]
@@ -14,7 +13,7 @@ pub struct Dict(Arc<Body>);
 
 #[derive(Default)]
 struct Body {
-    entries: Shallow<Mutex<Entries>>,
+    entries: Shallow<BriefLock<Entries>>,
     origin: OnceLock<Object>,
 }
 
@@ -155,7 +154,7 @@ impl<K: Into<Key>, V: Into<Value>> FromIterator<(K, V)> for Dict {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
         let mut entries = Entries::default();
         pairs.into_iter().for_each(|(key, value)| _ = entries.insert(key.into(), value.into()));
-        Self(Arc::new(Body { entries: Shallow(Mutex::new(entries)), origin: OnceLock::new() }))
+        Self(Arc::new(Body { entries: Shallow(BriefLock::new(entries)), origin: OnceLock::new() }))
     }
 }
 

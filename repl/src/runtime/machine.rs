@@ -121,13 +121,16 @@ impl<'m> Machine<'m> {
 
     #[inline]
     pub fn eval(&mut self, node: &Node) -> Flow {
-        let result = match &node.op {
+        let mut result = match &node.op {
             Op::Int(value) => return Ok(Dynamic::Int(*value)),
             Op::Variable(variable) => self.read_variable(*variable),
             _ if mindtorch::autograd::is_anomaly_enabled() => anomaly::watching(self, node),
             _ => self.operate(node),
         };
-        if result.is_ok() && !wants_attention() { result } else { self.conclude(result, node.at) }
+        if result.is_err() || wants_attention() {
+            self.conclude(&mut result, node.at);
+        }
+        result
     }
 
     fn read_variable(&mut self, variable: Variable) -> Flow {
@@ -136,12 +139,14 @@ impl<'m> Machine<'m> {
         Ok(value)
     }
 
-    fn conclude(&mut self, result: Flow, at: usize) -> Flow {
-        match result {
+    /// It works in place, so that [`Self::eval`] need not copy each result.
+    #[inline(never)]
+    fn conclude(&mut self, result: &mut Flow, at: usize) {
+        *result = match std::mem::replace(result, Ok(Dynamic::None)) {
             Ok(value) => self.located(self.attend(at), at).map(|()| value),
             Err(stop @ Stop::Failed(_)) => Err(self.locate(stop, at)),
             passing => passing,
-        }
+        };
     }
 
     /// Each arm is one call, so that a recursion takes little stack, even without optimisation.

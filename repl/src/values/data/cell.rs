@@ -2,18 +2,17 @@
 
 use std::sync::Arc;
 
-use mindtorch::internal::Shallow;
-use parking_lot::Mutex;
+use mindtorch::internal::{BriefLock, Shallow};
 
 use super::Dynamic;
 
 /// A variable that closures share, or the list of a `shared_list`.
 #[derive(Clone)]
-pub(crate) struct Cell(pub(in crate::values) Arc<Shallow<Mutex<Dynamic>>>);
+pub(crate) struct Cell(pub(in crate::values) Arc<Shallow<BriefLock<Dynamic>>>);
 
 impl Cell {
     pub fn new(value: Dynamic) -> Self {
-        Self(Arc::new(Shallow(Mutex::new(value))))
+        Self(Arc::new(Shallow(BriefLock::new(value))))
     }
 
     #[inline]
