@@ -12,6 +12,8 @@ pub enum Agreement {
     Same,
     /// The card refuses float64 or bfloat16, which it is not expected to have everywhere.
     DTypeLacking,
+    /// The card refuses a row that is marked as needing the CPU fallback.
+    NeedsHost,
     /// What differs, or how the card failed.
     Different(String),
 }
@@ -48,6 +50,9 @@ pub fn agreement(row: &Sample, dtype: DType, precision: DType, card: u16) -> Res
             (Ok(got), Ok(want)) => Results { dtype: precision, ..got }.difference(&want)?,
             (Ok(_), Err(refusal)) => Some(format!("the card accepts what the CPU refuses ({refusal})")),
             (Err(error), Err(refusal)) if error.kind() == refusal.kind() => None,
+            (Err(error), _) if error.kind() == ErrorKind::Unsupported && row.has(Quirk::RunsOnHost) => {
+                return Ok(Agreement::NeedsHost);
+            }
             (Err(error), _) => {
                 let names = |dtype: DType| error.to_string().contains(&dtype.to_string());
                 let lacking = names(DType::Float64) || (names(DType::BFloat16) && !has_bfloat16);

@@ -27,6 +27,20 @@ mod signature;
 
 mod ops;
 
+/// `torch.linalg`: factorisations of batches of real matrices, and what follows from them.
+///
+/// Factorisations need the `linalg` feature, and run on the CPU: a card's tensors need the CPU fallback.
+///
+/// ```
+/// let a = mindtorch::tensor([[2.0_f32, 0.0], [1.0, 1.0]])?;
+/// let x = mindtorch::linalg::solve(&a, &mindtorch::tensor([2.0_f32, 3.0])?)?;
+/// assert_eq!(x.to_vec::<f32>()?, [1.0, 2.0]);
+/// # Ok::<(), mindtorch::Error>(())
+/// ```
+pub mod linalg {
+    pub use crate::ops::linalg::namespace::*;
+}
+
 mod cpu;
 
 pub mod autograd;

@@ -2,6 +2,7 @@
 
 use cann_sim::{Chip, Simulator};
 use mindtorch::DType;
+use mindtorch::internal::samples::Quirk;
 use mindtorch_ascend::internal::{Agreement, agreement};
 
 use crate::check_rows;
@@ -15,7 +16,7 @@ fn check(simulator: Simulator, dtypes: &[DType], precision: fn(DType) -> DType) 
                 Agreement::DTypeLacking if dtype != DType::Float64 && row.name() != "bfloat16" => {
                     Some("the card lacks a dtype".into())
                 }
-                Agreement::Same | Agreement::DTypeLacking => None,
+                Agreement::Same | Agreement::DTypeLacking | Agreement::NeedsHost => None,
             })
         });
     });
@@ -36,4 +37,15 @@ fn the_910a_equals_cpu_to_the_precision_of_its_matrix_unit() {
 #[test]
 fn the_single_op_engine_equals_cpu() {
     check(Simulator::new().env("MINDTORCH_NPU_ENGINE", "aclop"), FIRST_CLASS, |dtype| dtype);
+}
+
+#[test]
+fn what_runs_on_the_host_equals_cpu_with_the_fallback() {
+    Simulator::new().env("MINDTORCH_NPU_FALLBACK", "cpu").isolate(|| {
+        mindtorch_ascend::init();
+        check_rows(FIRST_CLASS, |row, dtype| {
+            let outcome = row.has(Quirk::RunsOnHost).then(|| agreement(row, dtype, dtype, 1)).transpose()?;
+            Ok(outcome.filter(|outcome| *outcome != Agreement::Same).map(|outcome| format!("{outcome:?}")))
+        });
+    });
 }

@@ -106,5 +106,7 @@ fn no_kernel(inputs: &[TensorData], device: Device) -> Error {
     let remedy = card_of(device).map(|(backend, card)| {
         format!(" ({}); MINDTORCH_NPU_FALLBACK=cpu runs such operations on the CPU", backend.describe(card))
     });
+    let lacks_feature = !cfg!(feature = "linalg") && device.device_type() == DeviceType::Cpu;
+    let remedy = remedy.or(lacks_feature.then(|| "; factorisations need the feature `linalg`".to_owned()));
     error!(Unsupported, "no kernel for {} on {device}{}", operands.join(", "), remedy.unwrap_or_default()).rising()
 }

@@ -39,6 +39,8 @@ pub(super) struct Input {
     /// If absent, that of the run.
     dtype: Option<DType>,
     pub(super) differentiable: bool,
+    /// What a call gets in place of the tensor, for a function whose gradient holds only among such matrices.
+    structure: Option<fn(&Tensor) -> Result<Tensor>>,
 }
 
 #[derive(Clone, Copy)]
@@ -47,12 +49,13 @@ enum Values {
     Positive,
     AboveOne,
     Probabilities,
+    Dominant,
     Below(u32),
     Distinct(u32),
 }
 
 fn input(shape: &[usize], values: Values, dtype: Option<DType>) -> Input {
-    Input { shape: shape.into(), values, dtype, differentiable: true }
+    Input { shape: shape.into(), values, dtype, differentiable: true, structure: None }
 }
 
 /// Numbers of both signs that keep away from 0. As floats, no two are equal.
@@ -71,6 +74,11 @@ pub(super) fn above_one<const RANK: usize>(shape: [usize; RANK]) -> Input {
 /// Strictly between 0 and 1.
 pub(super) fn probabilities<const RANK: usize>(shape: [usize; RANK]) -> Input {
     input(&shape, Values::Probabilities, None)
+}
+
+/// Matrices that a positive, rising diagonal keeps far from singular, and whose singular values lie apart.
+pub(super) fn dominant<const RANK: usize>(shape: [usize; RANK]) -> Input {
+    input(&shape, Values::Dominant, None)
 }
 
 /// int64 positions below `size`, which may repeat.
@@ -98,6 +106,20 @@ impl Input {
         Self { differentiable: false, ..self }
     }
 
+    /// Added to its transpose.
+    pub(super) fn symmetric(self) -> Self {
+        Self { structure: Some(|matrices| matrices.add(matrices.transpose(-2, -1)?)), ..self }
+    }
+
+    /// With zeros above its diagonal.
+    pub(super) fn lower(self) -> Self {
+        Self { structure: Some(|matrices| matrices.tril(0)), ..self }
+    }
+
+    pub(super) fn structured(&self, tensor: &Tensor) -> Result<Tensor> {
+        self.structure.map_or_else(|| Ok(tensor.clone()), |structure| structure(tensor))
+    }
+
     /// The CPU tensor whose values are those of one endless sequence from position `first` on.
     pub(super) fn build(&self, first: usize, run_dtype: DType) -> Result<Tensor> {
         let dtype = self.dtype.unwrap_or(run_dtype);
@@ -115,6 +137,11 @@ impl Input {
                 Values::Signed | Values::Positive => magnitude,
                 Values::AboveOne => 1.0 + magnitude,
                 Values::Probabilities => 0.05 + 0.9 * unit,
+                Values::Dominant => {
+                    let [.., rows, columns] = self.shape[..] else { return magnitude };
+                    let (row, column) = (position / columns % rows, position % columns);
+                    0.5 * centred + if row == column { 2.0 + 2.0 * row as f64 } else { 0.0 }
+                }
                 Values::Below(size) => (unit * f64::from(size)).floor(),
                 Values::Distinct(size) => f64::from(size - 1) - position as f64,
             }

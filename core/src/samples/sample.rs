@@ -33,6 +33,8 @@ pub enum Quirk {
     StopsGradient,
     /// Its gradients are small differences of terms near 1, which in 16 bits are rounded on the way.
     CancelsRoundedTerms,
+    /// It has a step that only the CPU can take, so a card needs the CPU fallback.
+    RunsOnHost,
 }
 
 /// Which of an operation's two spellings is called.
@@ -99,18 +101,22 @@ impl Sample {
         }
     }
 
-    /// Fresh leaves for the tensor arguments, in order. The values do not depend on the device.
-    pub fn inputs(&self, device: Device, dtype: DType) -> Result<Vec<Tensor>> {
-        let mut specs: Vec<&Input> = Vec::new();
+    fn specs(&self) -> Vec<&Input> {
+        let mut specs = Vec::new();
         self.positional.iter().for_each(|argument| argument.collect_inputs(&mut specs));
         self.keywords.iter().for_each(|(_, argument)| argument.collect_inputs(&mut specs));
+        specs
+    }
+
+    /// Fresh leaves for the tensor arguments, in order. The values do not depend on the device.
+    pub fn inputs(&self, device: Device, dtype: DType) -> Result<Vec<Tensor>> {
         let mut used = 0;
         let build = |spec: &Input| {
             let tensor = spec.build(used, dtype)?.to(device)?;
             used += tensor.numel();
             tensor.requires_grad_(spec.differentiable && tensor.dtype().is_floating_point())
         };
-        specs.into_iter().map(build).collect()
+        self.specs().into_iter().map(build).collect()
     }
 
     /// Makes the call on `operands`, which stand for [`Sample::inputs`], and flattens its result.
@@ -118,6 +124,8 @@ impl Sample {
     /// A call that writes in place gives its destination, so that a write that went elsewhere shows.
     pub fn call(&self, form: Form, operands: &[Tensor], device: Device, dtype: DType) -> Result<Vec<Tensor>> {
         let overloads = self.overloads(form).ok_or_else(|| error!(Argument, "there is no {}", self.name))?;
+        let structured = self.specs().into_iter().zip(operands).map(|(spec, operand)| spec.structured(operand));
+        let operands = structured.collect::<Result<Vec<_>>>()?;
         let mut tensors = operands.iter();
         let mut to_value = |argument: &Argument| argument.to_value(&mut tensors, device, dtype);
         let positional: Vec<Value> = self.positional.iter().map(&mut to_value).collect();

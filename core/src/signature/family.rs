@@ -12,10 +12,10 @@
 /// }
 /// ```
 ///
-/// Owners are `torch`, `F`, `nn`, `optim`, `special`, a type's name, or any namespace in quotes. A row is an `fn`, a `get` or a
-/// `set`; aliases follow its name after `|`. Parameters after `;` are keyword-only, and one of type `Many<_>` is
-/// variadic. A last `kwargs: Dict` after `;` gets all other keywords. The body gives anything that converts into a
-/// `Value`, or a `Result` of that, and may use `?`.
+/// Owners are `torch`, `F`, `nn`, `optim`, `special`, `linalg`, a type's name, or any namespace in quotes. A row is an
+/// `fn`, a `get` or a `set`; aliases follow its name after `|`. Parameters after `;` are keyword-only, and one of type
+/// `Many<_>` is variadic. A last `kwargs: Dict` after `;` gets all other keywords. The body gives anything that
+/// converts into a `Value`, or a `Result` of that, and may use `?`.
 ///
 /// Without the `script` feature the rows are left out.
 #[doc(hidden)]
@@ -83,6 +83,7 @@ macro_rules! __family_part {
     (owner F) => { "torch.nn.functional" };
     (owner nn) => { "torch.nn" };
     (owner special) => { "torch.special" };
+    (owner linalg) => { "torch.linalg" };
     (owner optim) => { "torch.optim" };
     (owner $name:ident) => { stringify!($name) };
     (owner $path:literal) => { $path };

@@ -3,7 +3,7 @@
 mod counting;
 pub(crate) mod extreme;
 mod integral;
-mod norm;
+pub(crate) mod norm;
 mod observations;
 mod order;
 mod quantile;

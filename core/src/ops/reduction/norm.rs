@@ -1,8 +1,9 @@
-//! The lengths of vectors, and the norms of matrices that need no singular values.
+//! The lengths of vectors, and the norms of matrices.
 
 use super::reduce::Axes;
 use crate::base::{DType, Ints, Result, bail, ensure, named, wrap_dims};
 use crate::dispatch::{Autocast, Derivative, Inferred, Needs, Op, Saves, Tensors, call, decomposed, first_grad};
+use crate::ops::linalg::namespace::svdvals;
 use crate::ops::operand::require_float;
 use crate::ops::pointwise::select::choose;
 use crate::signature::{family, setting};
@@ -109,17 +110,18 @@ impl Tensor {
         named("vector_norm", || call(&VectorNorm { axes: Axes::new(&dims, keepdim, self.dim())?, ord }, &[self]))
     }
 
-    /// The largest sum of magnitudes in a column (`ord` 1) or a row (infinity); with a negative `ord`, the smallest.
+    /// The largest sum of magnitudes in a column (`ord` 1) or a row (infinity), or the largest singular value (2);
+    /// with a negative `ord`, the smallest.
     pub fn matrix_norm(&self, ord: f64, [rows, columns]: [i64; 2], keepdim: bool) -> Result<Self> {
         named("matrix_norm", || {
             ensure!(self.dim() >= 2, Shape, "it needs a matrix, not shape {}", self.shape());
             wrap_dims(&[rows, columns], self.dim())?;
-            let (summed, compared) = match ord.abs() {
-                1.0 => (rows, columns),
-                f64::INFINITY => (columns, rows),
-                _ => bail!(Argument, "the orders of a matrix norm are \"fro\", 1, -1, inf and -inf, not {ord}"),
+            let (sums, compared) = match ord.abs() {
+                1.0 => (self.vector_norm(1.0, rows, true)?, columns),
+                2.0 => (singular_values(self, [rows, columns])?, columns),
+                f64::INFINITY => (self.vector_norm(1.0, columns, true)?, rows),
+                _ => bail!(Argument, "the orders of a matrix norm are \"fro\", \"nuc\", ±1, ±2 and ±inf, not {ord}"),
             };
-            let sums = self.vector_norm(1.0, summed, true)?;
             let norm = match ord > 0.0 {
                 true if sums.size(compared)? == 0 => sums.sum_dim(compared, true)?,
                 true => sums.amax(compared, true)?,
@@ -127,6 +129,28 @@ impl Tensor {
             };
             if keepdim { Ok(norm) } else { norm.squeeze_dim([rows, columns]) }
         })
+    }
+}
+
+/// Those of the matrices in `dims`, as one row of each.
+fn singular_values(input: &Tensor, dims: [i64; 2]) -> Result<Tensor> {
+    svdvals(&input.movedim(dims, [-2, -1])?)?.unsqueeze(-2)?.movedim([-2, -1], dims)
+}
+
+fn is_nuclear(ord: &Value) -> bool {
+    matches!(ord, Value::Str(name) if name == "nuc")
+}
+
+/// A matrix norm by a script's order.
+pub(crate) fn matrix_norm_by(input: &Tensor, ord: &Value, dims: &[i64], keepdim: bool) -> Result<Tensor> {
+    ensure!(input.dim() >= 2, Shape, "it needs a matrix, not shape {}", input.shape());
+    let &[rows, columns] = dims else { bail!(Shape, "a matrix norm runs over two dimensions, not {}", dims.len()) };
+    if is_nuclear(ord) {
+        return singular_values(input, [rows, columns])?.sum_dim(dims, keepdim);
+    }
+    match order(ord)? {
+        None => input.vector_norm(2.0, dims, keepdim),
+        Some(ord) => input.matrix_norm(ord, [rows, columns], keepdim),
     }
 }
 
@@ -142,7 +166,7 @@ fn widened_to(input: &Tensor, dtype: Option<DType>) -> Result<Tensor> {
 fn order(ord: &Value) -> Result<Option<f64>> {
     match ord {
         Value::Str(name) if name == "fro" => Ok(None),
-        Value::Str(name) => bail!(Argument, "the only order with a name is \"fro\", not {name:?}"),
+        Value::Str(name) => bail!(Argument, "the orders with a name are \"fro\" and, of matrices, \"nuc\", not {name:?}"),
         _ => setting("ord", Some(ord.clone())),
     }
 }
@@ -152,11 +176,12 @@ fn linalg_norm(input: &Tensor, ord: &Value, dims: Option<Ints>, keepdim: bool) -
         return input.vector_norm(2.0, (), keepdim);
     }
     let dims = dims.unwrap_or_else(|| (0..input.dim()).collect());
+    if dims.len() == 2 {
+        return matrix_norm_by(input, ord, &dims, keepdim);
+    }
     match (order(ord)?, &dims[..]) {
         (None, [_]) if matches!(ord, Value::Str(_)) => bail!(Argument, "\"fro\" is a norm of matrices; use 2"),
-        (None, [_] | [_, _]) => input.vector_norm(2.0, dims, keepdim),
-        (Some(ord), [_]) => input.vector_norm(ord, dims, keepdim),
-        (Some(ord), &[rows, columns]) => input.matrix_norm(ord, [rows, columns], keepdim),
+        (ord, [_]) => input.vector_norm(ord.unwrap_or(2.0), dims, keepdim),
         _ => bail!(Shape, "it runs over one or two dimensions, not {}; use vector_norm", dims.len()),
     }
 }
@@ -164,19 +189,28 @@ fn linalg_norm(input: &Tensor, ord: &Value, dims: Option<Ints>, keepdim: bool) -
 family! {
     ops: [SquareSum = "square_sum", VectorNorm = "vector_norm"];
 
-    /// The `p`-norm of the elements over `dim`, or of all, as one vector.
+    /// The `p`-norm of the elements over `dim`, or of all, as one vector; or the matrix norm "nuc".
     /// >>> torch.tensor([3.0, 4.0]).norm()
     [torch, Tensor] fn norm(
         input: Tensor, p: Value = "fro", dim: Option<Ints> = None, keepdim: bool = false; dtype: Option<DType> = None
-    ) => widened_to(&input, dtype)?.vector_norm(order(&p)?.unwrap_or(2.0), dim.unwrap_or_default(), keepdim);
+    ) => match is_nuclear(&p) {
+        true => linalg_norm(&widened_to(&input, dtype)?, &p, dim, keepdim),
+        false => widened_to(&input, dtype)?.vector_norm(order(&p)?.unwrap_or(2.0), dim.unwrap_or_default(), keepdim),
+    };
     /// `sum(abs(x) ** ord) ** (1 / ord)` over `dim`, or over all elements.
     /// >>> torch.linalg.vector_norm(torch.tensor([3.0, -4.0]), torch.inf)
     ["torch.linalg"] fn vector_norm(
         x: Tensor, ord: f64 = 2, dim: Option<Ints> = None, keepdim: bool = false; dtype: Option<DType> = None
     ) => widened_to(&x, dtype)?.vector_norm(ord, dim.unwrap_or_default(), keepdim);
-    /// A vector norm over one dimension, or over two the matrix norm "fro", 1, -1, inf or -inf.
+    /// A vector norm over one dimension, or `matrix_norm` over two.
     /// >>> torch.linalg.norm(torch.ones(2, 3), 1)
     ["torch.linalg"] fn norm(
         input: Tensor, ord: Value = None, dim: Option<Ints> = None, keepdim: bool = false; dtype: Option<DType> = None
     ) => linalg_norm(&widened_to(&input, dtype)?, &ord, dim, keepdim);
+    /// The norm "fro"; the sum of the singular values, "nuc"; or the largest column sum (1), singular value (2) or row
+    /// sum (inf), or with a minus the smallest.
+    /// >>> torch.linalg.matrix_norm(torch.ones(2, 3), 1)
+    ["torch.linalg"] fn matrix_norm(
+        input: Tensor, ord: Value = "fro", dim: Ints = [-2, -1], keepdim: bool = false; dtype: Option<DType> = None
+    ) => matrix_norm_by(&widened_to(&input, dtype)?, &ord, &dim, keepdim);
 }

@@ -3,6 +3,11 @@
 mod compound;
 mod einsum;
 mod matmul;
+mod powers;
 mod products;
+mod rank;
+mod spectral;
+mod systems;
+mod triangular;
 
-pub(super) const FAMILIES: &[super::Rows] = &[compound::rows, einsum::rows, matmul::rows, products::rows];
+pub(super) const FAMILIES: &[super::Rows] = &[compound::rows, einsum::rows, matmul::rows, powers::rows, products::rows, rank::rows, spectral::rows, systems::rows, triangular::rows];

@@ -34,7 +34,7 @@ impl Message {
         match self {
             Self::Kernel(name) => println!("{MARK}kernel {name}"),
             Self::Finished(Agreement::Same) => println!("{MARK}same "),
-            Self::Finished(Agreement::DTypeLacking) => println!("{MARK}lacking "),
+            Self::Finished(Agreement::DTypeLacking | Agreement::NeedsHost) => println!("{MARK}lacking "),
             Self::Finished(Agreement::Different(problem)) => println!("{MARK}different {}", problem.replace('\n', " ")),
         }
     }
