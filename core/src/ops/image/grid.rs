@@ -41,21 +41,25 @@ struct Sampling {
 
 impl Sampling {
     /// Where positions along an axis of `size` elements are read.
-    fn padded(&self, x: &Tensor, size: f64) -> Result<Tensor> {
+    ///
+    /// What is not finite goes where PyTorch's CPU kernels put it, which differs between planes and volumes.
+    fn padded(&self, x: &Tensor, size: f64, in_volume: bool) -> Result<Tensor> {
         let (low, span) = if self.align_corners { (0.0, size - 1.0) } else { (-0.5, size) };
+        let edge = if in_volume { size - 1.0 } else { 0.0 };
         match self.padding_mode.as_str() {
             // So far out, every tap misses, and no weight is infinite.
-            "zeros" => x.clamp(-3.0, size + 2.0),
+            "zeros" if in_volume => x.masked_fill(&x.isnan()?, -3)?.clamp(-3.0, size + 2.0),
+            "zeros" => x.clamp(-3.0, size + 2.0)?.masked_fill(&x.isinf()?, f64::NAN),
             "reflection" if span > 0.0 => {
-                let from_end = x.sub(low)?.remainder(2.0 * span)?.sub(span)?.abs()?;
+                let from_end = choose(&x.isfinite()?, x, edge)?.sub(low)?.remainder(2.0 * span)?.sub(span)?.abs()?;
                 (low + span - from_end)?.clamp(0.0, size - 1.0)
             }
-            "reflection" | "border" => x.clamp(0.0, size - 1.0),
+            "reflection" | "border" => x.masked_fill(&x.isnan()?, edge)?.clamp(0.0, size - 1.0),
             other => bail!(Argument, "padding_mode is \"zeros\", \"border\" or \"reflection\", not {other:?}"),
         }
     }
 
-    fn taps(&self, coordinate: &Tensor, size: f64) -> Result<Vec<Tap>> {
+    fn taps(&self, coordinate: &Tensor, size: f64, in_volume: bool) -> Result<Vec<Tap>> {
         let x = match self.align_corners {
             true => coordinate.add(1)?.mul((size - 1.0) / 2.0)?,
             false => coordinate.add(1)?.mul(size / 2.0)?.sub(0.5)?,
@@ -65,16 +69,17 @@ impl Sampling {
             Ok(Tap { position: choose(&inside, position.detach(), 0)?.long()?, inside, weight })
         };
         let is_padded_first = self.mode != "bicubic" || self.padding_mode == "zeros";
-        let x = if is_padded_first { self.padded(&x, size)? } else { x };
+        let x = if is_padded_first { self.padded(&x, size, in_volume)? } else { x };
         let floor = x.detach().floor()?;
-        let (past, short) = (x.sub(&floor)?, floor.add(1)?.sub(&x)?);
+        let past = x.sub(&floor)?;
+        let short = (1.0 - &past)?;
         match self.mode.as_str() {
             "bilinear" => Ok(vec![tap(floor.clone(), short)?, tap(floor.add(1)?, past)?]),
             // The weight is 1, and gives the grid its gradient of zero.
             "nearest" => Ok(vec![tap(x.round()?, choose(&x.isnan()?, 1, x.abs()?.add(1)?.sign()?)?)?]),
             "bicubic" => {
                 let ([second, first], [third, fourth]) = (cubic_weights(&past)?, cubic_weights(&short)?);
-                let at = |(step, weight): (i32, Tensor)| tap(self.padded(&floor.add(step)?, size)?, weight);
+                let at = |(step, weight): (i32, Tensor)| tap(self.padded(&floor.add(step)?, size, in_volume)?, weight);
                 (-1..).zip([first, second, third, fourth]).map(at).collect()
             }
             other => bail!(Argument, "mode is \"bilinear\", \"nearest\" or \"bicubic\", not {other:?}"),
@@ -95,7 +100,7 @@ impl Sampling {
         in_float([&input, &grid], |[input, grid]| {
             let (flat, grid) = (input.flatten(2, -1)?, grid.flatten(1, -2)?.unsqueeze(1)?);
             // A point lists its coordinates from the last dimension to the first.
-            let along = |axis: usize| self.taps(&grid.select(3, (axes - 1 - axis) as i64)?, shape[2 + axis] as f64);
+            let along = |axis: usize| self.taps(&grid.select(3, (axes - 1 - axis) as i64)?, shape[2 + axis] as f64, axes == 3);
             let mut taps = along(0)?;
             for axis in 1..axes {
                 let (next, size) = (along(axis)?, shape[2 + axis]);

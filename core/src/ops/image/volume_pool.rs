@@ -88,20 +88,30 @@ pub fn avg_pool3d(input: &Tensor, kernel_size: impl Into<Ints>, options: AvgPool
 /// The output size of a stage of an adaptive pool.
 fn adapted(size: &[i64], stage: usize, planes: &Tensor) -> Result<Ints> {
     ensure!(!size.is_empty(), Argument, "output_size must be one int, or one for each of 3 dimensions");
-    Ok(stages("output_size", size, planes.size(3)? as i64)?[stage].clone())
+    // A stage cannot take the empty planes of the one before, so it pools to 1 what `emptied` then cuts to 0.
+    let size: Ints = size.iter().map(|&size| if size == 0 { 1 } else { size }).collect();
+    Ok(stages("output_size", &size, planes.size(3)? as i64)?[stage].clone())
+}
+
+/// Cuts the dimensions whose output size is 0.
+fn emptied(pooled: Tensor, size: &[i64]) -> Result<Tensor> {
+    let mut empty = (-3..0).zip(size.iter().cycle()).filter(|&(_, &size)| size == 0);
+    empty.try_fold(pooled, |pooled, (dim, _)| pooled.narrow(dim, 0, 0))
 }
 
 pub(crate) fn adaptive_avg_pool3d(input: &Tensor, size: &OutputSize) -> Result<Tensor> {
     named("adaptive_avg_pool3d", || {
         let size = size.of(input)?;
-        means(input, &|stage, planes| adaptive_avg_pool2d(planes, adapted(&size, stage, planes)?))
+        emptied(means(input, &|stage, planes| adaptive_avg_pool2d(planes, adapted(&size, stage, planes)?))?, &size)
     })
 }
 
 pub(crate) fn adaptive_max_pool3d(input: &Tensor, size: &OutputSize) -> Indexed {
     named("adaptive_max_pool3d", || {
         let size = size.of(input)?;
-        maxima(input, &|stage, planes| adaptive_max_pool2d_with_indices(planes, adapted(&size, stage, planes)?))
+        let (values, indices) =
+            maxima(input, &|stage, planes| adaptive_max_pool2d_with_indices(planes, adapted(&size, stage, planes)?))?;
+        Ok((emptied(values, &size)?, emptied(indices, &size)?))
     })
 }
 

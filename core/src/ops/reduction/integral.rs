@@ -3,7 +3,7 @@
 use crate::base::{Result, ensure, named, wrap_dim};
 use crate::ops::composite::{in_float, with_wide_floats};
 use crate::ops::operand::{Domain, require_float};
-use crate::ops::{cat, choose, stack};
+use crate::ops::{cat, choose, full, stack};
 use crate::signature::family;
 use crate::tensor::Tensor;
 use crate::value::Slice;
@@ -21,7 +21,16 @@ fn trapezoid(y: &Tensor, x: Option<Tensor>, dx: Option<f64>, dim: i64, running: 
         let areas = (cut(y, dim, 0, Some(-1), 1)?.add(cut(y, dim, 1, None, 1)?)? * widths)?.div(2)?;
         if running { areas.cumsum(from_end) } else { areas.sum_dim(from_end, false) }
     };
-    let Some(mut x) = x else { return in_float([y], |[y]| total(y, y.new_full((), dx.unwrap_or(1.0)))) };
+    let Some(mut x) = x else {
+        let dx = dx.unwrap_or(1.0);
+        // Integers wrap around where PyTorch adds them: each pair for running sums, and otherwise the two ends.
+        return match y.dtype().is_floating_point() {
+            true => in_float([y], |[y]| total(y, y.new_full((), dx))),
+            false if running => total(y, full((), dx, y.device())),
+            false if length == 0 => y.sum_dim(dim, false)?.to_dtype(y.dtype()),
+            false => y.sum_dim(dim, false)?.sub(y.select(dim, 0)?.add(y.select(dim, -1)?)?.mul(0.5)?)?.mul(dx),
+        };
+    };
     Domain::Numbers.resolve(x.dtype())?;
     if x.dim() == 1 {
         x = x.reshape([vec![x.numel()], vec![1; (-from_end - 1) as usize]].concat())?;

@@ -58,12 +58,18 @@ fn histc(input: &Tensor, bins: usize, mut low: f64, mut high: f64) -> Result<Ten
     if low == high && x.numel() > 0 && has_values(&x) {
         (low, high) = (x.min()?.item()?, x.max()?.item()?);
     }
-    if low == high {
-        (low, high) = (low - 1.0, high + 1.0);
-    }
-    ensure!(low.is_finite() && high.is_finite() && low < high, Argument, "{low} to {high} is not a finite range");
+    ensure!(low.is_finite() && high.is_finite() && low <= high, Argument, "{low} to {high} is not a finite range");
     let inside = (x.ge(low)? & x.le(high))?;
-    let bin = choose(&inside, x.sub(low)?.mul(bins)?.div(high - low)?, 0)?.long()?.clamp(0, bins - 1)?;
+    let position = if low == high {
+        // The range is widened evenly around a constant.
+        x.full_like(bins as f64 / 2.0)?
+    } else {
+        // A power of two changes no rounding, and keeps the product in range.
+        let scale = if (high - low) * bins as f64 > 1e38 { 2_f64.powi(-64) } else { 1.0 };
+        let x = if scale == 1.0 { x.clone() } else { x.mul(scale)? };
+        x.sub(low * scale)?.mul(bins)?.div(high * scale - low * scale)?
+    };
+    let bin = choose(&inside, position, 0)?.long()?.clamp(0, bins - 1)?;
     zeros(bins, x.options().dtype(DType::Int64))?.scatter_add_(0, &bin, &inside.long()?)?.to_dtype(input.dtype())
 }
 

@@ -1,9 +1,9 @@
 //! Quantiles, and the reductions that leave NaN out.
 
 use super::extreme::values_and_indices;
-use crate::base::{DType, DeviceType, Ints, Result, bail, ensure, named, wrap_dim};
+use crate::base::{DType, Device, Ints, Result, bail, ensure, named, wrap_dim};
 use crate::ops::choose;
-use crate::ops::composite::{autocast_float32_on_cpu, holds_anywhere};
+use crate::ops::composite::{autocast_float32_on_cpu, has_values, holds_anywhere};
 use crate::ops::operand::{Domain, Operand, require_float};
 use crate::signature::family;
 use crate::tensor::Tensor;
@@ -48,16 +48,20 @@ struct Quantile {
 }
 
 impl Quantile {
-    /// The values at fractional `ranks` of lanes that are sorted along their last dimension.
+    /// The values at fractional `ranks`, which are on the host, of lanes that are sorted along their last dimension.
     fn at(&self, sorted: &Tensor, ranks: &Tensor) -> Result<Tensor> {
-        let pick = |ranks: Tensor| sorted.gather(-1, &ranks.long()?);
+        // Unless NaNs are skipped, a lane that has one gives its last element.
+        let is_spoilt = (sorted.narrow(-1, -1, 1)?.isnan()? & !self.skips_nan)?;
+        let pick = |ranks: Tensor| {
+            sorted.gather(-1, &choose(&is_spoilt, sorted.size(-1)? - 1, ranks.long()?.to(sorted.device())?)?)
+        };
         let between = |weight: Operand<'_>| pick(ranks.floor()?)?.lerp(&pick(ranks.ceil()?)?, weight);
         match self.interpolation.as_str() {
             "lower" => pick(ranks.floor()?),
             "higher" => pick(ranks.ceil()?),
             "nearest" => pick(ranks.round()?),
             "midpoint" => between(0.5.into()),
-            "linear" => between(ranks.frac()?.to_dtype(sorted.dtype())?.into()),
+            "linear" => between(choose(&is_spoilt, 0, ranks.frac()?.to_dtype(sorted.dtype())?.to(sorted.device())?)?.into()),
             other => bail!(
                 Argument,
                 "interpolation is \"linear\", \"lower\", \"higher\", \"nearest\" or \"midpoint\", not {other:?}"
@@ -82,19 +86,18 @@ impl Quantile {
                 input.ravel()?
             }
         };
-        // float32 rounds the fraction of a rank, and cannot tell ranks above 2^24 apart.
-        let (length, on_cpu) = (lanes.size(-1)?, input.device().device_type() == DeviceType::Cpu);
-        let rank_dtype = if on_cpu || length > 1 << 24 { DType::Float64 } else { dtype.widened() };
         let outside = match q.tensor() {
             Some(q) => holds_anywhere(&q.clamp(0, 1)?.ne(q)?)?,
             None => !q.number().is_some_and(|q| (0.0..=1.0).contains(&q.to_f64())),
         };
         ensure!(!outside, Argument, "q must be from 0 to 1");
-        // As in PyTorch, a number is first rounded to the input's precision.
-        let q = q.to_tensor(dtype.widened(), input.device())?.to_dtype(rank_dtype)?;
+        // float32 rounds the fraction of a rank, and cannot tell ranks above 2^24 apart, so ranks are computed on the
+        // host in float64. As in PyTorch, a number is first rounded to the input's precision.
+        let host = if has_values(input) { Device::CPU } else { Device::META };
+        let q = q.to_tensor(dtype.widened(), host)?.to(host)?.double()?;
         let ranks = match self.skips_nan {
-            true => last_rank(&lanes, -1)?.to_dtype(rank_dtype)?.mul(&q)?,
-            false => choose(&lanes.isnan()?.any_dim(-1, true)?, length - 1, q.mul(length - 1)?)?,
+            true => last_rank(&lanes, -1)?.to(host)?.double()?.mul(&q)?,
+            false => q.mul(lanes.size(-1)? - 1)?,
         };
         let (sorted, _) = lanes.to_dtype(dtype.widened())?.sort(-1, false)?;
         self.at(&sorted, &ranks)?.movedim(-1, 0)?.reshape([&q.shape()[..], &shape[..]].concat())?.to_dtype(dtype)

@@ -2,7 +2,7 @@
 
 use super::norm::{SquareSum, VectorNorm};
 use super::reduce::Axes;
-use crate::base::{DType, Ints, Result, bail, named};
+use crate::base::{DType, DeviceType, Ints, Result, bail, named};
 use crate::dispatch::{Autocast, Derivative, Inferred, Needs, Op, Saves, Tensors, call, decomposed, first_grad};
 use crate::ops::pointwise::select::choose;
 use crate::signature::family;
@@ -41,26 +41,91 @@ impl Op for LogSumExp {
     }
 }
 
+fn centred(x: &Tensor, axes: &Axes) -> Result<Tensor> {
+    // The second mean is the rounding error of the first; without it, equal elements would seem to vary.
+    let near = x.sub(x.detach().mean_dim(&axes.dims[..], true)?)?;
+    near.sub(near.mean_dim(&axes.dims[..], true)?)
+}
+
+/// The variance of elements of any magnitude.
+#[derive(Clone)]
+pub struct Variance {
+    axes: Axes,
+    freedom: f64,
+}
+
+impl Variance {
+    fn unscaled(&self, x: &Tensor) -> Result<Tensor> {
+        call(&SquareSum(self.axes.clone()), &[&centred(x, &self.axes)?])? / self.freedom
+    }
+
+    fn of(&self, x: &Tensor) -> Result<Tensor> {
+        if x.numel() == 0 || !x.dtype().is_floating_point() {
+            return self.unscaled(x);
+        }
+        // The CPU can look at the results for free, and so mostly spare the passes that scaling takes.
+        if x.device().device_type() == DeviceType::Cpu {
+            let (variance, ordinary) = (self.unscaled(x)?, 1e-30..f64::INFINITY);
+            if variance.to_vec::<f64>()?.iter().all(|value| ordinary.contains(value)) {
+                return Ok(variance);
+            }
+        }
+        call(self, &[x])
+    }
+}
+
+impl Op for Variance {
+    fn infer(&self, inputs: &[TensorData]) -> Result<Inferred> {
+        self.axes.float_output(&inputs[0])
+    }
+
+    fn derivative(&self, _: Needs<'_>) -> Derivative {
+        Derivative::Formula(Saves::INPUTS)
+    }
+
+    /// Through the decomposition, the gradient would be divided by the scale's square, which is out of range.
+    fn backward(&self, step: &Backward<'_>) -> Result<Grads> {
+        let x = step.input(0)?;
+        let scale = scale_for_squaring(&x, &self.axes)?.clamp_max(1)?;
+        let deviations = centred(&x.mul(&scale)?, &self.axes)?.div(scale)?;
+        first_grad(deviations.mul(self.axes.restore(&step.grad()?.mul(2.0 / self.freedom)?, &x.shape())?)?)
+    }
+
+    fn decompose(&self, inputs: &[&Tensor]) -> Result<Option<Tensors>> {
+        let scale = scale_for_squaring(inputs[0], &self.axes)?;
+        let scaled = self.unscaled(&inputs[0].mul(&scale)?)?;
+        let scale = scale.reshape(scaled.shape())?;
+        decomposed(scaled.div(&scale)?.div(&scale)?)
+    }
+}
+
 /// The variance, or its square `root`.
 fn spread(input: &Tensor, dims: &Ints, correction: f64, keepdim: bool, root: bool) -> Result<Tensor> {
     let axes = Axes::new(dims, keepdim, input.dim())?;
     let freedom = (axes.count(&input.shape()) as f64 - correction).max(0.0);
-    let centred = |x: &Tensor| {
-        // The second mean is the rounding error of the first; without it, equal elements would seem to vary.
-        let near = x.sub(x.detach().mean_dim(&axes.dims[..], true)?)?;
-        near.sub(near.mean_dim(&axes.dims[..], true)?)
-    };
     input.in_wide_dtype(|x| {
         if !root {
-            return call(&SquareSum(axes.clone()), &[&centred(x)?])? / freedom;
+            return Variance { axes, freedom }.of(x);
         }
         let deviation =
-            |x: &Tensor| call(&VectorNorm { axes: axes.clone(), ord: 2.0 }, &[&centred(x)?])? / freedom.sqrt();
+            |x: &Tensor| call(&VectorNorm { axes: axes.clone(), ord: 2.0 }, &[&centred(x, &axes)?])? / freedom.sqrt();
         if x.numel() == 0 || !x.dtype().is_floating_point() {
             return deviation(x);
         }
         let scale = scale_for_squaring(x, &axes)?;
         let scaled = deviation(&x.mul(&scale)?)?;
+        scaled.div(scale.reshape(scaled.shape())?)
+    })
+}
+
+/// The mean that goes with a variance. Unlike `mean`, it is finite even if the sum is not.
+fn mean_in_range(input: &Tensor, dims: Ints, keepdim: bool) -> Result<Tensor> {
+    if input.numel() == 0 {
+        return input.mean_dim(dims, keepdim);
+    }
+    input.in_wide_dtype(|x| {
+        let scale = scale_for_squaring(x, &Axes::new(&dims, keepdim, x.dim())?)?.clamp_max(1)?;
+        let scaled = x.mul(&scale)?.mean_dim(dims, keepdim)?;
         scaled.div(scale.reshape(scaled.shape())?)
     })
 }
@@ -92,13 +157,13 @@ impl Tensor {
     /// [`Tensor::var`] and the mean.
     pub fn var_mean(&self, dims: impl Into<Ints>, correction: f64, keepdim: bool) -> Result<(Self, Self)> {
         let dims = dims.into();
-        Ok((self.var(dims.clone(), correction, keepdim)?, self.mean_dim(dims, keepdim)?))
+        Ok((self.var(dims.clone(), correction, keepdim)?, mean_in_range(self, dims, keepdim)?))
     }
 
     /// [`Tensor::std`] and the mean.
     pub fn std_mean(&self, dims: impl Into<Ints>, correction: f64, keepdim: bool) -> Result<(Self, Self)> {
         let dims = dims.into();
-        Ok((self.std(dims.clone(), correction, keepdim)?, self.mean_dim(dims, keepdim)?))
+        Ok((self.std(dims.clone(), correction, keepdim)?, mean_in_range(self, dims, keepdim)?))
     }
 
     /// `log(sum(exp(x)))` over `dims`, or over all if there are none, without overflow on the way.
@@ -119,7 +184,7 @@ fn correction_from(unbiased: Option<bool>, correction: Option<f64>) -> Result<f6
 macro_rules! spreads {
     ($([$($owner:tt),+] $name:ident: $what:literal;)+) => {
         family! {
-            ops: [LogSumExp = "logsumexp"];
+            ops: [LogSumExp = "logsumexp", Variance = "var"];
 
             /// `log(sum(exp(input)))` over `dim`, without overflow on the way.
             /// >>> torch.tensor([1000.0, 1000.0]).logsumexp(0)

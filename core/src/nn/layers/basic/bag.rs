@@ -1,6 +1,6 @@
 //! A trained table whose rows are combined in groups, as a layer for scripts.
 
-use super::embedding::{EmbeddingOptions, from_arguments, lookup_options};
+use super::embedding::{Embedding, EmbeddingOptions, from_arguments, lookup_options};
 use crate::base::{DType, Device, Result, named};
 use crate::nn::Module;
 use crate::nn::layers::builtin::{script_layer, shown};
@@ -70,6 +70,18 @@ family! {
         let lookup = LookupOptions { padding_idx, max_norm, norm_type, scale_grad_by_freq };
         let options = EmbeddingOptions { lookup, device: device.unwrap_or_default(), dtype: dtype.unwrap_or_default() };
         let table = from_arguments([num_embeddings, embedding_dim], _weight, false, options)?;
+        around(&table, mode, include_last_offset)
+    };
+    /// An EmbeddingBag whose table is this matrix, which is not trained if `freeze` is set.
+    /// >>> nn.EmbeddingBag.from_pretrained(torch.eye(3))(torch.tensor([[0, 2]]))
+    [EmbeddingBag] fn from_pretrained(
+        embeddings: Tensor, freeze: bool = true, max_norm: Option<f64> = None, norm_type: f64 = 2.0,
+        scale_grad_by_freq: bool = false, mode: String = "mean", sparse: bool = false,
+        include_last_offset: bool = false, padding_idx: Option<i64> = None,
+    ) => {
+        refuse_sparse(sparse)?;
+        let lookup = LookupOptions { padding_idx, max_norm, norm_type, scale_grad_by_freq };
+        let table = Embedding::from_pretrained(&embeddings, freeze, lookup)?;
         around(&table, mode, include_last_offset)
     };
 }

@@ -1,6 +1,6 @@
 //! The fully connected layer.
 
-use crate::base::{DType, Device, Result, options};
+use crate::base::{DType, Device, Result, ensure, options};
 use crate::nn::layers::builtin::{layer, script_layer, shown};
 use crate::nn::{Module, parameter};
 use crate::ops::linalg::compound::bilinear;
@@ -69,10 +69,11 @@ family! {
         in1_features: usize, in2_features: usize, out_features: usize, bias: bool = true,
         device: Option<Device> = None, dtype: Option<DType> = None,
     ) => {
+        ensure!(in1_features > 0, Argument, "in1_features must be at least 1");
         let layer = script_layer!(Bilinear(in1_features, in2_features, out_features), |layer, input1, input2| {
             bilinear(input1, input2, &layer.tensor("weight")?, layer.get("bias")?)
         }, describe_bilinear)?;
-        let bound = (in1_features.max(1) as f64).sqrt().recip();
+        let bound = (in1_features as f64).sqrt().recip();
         let place = TensorOptions::from(device.unwrap_or_default()).dtype(dtype.unwrap_or_default());
         let drawn = |size: &[usize]| parameter(&zeros(size, place.clone())?.uniform_(-bound, bound)?);
         layer.register_parameter("weight", drawn(&[out_features, in1_features, in2_features])?)?;
