@@ -39,7 +39,7 @@ pub(super) struct Input {
     /// If absent, that of the run.
     dtype: Option<DType>,
     pub(super) differentiable: bool,
-    /// What a call gets in place of the tensor, for a function whose gradient holds only among such matrices.
+    /// What a call gets in place of the tensor, for a function whose gradient holds only among such values.
     structure: Option<fn(&Tensor) -> Result<Tensor>>,
 }
 
@@ -114,6 +114,11 @@ impl Input {
     /// With zeros above its diagonal.
     pub(super) fn lower(self) -> Self {
         Self { structure: Some(|matrices| matrices.tril(0)), ..self }
+    }
+
+    /// As log-probabilities along its last dimension.
+    pub(super) fn log_softmax(self) -> Self {
+        Self { structure: Some(|scores| scores.log_softmax(-1)), ..self }
     }
 
     pub(super) fn structured(&self, tensor: &Tensor) -> Result<Tensor> {

@@ -120,6 +120,9 @@ pub fn call_overloads(overloads: &[&'static Signature], arguments: Arguments<'_>
             Err(_) => {}
         }
     }
+    if let Some(outcome) = super::out::call_with_out(overloads, arguments) {
+        return outcome;
+    }
     let (row, mismatch) = nearest.ok_or_else(|| error!(Argument, "there is nothing to call"))?;
     let usage: Vec<String> = overloads.iter().map(ToString::to_string).collect();
     Err(error!(Argument, "{}; call it as {}", explain(row, &mismatch, arguments), usage.join(" or ")).in_op(row.name()))

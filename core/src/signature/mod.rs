@@ -3,6 +3,7 @@
 mod bind;
 mod convert;
 mod family;
+mod out;
 mod row;
 
 pub use bind::{Binder, call_overloads};

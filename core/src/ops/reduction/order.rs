@@ -6,6 +6,7 @@ use super::extreme::values_and_indices;
 use crate::base::{DType, MemoryFormat, Result, Shape, ensure, named, wrap_dim};
 use crate::dispatch::{Derivative, Inferred, Needs, Op, Output, Saves, Tensors, call_many, first_grad};
 use crate::ops::operand::Domain;
+use crate::ops::arange;
 use crate::ops::pointwise::select::choose;
 use crate::signature::family;
 use crate::tensor::{Backward, Grads, Tensor, TensorData};
@@ -154,6 +155,17 @@ impl Tensor {
     }
 }
 
+/// The most frequent element along `dim`, or the smallest of those, and where it last is.
+fn mode(x: &Tensor, dim: i64, keepdim: bool) -> Result<(Tensor, Tensor)> {
+    let length = x.shape().size_or_one(wrap_dim(dim, x.dim())?);
+    ensure!(length > 0, Argument, "dimension {dim} has no element to choose");
+    let (sorted, order) = x.detach().atleast_1d()?.transpose(dim, -1)?.sort(-1, false)?;
+    let ranks = arange(0, length, 1, order.options())?;
+    let run_starts = choose(&sorted.ne(sorted.roll(1, -1)?)?, &ranks, 0)?.cummax(-1)?.0;
+    let position = order.gather(-1, &ranks.sub(run_starts)?.argmax(-1, true)?)?.transpose(dim, -1)?;
+    x.pick(dim, &if x.dim() == 0 { position.squeeze() } else { position.contiguous() }?, keepdim)
+}
+
 family! {
     ops: [Sort = "sort", TopK = "topk"];
 
@@ -189,4 +201,8 @@ family! {
     /// The elements in order along the first dimension.
     /// >>> torch.tensor([3, 1, 2]).msort()
     [torch, Tensor] fn msort(input: Tensor) => input.sort(0, false)?.0;
+    /// The most frequent element along `dim`, or the smallest of those, as `values`, and where it last is as `indices`.
+    /// >>> torch.tensor([3, 1, 3, 2]).mode().values
+    [torch, Tensor] fn mode(input: Tensor, dim: i64 = -1, keepdim: bool = false)
+        => values_and_indices("torch.return_types.mode", named("mode", || mode(&input, dim, keepdim))?);
 }

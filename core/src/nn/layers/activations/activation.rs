@@ -1,7 +1,7 @@
 //! Activations as layers.
 
 use crate::base::{DType, Device, Result, Scalar, ensure, named};
-use crate::nn::layers::builtin::{layer, shown};
+use crate::nn::layers::builtin::{layer, script_layer, shown};
 use crate::nn::{Module, parameter};
 use crate::ops::activations::smooth::gelu_by_name;
 use crate::ops::activations::softmax::softmax_dim;
@@ -204,4 +204,10 @@ family! {
     /// A layer that gives the logarithm of `softmax`.
     /// >>> nn.LogSoftmax(dim=0)(torch.tensor([1.0, 2.0]))
     [nn] fn LogSoftmax(dim: Option<i64> = None) => LogSoftmax::new(dim);
+    /// `softmax` over the channels of `[N, C, H, W]` or `[C, H, W]`.
+    /// >>> nn.Softmax2d()(torch.ones(2, 1, 1))
+    [nn] fn Softmax2d() => script_layer!(Softmax2d(), |_, input| {
+        ensure!(matches!(input.dim(), 3 | 4), Shape, "it needs [N, C, H, W] or [C, H, W], not {}", input.shape());
+        input.softmax(-3)
+    });
 }

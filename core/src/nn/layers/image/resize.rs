@@ -27,10 +27,25 @@ layer! {
     };
 }
 
+static NEAREST: Builtin = Builtin { name: "UpsamplingNearest2d", ..*Upsample::KIND };
+static BILINEAR: Builtin = Builtin { name: "UpsamplingBilinear2d", ..*Upsample::KIND };
+
+/// An [`Upsample`] of one mode, under its older name.
+fn upsampling(is_bilinear: bool, size: Option<Ints>, factors: Option<Factors>) -> Result<Upsample> {
+    let (kind, mode) = if is_bilinear { (&BILINEAR, "bilinear") } else { (&NEAREST, "nearest") };
+    let options = InterpolateOptions { mode: mode.parse()?, align_corners: is_bilinear.then_some(true), ..Default::default() };
+    let options = options.size(size.unwrap_or_default()).scale_factor(factors.map_or(Vec::new(), |factors| factors.0));
+    Upsample::of_kind(kind, options)
+}
+
 impl Upsample {
     /// A layer with the given options, which need either a size or a scale factor.
     pub fn new(options: InterpolateOptions) -> Result<Self> {
-        Ok(Self(Self::KIND.create(&[
+        Self::of_kind(Self::KIND, options)
+    }
+
+    fn of_kind(kind: &'static Builtin, options: InterpolateOptions) -> Result<Self> {
+        Ok(Self(kind.create(&[
             ("size", as_given(&options.size)),
             ("scale_factor", as_given(&options.scale_factor)),
             ("mode", options.mode.name().into()),
@@ -123,6 +138,14 @@ family! {
         let options = options.size(size.unwrap_or_default()).recompute_scale_factor(recompute_scale_factor == Some(true));
         Upsample::new(options.scale_factor(scale_factor.map_or(Vec::new(), |factors| factors.0)))
     });
+    /// `nn.Upsample` in the mode "nearest".
+    /// >>> nn.UpsamplingNearest2d(scale_factor=2)(torch.arange(2.0).view(1, 1, 1, 2))
+    [nn] fn UpsamplingNearest2d(size: Spelled<Option<Ints>> = None, scale_factor: Option<Factors> = None)
+        => as_spelled!(size => upsampling(false, size, scale_factor));
+    /// `nn.Upsample` in the mode "bilinear", with aligned corners.
+    /// >>> nn.UpsamplingBilinear2d(scale_factor=2)(torch.arange(2.0).view(1, 1, 1, 2))
+    [nn] fn UpsamplingBilinear2d(size: Spelled<Option<Ints>> = None, scale_factor: Option<Factors> = None)
+        => as_spelled!(size => upsampling(true, size, scale_factor));
     /// Trades channels for resolution, as `F.pixel_shuffle` does.
     /// >>> nn.PixelShuffle(2)(torch.arange(8).view(4, 1, 2))
     [nn] fn PixelShuffle(upscale_factor: usize) => PixelShuffle::new(upscale_factor);

@@ -3,6 +3,7 @@
 use crate::base::Result;
 use crate::nn::Module;
 use crate::nn::layers::builtin::script_layer;
+use crate::ops::losses::ctc::{CtcLossOptions, Lengths, ctc_loss};
 use crate::ops::losses::likelihood::{gaussian_nll_loss, poisson_nll_loss};
 use crate::ops::losses::margin::{cosine_embedding_loss, hinge_embedding_loss, margin_ranking_loss};
 use crate::ops::losses::margin::{
@@ -28,6 +29,15 @@ fn gaussian(loss: &Module, arguments: Arguments<'_>) -> Result<Tensor> {
     let (input, target): (Tensor, Tensor) = (setting("input", input.cloned())?, setting("target", target.cloned())?);
     let var: Operand<'static> = setting("var", var.cloned())?;
     gaussian_nll_loss([&input, &target], &var, loss.get("full")?, loss.get("eps")?, loss.get("reduction")?)
+}
+
+fn connectionist(loss: &Module, arguments: Arguments<'_>) -> Result<Tensor> {
+    const NAMES: [&str; 4] = ["log_probs", "targets", "input_lengths", "target_lengths"];
+    let given = arguments.bind(NAMES)?;
+    let tensor = |position: usize| setting::<Tensor>(NAMES[position], given[position].cloned());
+    let lengths = |position: usize| setting::<Lengths>(NAMES[position], given[position].cloned());
+    let (blank, reduction, zero_infinity) = (loss.get("blank")?, loss.get("reduction")?, loss.get("zero_infinity")?);
+    ctc_loss(&tensor(0)?, &tensor(1)?, lengths(2)?.0, lengths(3)?.0, CtcLossOptions { blank, reduction, zero_infinity })
 }
 
 family! {
@@ -97,4 +107,9 @@ family! {
         let (is_log, full) = (loss.get("log_input")?, loss.get("full")?);
         poisson_nll_loss([log_input, target], is_log, full, loss.get("eps")?, loss.get("reduction")?)
     }), legacy(size_average, reduce, reduction));
+    /// `F.ctc_loss` as a module.
+    /// >>> nn.CTCLoss()(torch.zeros(4, 1, 3).log_softmax(2), torch.tensor([[1, 2]]), [4], [2])
+    [nn] fn CTCLoss(blank: usize = 0, reduction: Reduction = "mean", zero_infinity: bool = false) => reduced(
+        script_layer!(CTCLoss(blank, zero_infinity), |loss, ..arguments| connectionist(loss, arguments)), reduction,
+    );
 }

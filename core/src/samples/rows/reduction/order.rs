@@ -13,4 +13,5 @@ samples! {
     Tensor.median(x([2, 3]));
     Tensor.median(x([2, 4]), 1);
     Tensor.msort(x([3, 2]));
+    Tensor.mode(x([7, 2]), 0);
 }
