@@ -17,12 +17,31 @@ const MAX_POOLING: Exception = (&["aclnnMaxPool2dWithIndices", "aclnnMaxPool2dWi
 const SIGN: Exception = (&["aclnnSign"], always);
 /// They compare int64 as float32.
 const INDEXED_EXTREMES: Exception = (&["aclnnMaxDim", "aclnnMinDim"], of_int64);
+/// The older chips have few of these, and hardly any backward.
+const VOLUMES_AND_GRIDS: Exception = (
+    &[
+        "aclnnMaxPool3dWithArgmax",
+        "aclnnAdaptiveMaxPool3d",
+        "aclnnAvgPool3d",
+        "aclnnAvgPool3dBackward",
+        "aclnnAdaptiveAvgPool3d",
+        "aclnnAdaptiveAvgPool3dBackward",
+        "aclnnGridSampler2D",
+        "aclnnGridSampler2DBackward",
+        "aclnnGridSampler3D",
+        "aclnnGridSampler3DBackward",
+    ],
+    always,
+);
+const VOLUME_CONVOLUTION: Exception = (&["aclnnConvolution", "aclnnConvolutionBackward"], of_volumes);
 
-const ASCEND_910A: &[Exception] = &[MAX_POOLING, SIGN];
+const ASCEND_910A: &[Exception] = &[MAX_POOLING, SIGN, VOLUMES_AND_GRIDS, VOLUME_CONVOLUTION];
 
 const ASCEND_310P: &[Exception] = &[
     MAX_POOLING,
     SIGN,
+    VOLUMES_AND_GRIDS,
+    VOLUME_CONVOLUTION,
     INDEXED_EXTREMES,
     (&["aclnnRmsNorm", "aclnnRmsNormGrad"], has_rows_below_32_bytes),
     (&["aclnnConvolution"], has_large_planes),
@@ -46,6 +65,9 @@ const ASCEND_310B: &[Exception] = &[
     (&["aclnnAvgPool2dBackward", "aclnnAdaptiveAvgPool2dBackward"], always),
     // Undocumented for this chip, with no report that they work.
     SIGN,
+    VOLUMES_AND_GRIDS,
+    VOLUME_CONVOLUTION,
+    (&["aclnnCtcLoss", "aclnnCtcLossBackward"], always),
     (&["aclnnArange", "aclnnConvolutionBackward", "aclnnAdaptiveMaxPool2d"], always),
 ];
 
@@ -74,6 +96,10 @@ fn of_float32(arguments: &[Option<&View>]) -> bool {
 
 fn of_int64(arguments: &[Option<&View>]) -> bool {
     matches!(arguments, [Some(first), ..] if first.dtype == DType::Int64)
+}
+
+fn of_volumes(arguments: &[Option<&View>]) -> bool {
+    matches!(arguments, [Some(first), ..] if first.rank() == 5)
 }
 
 fn has_rows_below_32_bytes(arguments: &[Option<&View>]) -> bool {

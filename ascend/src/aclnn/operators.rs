@@ -160,6 +160,31 @@ operators! {
     aclnnAdaptiveAvgPool2d(input: Tensor, size: Ints, out: TensorMut);
     aclnnAdaptiveAvgPool2dBackward(grad: Tensor, input: Tensor, out: TensorMut);
     aclnnAdaptiveMaxPool2d(input: Tensor, size: Ints, out: TensorMut, indices: TensorMut);
+    aclnnMaxPool3dWithArgmax(
+        input: Tensor, size: Ints, stride: Ints, padding: Ints, dilation: Ints, ceil: bool,
+        out: TensorMut, indices: TensorMut
+    );
+    aclnnAvgPool3d(
+        input: Tensor, size: Ints, stride: Ints, padding: Ints, ceil: bool, count_padding: bool, divisor: i64,
+        out: TensorMut
+    );
+    aclnnAvgPool3dBackward(
+        grad: Tensor, input: Tensor, size: Ints, stride: Ints, padding: Ints, ceil: bool, count_padding: bool,
+        divisor: i64, out: TensorMut
+    );
+    aclnnAdaptiveAvgPool3d(input: Tensor, size: Ints, out: TensorMut);
+    aclnnAdaptiveAvgPool3dBackward(grad: Tensor, input: Tensor, out: TensorMut);
+    aclnnAdaptiveMaxPool3d(input: Tensor, size: Ints, out: TensorMut, indices: TensorMut);
+    aclnnGridSampler2D(input: Tensor, grid: Tensor, mode: i64, padding: i64, aligned: bool, out: TensorMut);
+    aclnnGridSampler2DBackward(
+        grad: Tensor, input: Tensor, grid: Tensor, mode: i64, padding: i64, aligned: bool, wanted: Bools,
+        of_input: TensorMut, of_grid: TensorMut
+    );
+    aclnnGridSampler3D(input: Tensor, grid: Tensor, mode: i64, padding: i64, aligned: bool, out: TensorMut);
+    aclnnGridSampler3DBackward(
+        grad: Tensor, input: Tensor, grid: Tensor, mode: i64, padding: i64, aligned: bool, wanted: Bools,
+        of_input: TensorMut, of_grid: TensorMut
+    );
 
     aclnnLayerNorm(
         input: Tensor, shape: Ints, weight: Maybe, bias: Maybe, eps: f64, out: TensorMut, mean: TensorMut, rstd: TensorMut,
@@ -208,6 +233,14 @@ operators! {
     aclnnLogSoftmax(input: Tensor, dim: i64, out: TensorMut);
     aclnnSoftmaxBackward(grad: Tensor, output: Tensor, dim: i64, out: TensorMut);
     aclnnLogSoftmaxBackward(grad: Tensor, output: Tensor, dim: i64, out: TensorMut);
+    aclnnCtcLoss(
+        log_probs: Tensor, targets: Tensor, input_lengths: Ints, target_lengths: Ints, blank: i64, zero_infinity: bool,
+        losses: TensorMut, log_alpha: TensorMut
+    );
+    aclnnCtcLossBackward(
+        grad: Tensor, log_probs: Tensor, targets: Tensor, input_lengths: Ints, target_lengths: Ints, losses: Tensor,
+        log_alpha: Tensor, blank: i64, zero_infinity: bool, out: TensorMut
+    );
     aclnnNLLLoss(
         input: Tensor, target: Tensor, weight: Tensor, reduction: i64, ignore_index: i64,
         out: TensorMut, total_weight: TensorMut,

@@ -12,6 +12,7 @@ mod gradcheck;
 mod hooks;
 pub(crate) mod inspect;
 mod modes;
+mod pull_back;
 
 pub use anomaly::{detect_anomaly, is_anomaly_enabled};
 pub use checkpoint::checkpoint;

@@ -49,7 +49,12 @@ fn deliver(result: Value, out: &Value) -> Result<Value> {
     ensure!(results.len() == outs.len(), Argument, "out needs {} tensors, not {}", results.len(), outs.len());
     for pair in results.into_iter().zip(outs.iter().copied()) {
         let (Value::Tensor(result), Value::Tensor(out)) = pair else {
-            bail!(Argument, "out takes tensors into tensors, not this {} into this {}", pair.0.type_name(), pair.1.type_name());
+            bail!(
+                Argument,
+                "out takes tensors into tensors, not this {} into this {}",
+                pair.0.type_name(),
+                pair.1.type_name()
+            );
         };
         let is_tracked = is_grad_enabled() && (result.requires_grad() || out.requires_grad());
         ensure!(!is_tracked, Autograd, "no gradient passes through out=, but a tensor requires one; leave out= away");

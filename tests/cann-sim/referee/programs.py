@@ -109,6 +109,26 @@ def streams_and_cards(device: str) -> list[torch.Tensor]:
     return [y.to("npu:1") + 1]
 
 
+def volumes(x: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
+    x = functional.avg_pool3d(functional.conv3d(x, weight, padding=(1, 0, 1)), 2, (1, 1, 2), 1, count_include_pad=False)
+    return functional.adaptive_avg_pool3d(x, (2, 3, 2))
+
+
+def volume_maxima(device: str) -> list[torch.Tensor]:
+    x = torch.randn(1, 2, 4, 5, 6).to(device)
+    return [functional.max_pool3d(x, (2, 3, 2), 2, 1), functional.adaptive_max_pool3d(x, (2, 3, 4))]
+
+
+def ctc(scores: torch.Tensor) -> torch.Tensor:
+    targets = torch.tensor([[1, 2, 2], [3, 1, 0]]).to(scores.device)
+    return functional.ctc_loss(scores.log_softmax(2), targets, [6, 4], [3, 2], reduction="none")
+
+
+def sampled(mode: str, padding: str, shapes: list[list[int]]) -> Program:
+    sample = partial(functional.grid_sample, mode=mode, padding_mode=padding, align_corners=padding == "border")
+    return partial(with_gradients, sample, shapes)
+
+
 attention = functional.scaled_dot_product_attention
 HEADS = [[1, 2, 4, 16]] * 3
 
@@ -123,6 +143,12 @@ PROGRAMS: dict[str, Program] = {
     "attention/masked": partial(with_gradients, masked_attention, HEADS),
     "rms_norm": partial(with_gradients, rms_norm, [[3, 16], [16]]),
     "adaptive_max_pool": lambda device: [functional.adaptive_max_pool2d(torch.randn(1, 2, 5, 7).to(device), (2, 3))],
+    "volumes/means": partial(with_gradients, volumes, [[1, 2, 3, 5, 4], [3, 2, 2, 2, 3]]),
+    "volumes/maxima": volume_maxima,
+    "grid_sample/bilinear": sampled("bilinear", "zeros", [[2, 2, 3, 4], [2, 2, 3, 2]]),
+    "grid_sample/bicubic": sampled("bicubic", "reflection", [[2, 2, 3, 4], [2, 2, 3, 2]]),
+    "grid_sample/volume": sampled("bilinear", "border", [[1, 2, 3, 4, 2], [1, 2, 1, 3, 3]]),
+    "ctc": partial(with_gradients, ctc, [[6, 2, 4]]),
     "dropout": dropout,
     "scalars_and_in_place": scalars_and_in_place,
     "streams_and_cards": streams_and_cards,

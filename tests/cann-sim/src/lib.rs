@@ -1,7 +1,7 @@
 #![doc = include_str!("../README.md")]
 //!
-//! Comments cite the vendor's repositories: MATH is hicann/ops-math, NN is hicann/ops-nn, TR is hicann/ops-transformer.
-//! An operator's document is `docs/aclnn<Name>.md` in the cited folder.
+//! Comments cite the vendor's repositories: MATH is hicann/ops-math, NN is hicann/ops-nn, TR is hicann/ops-transformer,
+//! and CV is hicann/ops-cv. An operator's document is `docs/aclnn<Name>.md` in the cited folder.
 
 // Each module uses only those above it.
 mod base;

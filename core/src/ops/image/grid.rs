@@ -1,5 +1,6 @@
 //! Sampling images and volumes at the points of a grid, whose coordinates run from -1 to 1.
 
+use super::whole::{Composite, Whole, WholeBackward, whole};
 use crate::base::{Ints, Result, bail, ensure, named};
 use crate::dispatch::autocast;
 use crate::ops::composite::in_float;
@@ -33,10 +34,15 @@ fn cubic_weights(t: &Tensor) -> Result<[Tensor; 2]> {
     Ok([near, t.sub(1)?.square()?.mul(t)?.mul(A)?])
 }
 
-struct Sampling {
-    mode: String,
-    padding_mode: String,
-    align_corners: bool,
+/// `grid_sample` of input 0 at the points of input 1.
+#[derive(Clone)]
+pub struct Sampling {
+    /// "bilinear", "nearest" or "bicubic".
+    pub mode: String,
+    /// "zeros", "border" or "reflection".
+    pub padding_mode: String,
+    /// Whether -1 and 1 are the centres of the outermost elements, or else their edges.
+    pub align_corners: bool,
 }
 
 impl Sampling {
@@ -86,7 +92,7 @@ impl Sampling {
         }
     }
 
-    fn sample(&self, input: &Tensor, grid: &Tensor) -> Result<Tensor> {
+    fn sample(self, input: &Tensor, grid: &Tensor) -> Result<Tensor> {
         let (input, grid) = (input.autocast_float32()?, grid.autocast_float32()?);
         let (shape, points, dtype) = (input.shape(), grid.shape(), input.dtype());
         let axes = shape.len().saturating_sub(2);
@@ -97,23 +103,30 @@ impl Sampling {
         ensure!(self.mode != "bicubic" || axes == 2, Argument, "the mode \"bicubic\" needs an input of 4 dimensions");
         ensure!(grid.dtype() == dtype, DType, "the input is {dtype} but the grid is {}", grid.dtype());
         require_float(dtype)?;
-        in_float([&input, &grid], |[input, grid]| {
-            let (flat, grid) = (input.flatten(2, -1)?, grid.flatten(1, -2)?.unsqueeze(1)?);
-            // A point lists its coordinates from the last dimension to the first.
-            let along = |axis: usize| self.taps(&grid.select(3, (axes - 1 - axis) as i64)?, shape[2 + axis] as f64, axes == 3);
-            let mut taps = along(0)?;
-            for axis in 1..axes {
-                let (next, size) = (along(axis)?, shape[2 + axis]);
-                let pairs = taps.iter().flat_map(|tap| next.iter().map(move |next| tap.and(next, size)));
-                taps = pairs.collect::<Result<_>>()?;
-            }
-            let mut sum = flat.new_zeros([shape[0], shape[1], grid.size(2)?])?;
-            for tap in taps {
-                let values = flat.gather(2, &tap.position.expand(sum.shape())?)?;
-                sum = sum.add(choose(&tap.inside, values, 0)?.mul(tap.weight)?)?;
-            }
-            sum.reshape([&shape[..2], &points[1..=axes]].concat())
-        })
+        in_float([&input, &grid], |[input, grid]| whole(self, &[input, grid]))
+    }
+}
+
+impl Composite for Sampling {
+    fn compose(&self, inputs: &[&Tensor]) -> Result<Tensor> {
+        let (input, grid) = (inputs[0], inputs[1]);
+        let (shape, points, axes) = (input.shape(), grid.shape(), input.dim() - 2);
+        let (flat, grid) = (input.flatten(2, -1)?, grid.flatten(1, -2)?.unsqueeze(1)?);
+        // A point lists its coordinates from the last dimension to the first.
+        let along =
+            |axis: usize| self.taps(&grid.select(3, (axes - 1 - axis) as i64)?, shape[2 + axis] as f64, axes == 3);
+        let mut taps = along(0)?;
+        for axis in 1..axes {
+            let (next, size) = (along(axis)?, shape[2 + axis]);
+            let pairs = taps.iter().flat_map(|tap| next.iter().map(move |next| tap.and(next, size)));
+            taps = pairs.collect::<Result<_>>()?;
+        }
+        let mut sum = flat.new_zeros([shape[0], shape[1], grid.size(2)?])?;
+        for tap in taps {
+            let values = flat.gather(2, &tap.position.expand(sum.shape())?)?;
+            sum = sum.add(choose(&tap.inside, values, 0)?.mul(tap.weight)?)?;
+        }
+        sum.reshape([&shape[..2], &points[1..=axes]].concat())
     }
 }
 
@@ -137,6 +150,8 @@ fn affine_grid(theta: &Tensor, size: &Ints, align_corners: bool) -> Result<Tenso
 }
 
 family! {
+    ops: [Whole<Sampling> = "grid_sample", WholeBackward<Sampling> = "grid_sample_backward"];
+
     /// The values of `[N, C, H, W]` at the points `(x, y)` of `[N, H, W, 2]`, or their like in 3-D. `mode` is
     /// "bilinear", "nearest" or "bicubic", and `padding_mode` is "zeros", "border" or "reflection".
     /// >>> F.grid_sample(torch.arange(4.0).view(1, 1, 2, 2), torch.zeros(1, 1, 1, 2), align_corners=False)

@@ -1,6 +1,7 @@
 //! Convolution, pooling and resampling.
 //!
-//! Every op here works on a batch of planes, `[N, C, H, W]`. The public functions give other inputs that shape.
+//! The ops here work on a batch of planes, `[N, C, H, W]`, and the public functions give other inputs that shape. Only
+//! a card has kernels for volumes.
 
 pub(crate) mod average;
 pub(crate) mod axis_map;
@@ -18,6 +19,7 @@ pub(crate) mod unpool;
 mod volume;
 pub(crate) mod volume_conv;
 pub(crate) mod volume_pool;
+mod whole;
 pub(crate) mod window;
 
 use crate::signature::Family;
@@ -56,8 +58,12 @@ pub(super) mod structs {
     pub use super::average::Average;
     pub use super::convolution::{Convolution, ConvolutionBackward, ConvolutionWeightGrad};
     pub use super::filter::{Filter, Interpolation};
+    pub use super::grid::Sampling;
     pub use super::max_pool::{MaxPool, MaxPoolBackward};
     pub use super::patches::{Col2Im, Im2Col};
     pub use super::resample::{Resample, ResampleBackward};
+    pub use super::volume_conv::VolumeConvolution;
+    pub use super::volume_pool::{Cells, VolumeMax, VolumeMean};
+    pub use super::whole::{Whole, WholeBackward};
     pub use super::window::{Adaptive, Sliding, Window};
 }

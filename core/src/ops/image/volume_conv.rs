@@ -1,9 +1,11 @@
-//! Convolutions of volumes. Each is one convolution of planes, whose channels hold the kernel's taps in depth.
+//! Convolutions of volumes. Off a card, each is one convolution of planes, whose channels hold the kernel's taps in depth.
 
 use super::conv_functions::{ConvOptions, ConvTransposeOptions, Padding, conv, conv_transpose};
 use super::volume::{batched, split, unbatched};
+use super::whole::{Composite, Whole, WholeBackward, whole};
 use super::window::{Window, per_axis};
 use crate::base::{Ints, Result, ensure, named};
+use crate::dispatch::autocast;
 use crate::ops::{PadMode, arange, pad};
 use crate::signature::family;
 use crate::tensor::Tensor;
@@ -62,12 +64,7 @@ fn tap_positions(window: &Window, stops: usize, like: &Tensor) -> Result<Tensor>
     steps(stops, window.stride[1])?.unsqueeze(1)?.add(steps(window.size[1], window.dilation[1])?)?.ravel()
 }
 
-pub(crate) fn convolve(
-    input: &Tensor,
-    weight: &Tensor,
-    bias: Option<&Tensor>,
-    options: &ConvOptions,
-) -> Result<Tensor> {
+fn by_planes(input: &Tensor, weight: &Tensor, bias: Option<&Tensor>, options: &ConvOptions) -> Result<Tensor> {
     let ((volumes, [count, channels, depth, height, width]), [along, across]) = (batched(input)?, options.split()?);
     let (window, [_, [before, after]]) = along.geometry(1, &kernel_depth(weight)?)?;
     let wanted = weight.size(1)?.saturating_mul(super::conv_functions::group_count(options.groups)?);
@@ -80,7 +77,7 @@ pub(crate) fn convolve(
     unbatched(result.unflatten(0, [count, stops])?.transpose(1, 2)?.contiguous()?, input)
 }
 
-pub(crate) fn convolve_transposed(
+fn transposed_by_planes(
     input: &Tensor,
     weight: &Tensor,
     bias: Option<&Tensor>,
@@ -115,6 +112,80 @@ pub(crate) fn convolve_transposed(
     unbatched(result.to_dtype(planes.dtype())?.contiguous()?, input)
 }
 
+/// Convolves `[N, C, D, H, W]` with the weight, input 1, and adds the bias if there is an input 2.
+///
+/// Each setting is one int, or one for each axis.
+#[derive(Clone)]
+pub struct VolumeConvolution {
+    /// The distance between the kernel's stops.
+    pub stride: Ints,
+    /// The padding on both sides.
+    pub padding: Ints,
+    /// The distance between the kernel's taps.
+    pub dilation: Ints,
+    /// The number of blocks of channels that are convolved apart.
+    pub groups: i64,
+    /// Present if the convolution is transposed.
+    pub output_padding: Option<Ints>,
+}
+
+impl VolumeConvolution {
+    fn run(self, input: &Tensor, weight: &Tensor, bias: Option<&Tensor>) -> Result<Tensor> {
+        let (volumes, _) = batched(input)?;
+        let lowered = [&volumes, weight].into_iter().chain(bias).map(Tensor::autocast_lower);
+        let (operands, _exact) = (lowered.collect::<Result<Vec<_>>>()?, autocast::suspend());
+        unbatched(whole(self, &operands.iter().collect::<Vec<_>>())?, input)
+    }
+}
+
+impl Composite for VolumeConvolution {
+    fn compose(&self, inputs: &[&Tensor]) -> Result<Tensor> {
+        let Self { stride, padding, dilation, groups, output_padding } = self.clone();
+        let (input, weight, bias) = (inputs[0], inputs[1], inputs.get(2).copied());
+        let Some(output_padding) = output_padding else {
+            return by_planes(
+                input,
+                weight,
+                bias,
+                &ConvOptions { stride, padding: Padding::Each(padding), dilation, groups },
+            );
+        };
+        transposed_by_planes(
+            input,
+            weight,
+            bias,
+            &ConvTransposeOptions { stride, padding, output_padding, groups, dilation },
+        )
+    }
+}
+
+pub(crate) fn convolve(
+    input: &Tensor,
+    weight: &Tensor,
+    bias: Option<&Tensor>,
+    options: &ConvOptions,
+) -> Result<Tensor> {
+    kernel_depth(weight)?;
+    let ConvOptions { stride, dilation, groups, .. } = options.clone();
+    let axes = options.kernel_axes(3, &Ints::from(&weight.shape()[2..]))?;
+    if axes.iter().any(|axis| axis.margins[0] != axis.margins[1]) {
+        return by_planes(input, weight, bias, options);
+    }
+    let padding = axes.iter().map(|axis| axis.margins[0]).collect();
+    VolumeConvolution { stride, padding, dilation, groups, output_padding: None }.run(input, weight, bias)
+}
+
+pub(crate) fn convolve_transposed(
+    input: &Tensor,
+    weight: &Tensor,
+    bias: Option<&Tensor>,
+    options: &ConvTransposeOptions,
+) -> Result<Tensor> {
+    let ConvTransposeOptions { stride, padding, output_padding, groups, dilation } = options.clone();
+    VolumeConvolution { stride, padding, dilation, groups, output_padding: Some(output_padding) }
+        .run(input, weight, bias)
+}
+
 /// Slides filters `[out, in / groups, KD, KH, KW]` through `[N, in, D, H, W]` or `[in, D, H, W]`.
 pub fn conv3d(input: &Tensor, weight: &Tensor, bias: Option<&Tensor>, options: ConvOptions) -> Result<Tensor> {
     named("conv3d", || convolve(input, weight, bias, &options))
@@ -131,6 +202,8 @@ pub fn conv_transpose3d(
 }
 
 family! {
+    ops: [Whole<VolumeConvolution> = "convolution3d", WholeBackward<VolumeConvolution> = "convolution3d_backward"];
+
     /// Slides filters `[out, in / groups, KD, KH, KW]` through `[N, in, D, H, W]` or `[in, D, H, W]`.
     /// >>> F.conv3d(torch.ones(1, 1, 3, 3, 3), torch.ones(1, 1, 2, 2, 2))
     [torch, F] fn conv3d(

@@ -14,7 +14,17 @@ mod triangular;
 
 use crate::signature::Family;
 
-pub(super) static FAMILIES: &[&Family] = &[&compound::FAMILY, &einsum::FAMILY, &matmul::FAMILY, &powers::FAMILY, &products::FAMILY, &rank::FAMILY, &spectral::FAMILY, &systems::FAMILY, &triangular::FAMILY];
+pub(super) static FAMILIES: &[&Family] = &[
+    &compound::FAMILY,
+    &einsum::FAMILY,
+    &matmul::FAMILY,
+    &powers::FAMILY,
+    &products::FAMILY,
+    &rank::FAMILY,
+    &spectral::FAMILY,
+    &systems::FAMILY,
+    &triangular::FAMILY,
+];
 
 pub(super) mod public {
     pub use super::einsum::einsum;

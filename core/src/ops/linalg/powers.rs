@@ -99,7 +99,11 @@ pub fn multi_dot(tensors: &[impl Borrow<Tensor>]) -> Result<Tensor> {
         let mut sides = vec![matrices[0].shape().first().copied().unwrap_or(0)];
         for (position, shape) in matrices.iter().map(Tensor::shape).enumerate() {
             let rows = sides[position];
-            ensure!(shape.len() == 2 && shape[0] == rows, Shape, "tensor {position} is {shape}, not a matrix of {rows} rows");
+            ensure!(
+                shape.len() == 2 && shape[0] == rows,
+                Shape,
+                "tensor {position} is {shape}, not a matrix of {rows} rows"
+            );
             sides.push(shape[1]);
         }
         let product = product_of_run(&matrices, &cheapest_splits(&sides), 0, last)?;

@@ -33,7 +33,8 @@ impl Cutoff {
             return magnitudes.gt(0);
         }
         let (dtype, device) = (magnitudes.dtype(), magnitudes.device());
-        let given = |limit: &Limit| limit.as_ref().unwrap_or(&0.into()).to_tensor(dtype, device)?.to(device)?.unsqueeze(-1);
+        let given =
+            |limit: &Limit| limit.as_ref().unwrap_or(&0.into()).to_tensor(dtype, device)?.to(device)?.unsqueeze(-1);
         let absolute = given(&self.absolute)?;
         let relative = match self.relative {
             Some(_) => given(&self.relative)?,

@@ -94,7 +94,8 @@ impl Op for Solve {
     fn decompose(&self, inputs: &[&Tensor]) -> Result<Option<Tensors>> {
         let (triangles, b) = (inputs[1], inputs[4]);
         let rows = inputs[2].unsqueeze(-1)?.expand(b.shape())?;
-        let step = |triangles: &Tensor, upper, unit, b: &Tensor| call(&SolveTriangular { upper, unit }, &[triangles, b]);
+        let step =
+            |triangles: &Tensor, upper, unit, b: &Tensor| call(&SolveTriangular { upper, unit }, &[triangles, b]);
         if !self.transposed {
             return decomposed(step(triangles, true, false, &step(triangles, false, true, &b.gather(-2, &rows)?)?)?);
         }

@@ -196,13 +196,19 @@ fn loss_of(log_probs: &Tensor, targets: &Tensor, lengths: [&[i64]; 2], options: 
             Ok(given.iter().map(|&length| usize::try_from(length).unwrap_or(usize::MAX)).collect())
         });
         let op = CtcLoss { input_lengths: input_lengths?, target_lengths: target_lengths?, blank, zero_infinity };
-        ensure!(op.input_lengths.iter().all(|&length| length <= steps), Argument, "an input is longer than {steps} steps");
+        ensure!(
+            op.input_lengths.iter().all(|&length| length <= steps),
+            Argument,
+            "an input is longer than {steps} steps"
+        );
         let targets = padded_targets(&targets.detach().long()?.to(log_probs.device())?, &op.target_lengths, blank)?;
         log_probs.autocast_float32()?.in_wide_dtype(|log_probs| {
             let losses = call(&op, &[&log_probs.reshape([steps, count, classes])?, &targets])?;
             let losses = if zero_infinity { losses.masked_fill(&losses.eq(f64::INFINITY)?, 0)? } else { losses };
             match reduction {
-                Reduction::Mean => losses.div(lengths_like(&op.target_lengths, &losses)?.ravel()?.clamp_min(1)?)?.mean(),
+                Reduction::Mean => {
+                    losses.div(lengths_like(&op.target_lengths, &losses)?.ravel()?.clamp_min(1)?)?.mean()
+                }
                 Reduction::None if shape.len() == 3 => Ok(losses),
                 _ => losses.sum(),
             }

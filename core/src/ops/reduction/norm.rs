@@ -166,7 +166,9 @@ fn widened_to(input: &Tensor, dtype: Option<DType>) -> Result<Tensor> {
 fn order(ord: &Value) -> Result<Option<f64>> {
     match ord {
         Value::Str(name) if name == "fro" => Ok(None),
-        Value::Str(name) => bail!(Argument, "the orders with a name are \"fro\" and, of matrices, \"nuc\", not {name:?}"),
+        Value::Str(name) => {
+            bail!(Argument, "the orders with a name are \"fro\" and, of matrices, \"nuc\", not {name:?}")
+        }
         _ => setting("ord", Some(ord.clone())),
     }
 }

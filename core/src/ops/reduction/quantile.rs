@@ -61,7 +61,9 @@ impl Quantile {
             "higher" => pick(ranks.ceil()?),
             "nearest" => pick(ranks.round()?),
             "midpoint" => between(0.5.into()),
-            "linear" => between(choose(&is_spoilt, 0, ranks.frac()?.to_dtype(sorted.dtype())?.to(sorted.device())?)?.into()),
+            "linear" => {
+                between(choose(&is_spoilt, 0, ranks.frac()?.to_dtype(sorted.dtype())?.to(sorted.device())?)?.into())
+            }
             other => bail!(
                 Argument,
                 "interpolation is \"linear\", \"lower\", \"higher\", \"nearest\" or \"midpoint\", not {other:?}"

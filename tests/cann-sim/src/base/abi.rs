@@ -232,6 +232,7 @@ pub enum Part {
     OpBase,
     Math,
     Nn,
+    Cv,
     Transformer,
     Collectives,
 }

@@ -38,12 +38,13 @@ fn library_name(part: Part, layout: Layout) -> &'static str {
         (Part::Collectives, _) => "libhccl.so",
         (Part::OpBase, _) => "libnnopbase.so",
         (Part::Runtime | Part::Descriptions | Part::Executor, Layout::Eight) => "libascendcl.so",
-        (Part::Math | Part::Nn | Part::Transformer, Layout::Eight) => "libopapi.so",
+        (Part::Math | Part::Nn | Part::Cv | Part::Transformer, Layout::Eight) => "libopapi.so",
         (Part::Runtime, Layout::Split) => "libacl_rt.so",
         (Part::Descriptions, Layout::Split) => "libacl_mdl.so",
         (Part::Executor, Layout::Split) => "libacl_op_executor.so",
         (Part::Math, Layout::Split) => "libopapi_math.so",
         (Part::Nn, Layout::Split) => "libopapi_nn.so",
+        (Part::Cv, Layout::Split) => "libopapi_cv.so",
         (Part::Transformer, Layout::Split) => "libopapi_transformer.so",
     }
 }
@@ -133,7 +134,7 @@ fn libraries(settings: &Settings, without: &[String]) -> io::Result<BTreeMap<&'s
     }
     let mut libraries = BTreeMap::new();
     for export in exports() {
-        let is_operator = matches!(export.part, Part::Math | Part::Nn | Part::Transformer);
+        let is_operator = matches!(export.part, Part::Math | Part::Nn | Part::Cv | Part::Transformer);
         if !(is_operator && settings.chip == Chip::NoAclnn || without.iter().any(|pattern| excludes(pattern, export))) {
             *libraries.entry(library_name(export.part, settings.layout)).or_insert_with(head) +=
                 &jump(export.name, export.name);

@@ -87,7 +87,8 @@ pub(super) fn for_each_matrix<const N: usize>(call: &mut Call<'_>, task: Task<'_
     let lengths = outputs.each_ref().map(|output| output.layout().numel() / count);
     let mut results = lengths.iter().map(|length| Scratch::<f64>::new(length * count)).collect::<Result<Vec<_>>>()?;
 
-    let per_task = pool::items_per_task(count, lengths.iter().sum::<usize>().saturating_mul(8 + shape[shape.len() - 1]));
+    let per_task =
+        pool::items_per_task(count, lengths.iter().sum::<usize>().saturating_mul(8 + shape[shape.len() - 1]));
     let mut rests: Vec<&mut [f64]> = results.iter_mut().map(|result| &mut result[..]).collect();
     let mut tasks = Vec::new();
     for first in (0..count).step_by(per_task) {
@@ -97,7 +98,8 @@ pub(super) fn for_each_matrix<const N: usize>(call: &mut Call<'_>, task: Task<'_
     }
     pool::for_each_chunk(&mut tasks, 1, |_, own| {
         let (positions, parts, outcome) = &mut own[0];
-        *outcome = positions.try_for_each(|position| task(position, std::array::from_fn(|at| split_off(&mut parts[at], lengths[at]))));
+        *outcome = positions
+            .try_for_each(|position| task(position, std::array::from_fn(|at| split_off(&mut parts[at], lengths[at]))));
     });
     tasks.into_iter().try_for_each(|(.., outcome)| outcome)?;
 

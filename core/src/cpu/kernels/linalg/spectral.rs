@@ -68,8 +68,15 @@ fn eigh(Eigh(vectors): &Eigh, call: &mut Call<'_>) -> Result<()> {
         let which = if wanted { ComputeEigenvectors::Yes } else { ComputeEigenvectors::No };
         let mut memory = workspace(self_adjoint_evd_scratch::<f64>(side, which, Par::Seq, Default::default()))?;
         let (diagonal, stack) = (values.view_mut().col_mut(0).as_diagonal_mut(), MemStack::new(&mut memory));
-        self_adjoint_evd(matrix.view(), diagonal, wanted.then(|| basis.view_mut()), Par::Seq, stack, Default::default())
-            .map_err(diverged)?;
+        self_adjoint_evd(
+            matrix.view(),
+            diagonal,
+            wanted.then(|| basis.view_mut()),
+            Par::Seq,
+            stack,
+            Default::default(),
+        )
+        .map_err(diverged)?;
         write_scaled(&values, scale, eigenvalues);
         basis.write(eigenvectors);
         Ok(())

@@ -55,7 +55,8 @@ impl<'a> Sample<'a> {
             self.load(step, &mut row);
             for state in (0..classes.len()).rev() {
                 let next = if state >= 1 { scores[state - 1] } else { IMPOSSIBLE };
-                let skip = if state >= 2 && classes[state - 2] != classes[state] { scores[state - 2] } else { IMPOSSIBLE };
+                let skip =
+                    if state >= 2 && classes[state - 2] != classes[state] { scores[state - 2] } else { IMPOSSIBLE };
                 scores[state] = log_of_sum(scores[state], next, skip) + row[classes[state]];
             }
             visit(step, &scores);
@@ -111,7 +112,10 @@ fn backward<C: Compute>(op: &CtcLoss, call: &mut Call<'_>) -> Result<()> {
             let (sample, (rows, outcome)) = (&samples[position], &mut task[0]);
             *outcome = Scratch::new(sample.steps.saturating_mul(sample.classes.len())).map(|mut reached| {
                 let is_possible = sample.backward(&mut reached, &mut |step, slopes| {
-                    rows[step].iter_mut().zip(slopes).for_each(|(result, slope)| *result = narrow(slope * grads[position]));
+                    rows[step]
+                        .iter_mut()
+                        .zip(slopes)
+                        .for_each(|(result, slope)| *result = narrow(slope * grads[position]));
                 });
                 if !is_possible && !op.zero_infinity {
                     rows[..sample.steps].iter_mut().for_each(|row| row.fill(narrow(f64::NAN)));

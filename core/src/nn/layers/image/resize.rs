@@ -33,7 +33,8 @@ static BILINEAR: Builtin = Builtin { name: "UpsamplingBilinear2d", ..*Upsample::
 /// An [`Upsample`] of one mode, under its older name.
 fn upsampling(is_bilinear: bool, size: Option<Ints>, factors: Option<Factors>) -> Result<Upsample> {
     let (kind, mode) = if is_bilinear { (&BILINEAR, "bilinear") } else { (&NEAREST, "nearest") };
-    let options = InterpolateOptions { mode: mode.parse()?, align_corners: is_bilinear.then_some(true), ..Default::default() };
+    let options =
+        InterpolateOptions { mode: mode.parse()?, align_corners: is_bilinear.then_some(true), ..Default::default() };
     let options = options.size(size.unwrap_or_default()).scale_factor(factors.map_or(Vec::new(), |factors| factors.0));
     Upsample::of_kind(kind, options)
 }

@@ -10,4 +10,14 @@ mod spectral;
 mod systems;
 mod triangular;
 
-pub(super) const FAMILIES: &[super::Rows] = &[compound::rows, einsum::rows, matmul::rows, powers::rows, products::rows, rank::rows, spectral::rows, systems::rows, triangular::rows];
+pub(super) const FAMILIES: &[super::Rows] = &[
+    compound::rows,
+    einsum::rows,
+    matmul::rows,
+    powers::rows,
+    products::rows,
+    rank::rows,
+    spectral::rows,
+    systems::rows,
+    triangular::rows,
+];

@@ -1,6 +1,6 @@
 //! The rows of `ops::linalg::spectral`.
 
-use crate::samples::argument::{dominant};
+use crate::samples::argument::dominant;
 use crate::samples::sample::samples;
 
 samples! {

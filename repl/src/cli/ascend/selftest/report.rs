@@ -44,7 +44,10 @@ pub(super) fn write(
     writeln!(out, "{setup}")?;
     answers.lines.iter().try_for_each(|line| writeln!(out, "{line}"))?;
     let [passed, failed, lacking] = [Cell::Passed, Cell::Failed, Cell::Lacking].map(count);
-    writeln!(out, "cases: {passed} passed, {failed} failed, {lacking} in a dtype that the card lacks or in need of the host")?;
+    writeln!(
+        out,
+        "cases: {passed} passed, {failed} failed, {lacking} in a dtype that the card lacks or in need of the host"
+    )?;
     let (ran, idle): (Vec<_>, Vec<_>) = kernel_names().into_iter().partition(|name| found.exercised.contains(*name));
     writeln!(out, "kernels: {} of {} ran", ran.len(), ran.len() + idle.len())?;
     if !idle.is_empty() {

@@ -65,6 +65,9 @@ impl Convolution {
             padding: [per_axis(&before, axes, 0, "padding")?, per_axis(&after, axes, 0, "padding")?],
             dilation: per_axis(&dilation, axes, 1, "dilation")?,
         };
+        let is_beyond = |values: &Dims, most: usize| axes == 3 && values[1..].iter().any(|&value| value > most);
+        let refused = is_beyond(&window.stride, 63) || is_beyond(&window.size, if extra.is_some() { 255 } else { 511 });
+        require!(!refused, LAUNCH_FAILED, "the tiling refuses such a stride or weight for a volume");
         let ungrouped = [weight.shape[0], weight.shape[1] * groups];
         let [outputs, inputs] = if extra.is_some() { [ungrouped[1], ungrouped[0]] } else { ungrouped };
         let fits = inputs == x.shape[1] && weight.shape[0].is_multiple_of(groups);

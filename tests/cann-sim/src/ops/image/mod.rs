@@ -1,11 +1,14 @@
-//! Convolution and pooling.
+//! Convolution, pooling and sampling at a grid.
 
 mod average;
 mod convolution;
+mod grid;
 mod max_pool;
 mod pool_functions;
+mod volume_pool;
 mod window;
 
 use crate::base::abi::Export;
 
-pub const EXPORTS: &[&[Export]] = &[average::EXPORTS, convolution::EXPORTS, max_pool::EXPORTS];
+pub const EXPORTS: &[&[Export]] =
+    &[average::EXPORTS, convolution::EXPORTS, grid::EXPORTS, max_pool::EXPORTS, volume_pool::EXPORTS];

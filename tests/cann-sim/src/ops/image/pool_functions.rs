@@ -1,4 +1,4 @@
-//! What all pooling over the last two axes shares.
+//! What all pooling over the last two or three axes shares. A plane is what those axes span.
 
 use super::window::{Tap, Window, per_axis};
 use crate::ops::linalg::matmul::Precision;
@@ -6,6 +6,7 @@ use crate::ops::prelude::*;
 
 pub struct Pool {
     x: Tensor,
+    axes: usize,
     /// The output's.
     shape: Dims,
     window: Option<Window>,
@@ -15,53 +16,69 @@ pub struct Pool {
 }
 
 /// The leading sizes, and those of a plane.
-fn split(x: &Tensor) -> Result<(&[usize], &[usize])> {
-    require!(!x.ranked(3..=4)?.shape[x.rank() - 3..].contains(&0), "{} has an empty plane or no channels", x.name);
-    Ok(x.shape.split_at(x.rank() - 2))
+fn split(x: &Tensor, axes: usize) -> Result<(&[usize], &[usize])> {
+    let rank = x.ranked(axes + 1..=axes + 2)?.rank();
+    require!(!x.shape[rank - axes - 1..].contains(&0), "{} has an empty plane or no channels", x.name);
+    Ok(x.shape.split_at(rank - axes))
 }
 
 impl Pool {
     fn new(x: Tensor, stops: &[usize], window: Option<Window>, taps: Vec<Vec<Tap>>) -> Result<Self> {
         let cells = taps.into_iter().map(|taps| (taps.clone(), taps.len() as f64)).collect();
-        Ok(Self { x, shape: Dims::new(&[split(&x)?.0, stops].concat()), window, cells, precision: Precision::Full })
+        let shape = Dims::new(&[split(&x, stops.len())?.0, stops].concat());
+        Ok(Self { x, axes: stops.len(), shape, window, cells, precision: Precision::Full })
     }
 
-    pub fn sliding(x: Tensor, [size, stride, padding, dilation]: [Vec<i64>; 4], ceil: bool) -> Result<Self> {
-        let pair = |values: &[i64], least, name| {
-            per_axis(&values.repeat(if values.len() == 1 { 2 } else { 1 }), 2, least, name)
+    pub fn sliding(x: Tensor, geometry: [Vec<i64>; 4], ceil: bool) -> Result<Self> {
+        Self::sliding_over(2, x, geometry, ceil)
+    }
+
+    pub fn sliding_over(
+        axes: usize,
+        x: Tensor,
+        [size, stride, padding, dilation]: [Vec<i64>; 4],
+        ceil: bool,
+    ) -> Result<Self> {
+        let each = |values: &[i64], least, name| {
+            per_axis(&values.repeat(if values.len() == 1 { axes } else { 1 }), axes, least, name)
         };
         let window = Window {
-            size: pair(&size, 1, "kernelSize")?,
-            stride: pair(if stride.is_empty() { &size } else { &stride }, 1, "stride")?,
-            padding: [pair(&padding, 0, "padding")?; 2],
-            dilation: pair(&dilation, 1, "dilation")?,
+            size: each(&size, 1, "kernelSize")?,
+            stride: each(if stride.is_empty() { &size } else { &stride }, 1, "stride")?,
+            padding: [each(&padding, 0, "padding")?; 2],
+            dilation: each(&dilation, 1, "dilation")?,
         };
-        require!(*window.dilation == [1, 1], "dilation must be 1");
+        require!(window.dilation.iter().all(|&gap| gap == 1), "dilation must be 1");
         require!(
-            (0..2).all(|axis| window.padding[0][axis] <= window.size[axis] / 2),
+            (0..axes).all(|axis| window.padding[0][axis] <= window.size[axis] / 2),
             "padding exceeds half the window"
         );
-        let plane = split(&x)?.1;
+        let plane = split(&x, axes)?.1;
         let stops = window.stops(plane, ceil)?;
         Self::new(x.typed(CORE_FLOATS)?, &stops, Some(window), window.taps(plane, &stops))
     }
 
     pub fn adaptive(x: Tensor, stops: &[usize]) -> Result<Self> {
-        let plane = split(&x)?.1;
+        let plane = split(&x, stops.len())?.1;
         let range =
             |axis: usize, at: usize| at * plane[axis] / stops[axis]..((at + 1) * plane[axis]).div_ceil(stops[axis]);
         let taps = |stop: usize| {
-            let row = |row: usize| range(1, stop % stops[1]).map(move |column| row * plane[1] + column);
-            range(0, stop / stops[1]).flat_map(row).enumerate().collect()
+            let mut positions = vec![0];
+            for (axis, &at) in shape::coordinates(stop, stops).iter().enumerate() {
+                let within = |outer: usize| range(axis, at).map(move |inner| outer * plane[axis] + inner);
+                positions = positions.into_iter().flat_map(within).collect();
+            }
+            positions.into_iter().enumerate().collect()
         };
         Self::new(x, stops, None, (0..shape::count(stops)).map(taps).collect())
     }
 
     pub fn dividing(mut self, count_padding: bool, divisor: i64, cube: i8) -> Result<Self> {
-        let (window, plane) = (self.window.expect("only sliding pools have a divisor"), split(&self.x)?.1);
-        let padded = [0, 1].map(|axis| window.padded(plane, axis));
-        let unpadded = Window { padding: [Dims::new(&[0, 0]); 2], ..window };
-        for (cell, with_padding) in self.cells.iter_mut().zip(unpadded.taps(&padded, &self.shape[self.x.rank() - 2..]))
+        let (window, plane) = (self.window.expect("only sliding pools have a divisor"), split(&self.x, self.axes)?.1);
+        let padded: Vec<usize> = (0..self.axes).map(|axis| window.padded(plane, axis)).collect();
+        let unpadded = Window { padding: [Dims::new(&vec![0; self.axes]); 2], ..window };
+        for (cell, with_padding) in
+            self.cells.iter_mut().zip(unpadded.taps(&padded, &self.shape[self.x.rank() - self.axes..]))
         {
             if divisor != 0 || count_padding {
                 cell.1 = if divisor != 0 { divisor as f64 } else { with_padding.len() as f64 };
@@ -71,7 +88,7 @@ impl Pool {
     }
 
     fn plane_size(&self) -> usize {
-        shape::count(&self.x.shape[self.x.rank() - 2..])
+        shape::count(&self.x.shape[self.x.rank() - self.axes..])
     }
 
     /// Checks a tensor that goes with the input.
@@ -114,7 +131,7 @@ impl Pool {
             return indices.shaped(&self.shape).map(|_| None);
         };
         let (rows, length) = (shape::count(&window.size), (self.cells.len().div_ceil(16) + 1) * 32);
-        indices.shaped(&[split(&self.x)?.0, &[rows, length]].concat())?;
+        indices.shaped(&[split(&self.x, self.axes)?.0, &[rows, length]].concat())?;
         Ok(Some((rows, length)))
     }
 

@@ -1,8 +1,9 @@
 //! Losses.
 
 mod class_loss;
+mod ctc;
 mod loss;
 
 use crate::base::abi::Export;
 
-pub const EXPORTS: &[&[Export]] = &[class_loss::EXPORTS, loss::EXPORTS];
+pub const EXPORTS: &[&[Export]] = &[class_loss::EXPORTS, ctc::EXPORTS, loss::EXPORTS];
