@@ -12,6 +12,7 @@ mod extremes_of_size;
 mod files;
 mod hostile;
 mod images;
+mod linalg;
 mod math;
 mod mixed_precision;
 mod ndarray_conversion;

@@ -32,6 +32,7 @@ CASES_PER_DTYPE = {
 }
 # Tiers that have dtypes of their own.
 TIER_DTYPES = {
+    "linalg": {"float32": 10, "float64": 6},
     "signal": {"float32": 8, "complex64": 8, "float64": 2, "complex128": 2},
     "narrow": {"int8": 4, "int16": 2},
 }

@@ -1,0 +1,16 @@
+// A convolution learns to read sequences of symbols, with no alignment given.
+torch.manual_seed(0);
+let (count, length, classes) = (4, 4, 5);
+let targets = torch.randint(1, classes, (count, length));
+let frames = F.one_hot(targets.repeat_interleave(3, 1), classes) + 0.3 * torch.randn(count, 3 * length, classes);
+let model = nn.Sequential(nn.Conv1d(classes, 16, 3, padding=1), nn.Tanh(), nn.Conv1d(16, classes, 1)).to(DEV);
+let optimizer = torch.optim.Adam(model.parameters(), lr=0.03);
+let lengths = length - torch.arange(count) % 2;
+for step in 0..12 {
+    let log_probs = model(frames.to(DEV).transpose(1, 2)).permute(2, 0, 1).log_softmax(2);
+    let loss = nn.CTCLoss()(log_probs, targets, 3 * lengths, lengths);
+    optimizer.zero_grad();
+    loss.backward();
+    optimizer.step();
+    print(loss.item());
+}
