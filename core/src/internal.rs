@@ -15,6 +15,7 @@ pub use crate::distributed::internal::*;
 pub use crate::io::internal::*;
 pub use crate::nn::subclass::{inherit, inherited_call, inherited_extra_repr, inherited_forward};
 pub use crate::ops::apply_operator;
+pub use crate::ops::complex::support::complex_functions;
 pub use crate::ops::creation::nested::tensor_from_value;
 pub use crate::signature::*;
 pub use crate::storage::{Backend, DeviceBuffer, Storage, register_npu_backend, resolve_device};

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use crate::base::Result;
 use crate::dispatch::OpEntry;
+use crate::ops::complex::support::{require_real_arguments, takes_complex};
 use crate::signature::{Family, Kind, Signature, call_overloads};
 use crate::value::{Arguments, Value};
 use crate::{amp, autograd, cpu, data, distributed, io, nn, ops, optim};
@@ -29,7 +30,11 @@ pub struct Table(HashMap<(&'static str, &'static str, Kind), Overloads>);
 
 /// The rows that share an owner, a name and a kind.
 #[derive(Clone, Debug, Default)]
-pub struct Overloads(SmallVec<[&'static Signature; 2]>);
+pub struct Overloads {
+    rows: SmallVec<[&'static Signature; 2]>,
+    /// Whether they are ops that do not take complex tensors. It is found out at the first call.
+    refuse_complex: OnceLock<bool>,
+}
 
 impl Table {
     /// Core's rows, followed by those of other crates.
@@ -39,7 +44,7 @@ impl Table {
         let mut table = Self(HashMap::with_capacity(rows().map(|row| row.owners.len() * row.names.len()).sum()));
         for row in rows() {
             for (owner, name) in row.owners.iter().flat_map(|owner| row.names.iter().map(move |name| (owner, name))) {
-                table.0.entry((owner, name, row.kind)).or_default().0.push(row);
+                table.0.entry((owner, name, row.kind)).or_default().rows.push(row);
             }
         }
         table
@@ -63,15 +68,24 @@ impl Table {
     }
 }
 
+fn is_real_op(row: &Signature) -> bool {
+    let mut families = ops::AREAS.iter().copied().flatten();
+    families.any(|family| family.rows.as_ptr_range().contains(&std::ptr::from_ref(row))) && !takes_complex(row.name())
+}
+
 impl Overloads {
     /// In the order in which they are tried.
     pub fn rows(&self) -> &[&'static Signature] {
-        &self.0
+        &self.rows
     }
 
     /// Calls the first row that the arguments fit. A method's receiver is the first positional argument.
     #[inline]
     pub fn call<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<Value> {
-        call_overloads(&self.0, arguments.into())
+        let arguments = arguments.into();
+        if *self.refuse_complex.get_or_init(|| self.rows.iter().any(|row| is_real_op(row))) {
+            require_real_arguments(arguments).map_err(|error| error.in_users_call(self.rows[0].name()))?;
+        }
+        call_overloads(&self.rows, arguments)
     }
 }

@@ -48,7 +48,7 @@ fn plain_values_load_from_every_protocol() -> Result<()> {
 fn tensors_of_other_kinds_do_not_cost_the_weights() -> Result<()> {
     let kinds = beside_weights("kinds.pt", |path| load(path))?;
     let expected = [
-        "{'complex': <placeholder for torch.ComplexFloatStorage>, ",
+        "{'complex': tensor([1.+2.j]), ",
         "'sparse': <placeholder for torch._utils._rebuild_sparse_tensor>, ",
         "'float8': <placeholder for torch.float8_e4m3fn>, 'negated': tensor([-2.])}",
     ];

@@ -3,6 +3,7 @@
 mod arrangement;
 mod autograd;
 mod checkpoints;
+mod complex;
 mod composites;
 mod convolution;
 mod datasets;

@@ -105,7 +105,7 @@ fn no_row_changes_an_input_that_it_only_reads() {
         let outputs = row.call(Form::AsWritten, &used, Device::CPU, dtype).unwrap_or_default();
         for (position, (used, fresh)) in used.iter().zip(&fresh).enumerate() {
             let is_destination = position == 0 && outputs.first().is_some_and(|output| output.is_same(used));
-            if !is_destination && used.to_vec::<f64>()? != fresh.to_vec::<f64>()? {
+            if !is_destination && !used.equal(fresh)? {
                 return Ok(Some(format!("it changed tensor {position}")));
             }
         }

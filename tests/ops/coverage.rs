@@ -10,8 +10,8 @@ use crate::bare_card;
 
 /// Functions that describe a tensor, or that change a setting.
 const NOT_OPS: &str = "
-    Size __len__ device dim element_size from_numpy is_contiguous is_floating_point is_tensor npu numel numpy
-    promote_types size storage_offset stride
+    Size __len__ device dim element_size from_numpy is_complex is_contiguous is_floating_point is_tensor npu numel
+    numpy promote_types size storage_offset stride
     backward detach_ enable_grad is_grad_enabled no_grad requires_grad_ set_grad_enabled
     Generator get_rng_state initial_seed manual_seed seed set_rng_state
     GradScaler autocast get_autocast_dtype inference_mode is_autocast_enabled is_inference_mode_enabled register_hook

@@ -64,14 +64,25 @@ fn gradgradcheck(function: Function<'_>, inputs: &[Tensor]) -> Verdict {
     gradcheck(&gradient, &extended)
 }
 
-fn check_derivatives(row: &Sample, check: fn(Function<'_>, &[Tensor]) -> Verdict) -> Verdict {
-    let inputs = row.inputs(Device::CPU, DType::Float64)?;
-    if !inputs.iter().any(Tensor::requires_grad) || row.run(Device::CPU, DType::Float64).is_err() {
+fn as_reals(tensor: &Tensor) -> Result<Tensor> {
+    if tensor.is_complex() { tensor.view_as_real() } else { Ok(tensor.clone()) }
+}
+
+/// A complex number counts as two real ones, which is what PyTorch's convention for its gradient comes to.
+fn check_derivatives(row: &Sample, dtype: DType, check: fn(Function<'_>, &[Tensor]) -> Verdict) -> Verdict {
+    let originals = row.inputs(Device::CPU, dtype)?;
+    if !originals.iter().any(Tensor::requires_grad) || row.run(Device::CPU, dtype).is_err() {
         return Ok(None);
     }
+    let leaf = |original: &Tensor| as_reals(&original.detach())?.requires_grad_(original.requires_grad());
+    let inputs = originals.iter().map(leaf).collect::<Result<Vec<_>>>()?;
+    let operand = |(input, original): (&Tensor, &Tensor)| {
+        if original.is_complex() { input.view_as_complex()?.copy() } else { input.copy() }
+    };
     let function = |inputs: &[Tensor]| {
-        let operands = inputs.iter().map(Tensor::copy).collect::<Result<Vec<_>>>()?;
-        let mut outputs = row.call(Form::AsWritten, &operands, Device::CPU, DType::Float64)?;
+        let operands = inputs.iter().zip(&originals).map(operand).collect::<Result<Vec<_>>>()?;
+        let outputs = row.call(Form::AsWritten, &operands, Device::CPU, dtype)?;
+        let mut outputs = outputs.iter().map(as_reals).collect::<Result<Vec<_>>>()?;
         // Any other dtype is too coarse for differences.
         outputs.retain(|output| output.dtype() == DType::Float64);
         Ok(outputs)
@@ -81,15 +92,25 @@ fn check_derivatives(row: &Sample, check: fn(Function<'_>, &[Tensor]) -> Verdict
 
 #[test]
 fn first_derivatives_match_differences() {
-    check_rows(&[DType::Float64], |row, _| match (check_derivatives(row, gradcheck)?, row.has(Quirk::StopsGradient)) {
-        (None, true) => Ok(Some("it is marked StopsGradient, but its gradient is right".into())),
-        (problem, stops) => Ok(problem.filter(|_| !stops)),
+    check_rows(&[DType::Float64], |row, _| {
+        match (check_derivatives(row, DType::Float64, gradcheck)?, row.has(Quirk::StopsGradient)) {
+            (None, true) => Ok(Some("it is marked StopsGradient, but its gradient is right".into())),
+            (problem, stops) => Ok(problem.filter(|_| !stops)),
+        }
     });
 }
 
 #[test]
 fn second_derivatives_match_differences() {
-    check_rows(&[DType::Float64], |row, _| check_derivatives(row, gradgradcheck));
+    check_rows(&[DType::Float64], |row, dtype| check_derivatives(row, dtype, gradgradcheck));
+}
+
+#[test]
+fn complex_derivatives_of_both_orders_match_differences() {
+    check_rows(&[DType::Complex128], |row, dtype| match row.has(Quirk::StopsGradient) {
+        true => Ok(None),
+        false => Ok(check_derivatives(row, dtype, gradcheck)?.or(check_derivatives(row, dtype, gradgradcheck)?)),
+    });
 }
 
 #[test]

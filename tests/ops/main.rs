@@ -5,6 +5,7 @@
 mod agreement;
 mod bare_card;
 mod comparator;
+mod complex;
 mod coverage;
 mod gradcheck;
 mod npu;

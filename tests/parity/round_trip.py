@@ -17,7 +17,7 @@ import torch
 from PIL import Image, ImageOps
 
 OURS = [torch.bool, torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64]
-OURS += [torch.float16, torch.bfloat16, torch.float32, torch.float64]
+OURS += [torch.float16, torch.bfloat16, torch.float32, torch.float64, torch.complex64]
 
 
 def expect(condition: bool, what: object) -> None:
@@ -47,7 +47,7 @@ class Exchange:
         self.folder = folder
         values = torch.arange(-6, 6).view(3, 4)
         self.flat = {str(dtype): values.to(dtype) for dtype in OURS}
-        self.flat |= {"scalar": torch.tensor(1.5), "empty": torch.zeros(0, 3)}
+        self.flat |= {"turned": values * (1 - 2j), "scalar": torch.tensor(1.5), "empty": torch.zeros(0, 3)}
 
     def run(self, code: str, succeeds: bool = True) -> str:
         done = subprocess.run([self.repl, "-e", code], cwd=self.folder, capture_output=True, text=True, check=False)
@@ -75,7 +75,7 @@ class Exchange:
 
     def placeholders(self) -> None:
         """What we have no type for comes back to PyTorch as it was."""
-        kinds = [torch.randn(3, dtype=torch.complex128), torch.eye(3, dtype=torch.int8).to_sparse()]
+        kinds = [torch.randn(3, dtype=torch.complex128).conj(), torch.eye(3, dtype=torch.int8).to_sparse()]
         kinds += [torch.eye(3).to_sparse_csr(), torch.nn.Parameter(torch.ones(2).to(torch.float8_e5m2))]
         others = [torch.complex64, torch.strided, torch.per_tensor_affine, torch.FloatTensor]
         model = torch.nn.Sequential(torch.nn.Linear(2, 3), torch.nn.BatchNorm1d(3))
@@ -151,7 +151,8 @@ class Exchange:
         arrays = {f"{n}{order}": values.astype(kind, order=order) for n, kind in enumerate(kinds) for order in "CF"}
         words = numpy.array([["a", "梯度"], ["", "ccc"]], order="F")
         arrays |= {"words": words, "bytes": numpy.array([b"a", b"\xff\xfe"]), "word": numpy.array("one")}
-        unfit = {"complex": values * 1j, "dates": values.astype("M8[D]"), "records": values.astype("i4,f8")}
+        arrays |= {"complex": values * (1 - 2j), "swapped": (values * (1 - 2j)).astype(">c8", order="F")}
+        unfit = {"dates": values.astype("M8[D]"), "records": values.astype("i4,f8")}
         numpy.savez(self.folder / "in.npz", allow_pickle=False, **unfit)
         with numpy.load(self.convert("in.npz", "out.npz")) as back:
             expect(all(numpy.array_equal(back[name], unfit[name]) for name in unfit), "placeholders in npz")

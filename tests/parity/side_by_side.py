@@ -20,7 +20,8 @@ import torch
 from run import literal, numbers, run_script
 
 FLOATS = ["float32", "float64", "float16", "bfloat16"]
-DTYPES = [*FLOATS, "int64", "int32", "uint8", "bool"]
+DTYPES = [*FLOATS, "int64", "int32", "int16", "int8", "uint8", "bool"]
+COMPLEX = ["complex64", "complex128"]
 SPECIAL = [0.0, -0.0, math.nan, math.inf, -math.inf, 1e-4, 1e8, 1000.0, 0.99995, 0.5, 2.5, 1e-320, 1e300]
 VIEWS = ["", "", ".transpose(0, -1)", "[..., ::2]", ".transpose(0, -1)[1:]", ".unsqueeze(0).transpose(1, -1)"]
 # Two units in the last place of a number near 4: normal numbers go through each platform's own log and cos.
@@ -52,9 +53,12 @@ def printing(pick: random.Random) -> Check:
         sizes = shape(pick, [0, 1, 2, 3, 6, 7, 13, 40])
         tensor = f"torch.randint({pick.choice([0, 1, -50])}, {pick.choice([2, 9, 999, 10**9])}, {sizes})"
         tensor = f"({tensor}.double() * {scale})" if dtype in FLOATS and pick.random() < 0.7 else tensor
+    if dtype in FLOATS and pick.random() < 0.3:
+        imaginary = f"torch.randint(-9, 9, {sizes}).double() * {pick.choice([0, 1, 0.37, scale])}"
+        tensor, dtype = f"torch.complex({tensor}.double(), {imaginary})", pick.choice(COMPLEX)
     tensor += f".to(torch.{dtype})" + (pick.choice(VIEWS) if sizes else "")
     tensor += pick.choice(["", "", "", "", "", '.to("meta")'])
-    if dtype in FLOATS:
+    if dtype in FLOATS + COMPLEX:
         tensor += pick.choice(["", "", ".requires_grad_()", ".requires_grad_().neg()"])
     choices: dict[str, list[int]] = {
         "precision": [0, 2, 8, 20],

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use proc_macro2::{TokenStream, TokenTree};
 
-/// The first look-up of a kernel registers the CPU's, so that users need not start the library.
-const EXCEPTIONS: &[&str] = &["core/src/dispatch/registry.rs uses cpu"];
+/// The first look-up of a complex rule or a kernel registers them all, so that users need not start the library.
+const EXCEPTIONS: &[&str] = &["core/src/dispatch/complex.rs uses ops", "core/src/dispatch/registry.rs uses cpu"];
 
 fn tokens(source: &str) -> Vec<TokenTree> {
     source.parse::<TokenStream>().unwrap().into_iter().collect()
@@ -80,6 +80,7 @@ fn a_module_uses_only_those_above_it() {
             found.extend(uses.iter().map(|module| format!("{package}/src/{shown} uses {module}")));
         }
     }
+    found.sort();
     assert_eq!(found, EXCEPTIONS);
 }
 

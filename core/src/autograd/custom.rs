@@ -118,7 +118,7 @@ fn apply_boxed(function: Box<dyn Function>, inputs: &[Tensor]) -> Result<Vec<Ten
     let specs = results.iter().map(|data| NodeInput::new(data, None)).collect();
     let node = Node::new(Recorded { function, roles, outputs: specs }, links, saved);
     let attach = |(output, (data, original)): (usize, (tensor::TensorData, &Tensor))| {
-        let tracked = data.dtype.is_floating_point() && position(&context.non_differentiable, original).is_none();
+        let tracked = data.dtype.is_inexact() && position(&context.non_differentiable, original).is_none();
         Tensor::new(data, tracked.then(|| Edge { node: node.clone(), output }))
     };
     Ok(results.into_iter().zip(&outputs).enumerate().map(attach).collect())

@@ -57,10 +57,14 @@ fn roots(outputs: &[impl Borrow<Tensor>], gradients: &[Option<Tensor>]) -> Resul
         let Some(Some(gradient)) = gradients.get(position) else {
             let single = shape.numel() == 1;
             ensure!(single, Autograd, "an output of shape {shape} needs a gradient; or reduce it with sum() or mean()");
+            let is_real = !link.dtype.is_complex();
+            ensure!(is_real, Autograd, "a complex output needs a gradient; or make a real loss of it, as with abs()");
             return Ok((link, output.ones_like()?));
         };
         let given = gradient.shape();
         ensure!(given == *shape, Shape, "a gradient of shape {given} does not fit an output of shape {shape}");
+        let (given, dtype) = (gradient.dtype(), link.dtype);
+        ensure!(given.is_complex() == dtype.is_complex(), DType, "a {given} gradient does not fit a {dtype} output");
         Ok((link, gradient.clone()))
     };
     outputs.iter().map(Borrow::borrow).enumerate().map(root).collect()

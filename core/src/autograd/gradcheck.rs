@@ -20,8 +20,13 @@ options! {
 
 type Checked<'a> = &'a dyn Fn(&[Tensor]) -> Result<Vec<Tensor>>;
 
+/// A complex output counts as its two parts.
 fn float_outputs(function: Checked<'_>, inputs: &[Tensor]) -> Result<Vec<Tensor>> {
-    Ok(function(inputs)?.into_iter().filter(|output| output.dtype().is_floating_point()).collect())
+    function(inputs)?.iter().filter(|output| output.dtype().is_inexact()).map(Tensor::as_reals).collect()
+}
+
+fn count_of_reals(tensor: &Tensor) -> usize {
+    tensor.numel() << u32::from(tensor.dtype().is_complex())
 }
 
 /// The derivative of every output element by one element of `input`, which is moved in place and put back, so that
@@ -33,9 +38,9 @@ fn numerical_column(
     element: usize,
     eps: f64,
 ) -> Result<Vec<f64>> {
-    let mut place = input.data();
+    let mut place = input.data().as_reals()?;
     let mut rest = element;
-    for &size in input.shape().iter().rev() {
+    for &size in place.shape().iter().rev() {
         (place, rest) = (place.select(-1, (rest % size) as i64)?, rest / size);
     }
     let original: f64 = place.item()?;
@@ -59,9 +64,9 @@ fn analytical_rows(outputs: &[Tensor], wanted: &[&Tensor]) -> Result<Vec<Vec<Vec
             rows.push(match output.requires_grad() {
                 true => {
                     let grads = optional_grads(&[flat.select(0, element)?], wanted, &options, true)?;
-                    grads.iter().flatten().map(Tensor::to_vec).collect::<Result<_>>()?
+                    grads.iter().flatten().map(|grad| grad.as_reals()?.to_vec()).collect::<Result<_>>()?
                 }
-                false => wanted.iter().map(|input| vec![0.0; input.numel()]).collect(),
+                false => wanted.iter().map(|input| vec![0.0; count_of_reals(input)]).collect(),
             });
         }
     }
@@ -72,12 +77,12 @@ fn check(function: Checked<'_>, inputs: &[Tensor], options: &GradcheckOptions) -
     let _tracked = enable_grad();
     let wanted: Vec<&Tensor> = inputs.iter().filter(|input| input.requires_grad()).collect();
     ensure!(!wanted.is_empty(), Argument, "no input requires grad");
-    if wanted.iter().any(|input| input.dtype() != DType::Float64) {
+    if wanted.iter().any(|input| input.dtype().to_real() != DType::Float64) {
         warn_once("gradcheck is likely to fail on inputs that are not float64".into());
     }
     let rows = analytical_rows(&float_outputs(function, inputs)?, &wanted)?;
     for (position, input) in wanted.iter().enumerate() {
-        for element in 0..input.numel() {
+        for element in 0..count_of_reals(input) {
             let column = numerical_column(function, inputs, input, element, options.eps)?;
             for (output, (row, numerical)) in rows.iter().zip(column).enumerate() {
                 let analytical = row[position][element];
@@ -109,6 +114,7 @@ pub fn gradgradcheck(
     options: GradcheckOptions,
 ) -> Result<()> {
     let _tracked = enable_grad();
+    let function = |inputs: &[Tensor]| float_outputs(&function, inputs);
     let tracked = |tensors: Vec<Tensor>| tensors.into_iter().filter(Tensor::requires_grad).collect::<Vec<_>>();
     // Uneven seeds, made without drawing from the user's generator.
     let seed = |output: &Tensor| {

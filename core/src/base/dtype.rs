@@ -85,6 +85,8 @@ impl DType {
         Self::BFloat16,
         Self::Float32,
         Self::Float64,
+        Self::Complex64,
+        Self::Complex128,
     ];
 
     /// PyTorch's name without its prefix, such as `float32`.
@@ -125,6 +127,12 @@ impl DType {
     #[inline]
     pub const fn is_complex(self) -> bool {
         matches!(self, Self::Complex64 | Self::Complex128)
+    }
+
+    /// Whether it is floating point or complex, so that its tensors can have gradients.
+    #[inline]
+    pub(crate) const fn is_inexact(self) -> bool {
+        matches!(self.category(), Category::Float | Category::Complex)
     }
 
     /// The dtype of a complex one's parts. Any other dtype stays as it is.
@@ -175,7 +183,7 @@ impl DType {
 
     /// The dtype of a float-valued function of this dtype.
     pub(crate) const fn or_float(self) -> Self {
-        if self.is_floating_point() { self } else { Self::Float32 }
+        if self.is_inexact() { self } else { Self::Float32 }
     }
 
     /// The dtype that intermediate results are kept in.
@@ -202,6 +210,8 @@ pub(crate) enum Priority {
 pub(crate) fn result_type(operands: impl IntoIterator<Item = (DType, Priority)>) -> DType {
     let mut by_priority = [None::<DType>; 3];
     for (dtype, priority) in operands {
+        // A complex number is held at full precision, but says no more than that the result is complex.
+        let dtype = if dtype.is_complex() && matches!(priority, Priority::Number) { DType::Complex64 } else { dtype };
         let slot = &mut by_priority[priority as usize];
         *slot = Some(slot.map_or(dtype, |seen| seen.promote(dtype)));
     }

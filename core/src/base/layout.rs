@@ -160,6 +160,12 @@ impl Layout {
         Self { offset, ..self.clone() }
     }
 
+    /// Where the parts of complex elements lie, with a last dimension of size 2 for them.
+    pub(crate) fn of_parts(&self) -> Self {
+        let dims = self.dims().map(|(size, stride)| (size, stride.saturating_mul(2)));
+        Self::from_dims(dims.chain([(2, 1)]), self.offset.saturating_mul(2))
+    }
+
     /// The dimensions in another order.
     pub fn permuted(&self, order: &[usize]) -> Self {
         Self::from_dims(order.iter().map(|&dim| (self.shape[dim], self.strides[dim])), self.offset)

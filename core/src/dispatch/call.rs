@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::op::AnyOp;
-use super::{Derivative, Needs, Op, Saves, Tensors, autocast, launch, mixed_devices};
+use super::{Derivative, Needs, Op, Saves, Tensors, autocast, complex, launch, mixed_devices};
 use crate::base::{Device, Result, error};
 use crate::tensor::{
     Edge, Modes, NodeInput, NodeInputs, Role, Saved, SavedValues, Tensor, TensorData, is_grad_enabled,
@@ -34,6 +34,11 @@ fn call_any(op: &dyn AnyOp, tensors: &[&Tensor]) -> Result<Tensors> {
     let Some(device) = operands.gather(tensors) else {
         return mixed_devices::move_and_call(op, tensors, 0, |tensors| call_any(op, tensors));
     };
+    if complex::is_among(&operands.data)
+        && let Some(output) = complex::composite(op, tensors, &operands.data)?
+    {
+        return Ok(smallvec::smallvec![output]);
+    }
     let inferred = op.infer_outputs(&operands.data)?;
     let mut differentiable = 0_u64;
     if operands.need_grad() {
@@ -60,7 +65,7 @@ fn call_any(op: &dyn AnyOp, tensors: &[&Tensor]) -> Result<Tensors> {
     // The last output takes the node itself, which spares a count up and down.
     let nodes = std::iter::repeat_n(node, outputs.len());
     for (output, (data, node)) in outputs.into_iter().zip(nodes).enumerate() {
-        let tracked = differentiable >> output & 1 == 1 && data.dtype.is_floating_point();
+        let tracked = differentiable >> output & 1 == 1 && data.dtype.is_inexact();
         results.push(Tensor::new(data, tracked.then_some(Edge { node, output })));
     }
     Ok(results)

@@ -2,6 +2,7 @@
 
 use smallvec::smallvec;
 
+use super::complex::refusal_to_drop_imaginary_part;
 use super::transfer::transferred;
 use super::{Derivative, Inferred, Needs, Op, Output, Saves, call_in_place, record_unary};
 use crate::base::{DType, Device, DeviceType, Layout, MemoryFormat, Result, ensure, named, options};
@@ -20,6 +21,10 @@ impl Op for Assign {
     fn infer(&self, inputs: &[TensorData]) -> Result<Inferred> {
         let (to, from) = (inputs[0].shape(), inputs[1].shape());
         ensure!(from.expands_to(to), Shape, "shape {from} cannot be copied into shape {to}");
+        let (to, from) = (inputs[0].dtype, inputs[1].dtype);
+        if from.is_complex() && !to.is_complex() && to != DType::Bool {
+            return Err(refusal_to_drop_imaginary_part(from, to));
+        }
         Ok(Output::like(&inputs[0]).into())
     }
 
@@ -29,7 +34,8 @@ impl Op for Assign {
 
     fn backward(&self, step: &Backward<'_>) -> Result<Grads> {
         let grad = step.grad()?;
-        Ok(smallvec![step.if_needed(0, || grad.zeros_like())?, Some(grad.clone())])
+        let of_source = if step.inputs()[1].dtype.is_complex() { grad.clone() } else { grad.real()? };
+        Ok(smallvec![step.if_needed(0, || grad.zeros_like())?, Some(of_source)])
     }
 
     fn node_name(&self) -> String {

@@ -2,6 +2,7 @@
 
 use smallvec::smallvec;
 
+use super::complex::real_layout;
 use super::view::unary_edge;
 use crate::base::{Layout, Result, ensure};
 use crate::tensor::{
@@ -37,8 +38,10 @@ impl Tensor {
         }
         let version = Some(state.data.version());
         state.view = Some(ViewOf { base: base.clone(), version });
-        let (link, window) = (NodeInput::new(&base_data, base_history), state.data.layout.clone());
-        let backward = move |grad: &Self, _: &_| grad.through_storage(&base_data.layout, &window);
+        let (link, window) = (NodeInput::new(&base_data, base_history), real_layout(&state.data));
+        let backward = move |grad: &Self, _: &_| {
+            grad.as_reals()?.through_storage(&real_layout(&base_data), &window)?.reals_as(base_data.dtype)
+        };
         state.history = link.edge.is_some().then(|| unary_edge("as_strided", link, backward));
         self.keep_retaining(&state);
         state
@@ -81,7 +84,7 @@ impl Tensor {
         let mut state = base.state();
         let before = state.history.take();
         let inputs = smallvec![NodeInput::new(&state.data, before), NodeInput::new(&window, Some(written))];
-        let function = CopySlices { base: state.data.layout.clone(), window: window.layout };
+        let function = CopySlices { base: real_layout(&state.data), window: real_layout(&window) };
         state.history = Some(Edge { node: Node::new(function, inputs, SavedValues::new()), output: 0 });
         base.keep_retaining(&state);
     }
@@ -115,7 +118,7 @@ impl Tensor {
         match (requires_grad, state.history.is_some()) {
             (true, false) => {
                 let dtype = state.data.dtype;
-                ensure!(dtype.is_floating_point(), DType, "only floating-point tensors can require grad, not {dtype}");
+                ensure!(dtype.is_inexact(), DType, "only floating-point tensors can require grad, not {dtype}");
                 // A leaf's history starts with itself, whatever it was a view of.
                 let edge = state.dormant.take().unwrap_or_else(|| self.leaf_edge());
                 (state.history, state.view) = (Some(edge), None);
@@ -132,6 +135,8 @@ impl Tensor {
 }
 
 /// A base after a write through one of its views. Its inputs are the old base and the view's new values.
+///
+/// The layouts are of real numbers, since one of the two may be complex and the other not.
 struct CopySlices {
     base: Layout,
     window: Layout,
@@ -143,15 +148,19 @@ impl Function for CopySlices {
     }
 
     fn backward(&self, step: &Backward<'_>) -> Result<Grads> {
-        let grad = step.grad()?;
+        let (grad, [base, view]) = (&step.grad()?.as_reals()?, [0, 1].map(|input| step.inputs()[input].dtype));
         if self.window.numel() == 0 {
-            return Ok(smallvec![Some(grad.clone()), Some(grad.new_zeros(&self.window.shape)?)]);
+            return Ok(smallvec![
+                Some(step.grad()?.clone()),
+                Some(grad.new_zeros(&self.window.shape)?.reals_as(view)?)
+            ]);
         }
         let outside = grad.new_zeros(self.base.span().end.max(self.window.span().end))?;
         outside.with_layout(&self.base)?.copy_(grad)?;
         let window = outside.with_layout(&self.window)?;
-        let inside = window.copy()?;
-        let outside = step.if_needed(0, || window.zero_().and_then(|_| outside.with_layout(&self.base)))?;
+        let inside = window.copy()?.reals_as(view)?;
+        let outside =
+            step.if_needed(0, || window.zero_().and_then(|_| outside.with_layout(&self.base)?.reals_as(base)))?;
         Ok(smallvec![outside, Some(inside)])
     }
 }

@@ -2,7 +2,7 @@
 
 use super::call::{Operands, call_one, save};
 use super::op::AnyOp;
-use super::{Derivative, Needs, Op, launch, mixed_devices};
+use super::{Derivative, Needs, Op, complex, launch, mixed_devices};
 use crate::base::{DType, Result, Shape, ensure, named};
 use crate::tensor::{Edge, Tensor, TensorData, is_grad_enabled};
 
@@ -39,6 +39,9 @@ fn write(op: &dyn AnyOp, tensors: &[&Tensor], written: usize) -> Result<()> {
     let Some(device) = operands.gather(tensors) else {
         return mixed_devices::move_and_call(op, tensors, written, |tensors| write(op, tensors, written));
     };
+    if complex::is_among(&operands.data) && complex::is_composite(op, &operands.data)? {
+        return overwrite_with(tensors, |inputs| call_one(op, inputs)).map(drop);
+    }
     let inferred = op.infer_outputs(&operands.data)?;
     let mut same_dtypes = true;
     for (output, destination) in inferred.0.iter().zip(&operands.data) {
@@ -48,7 +51,7 @@ fn write(op: &dyn AnyOp, tensors: &[&Tensor], written: usize) -> Result<()> {
     for position in 0..written {
         check_overlap(&operands.data[position], &operands.data[position + 1..])?;
     }
-    let recording = operands.need_grad() && operands.data[0].dtype.is_floating_point();
+    let recording = operands.need_grad() && operands.data[0].dtype.is_inexact();
     ensure!(written == 1 || !recording, Autograd, "it cannot be recorded; call it under no_grad");
     let base = if is_grad_enabled() { tensors[0].check_writable(recording)? } else { None };
 

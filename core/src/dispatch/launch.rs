@@ -2,7 +2,7 @@
 
 use super::locked::{Outputs, with_locks};
 use super::op::AnyOp;
-use super::{Inferred, Outcome, Tensors, profile, round_trip};
+use super::{Inferred, Outcome, Tensors, complex, profile, round_trip};
 use crate::base::{Device, DeviceType, Error, Result, ensure, error};
 use crate::storage::card_of;
 use crate::tensor::{Tensor, TensorData};
@@ -15,6 +15,9 @@ pub(super) fn functional(
     inferred: &Inferred,
     device: Device,
 ) -> Result<Outputs> {
+    if complex::is_among(inputs) {
+        return Ok(Outputs::from_buf([unaliased(&complex::compute(op, inputs)?, inputs)?]));
+    }
     let known_shapes = !inferred.0.is_empty();
     let is_meta = device.device_type() == DeviceType::Meta;
     ensure!(known_shapes || !is_meta, Unsupported, "its result's shape depends on values, which meta tensors lack");
@@ -38,6 +41,9 @@ pub(super) fn functional(
 /// Overwrites the first `written` inputs with an op's outputs.
 #[inline]
 pub(super) fn in_place(op: &dyn AnyOp, inputs: &[TensorData], written: usize, device: Device) -> Result<()> {
+    if complex::is_among(inputs) {
+        return complex::write(op, inputs);
+    }
     let destinations = &inputs[..written];
     if device.device_type() == DeviceType::Meta || destinations.iter().all(|data| data.layout.numel() == 0) {
         return Ok(());
@@ -80,7 +86,7 @@ fn run_kernel(
 }
 
 /// Tensors without history, so that nothing done to them is recorded.
-fn detached(inputs: &[TensorData]) -> Tensors {
+pub(super) fn detached(inputs: &[TensorData]) -> Tensors {
     inputs.iter().map(|data| Tensor::new(data.clone(), None)).collect()
 }
 

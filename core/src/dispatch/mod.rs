@@ -6,6 +6,7 @@
 
 pub(crate) mod autocast;
 mod call;
+pub(crate) mod complex;
 mod copy;
 mod history;
 mod in_place;

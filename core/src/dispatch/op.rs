@@ -1,5 +1,6 @@
 //! What an operation declares about itself.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
@@ -71,7 +72,7 @@ impl Output {
     /// An output with the given layout.
     #[inline]
     pub fn strided(layout: Layout, dtype: DType) -> Self {
-        Self { layout, dtype, differentiable: dtype.is_floating_point() }
+        Self { layout, dtype, differentiable: dtype.is_inexact() }
     }
 
     /// A contiguous output.
@@ -210,13 +211,14 @@ pub fn first_grad(grad: Tensor) -> Result<Grads> {
 }
 
 /// [`Op`] without its type, so that the call path is compiled once.
-pub(super) trait AnyOp {
+pub(super) trait AnyOp: Any {
     fn name(&self) -> &'static str;
     fn reads_destination(&self) -> bool;
     fn takes_host_scalars(&self) -> bool;
     fn autocast(&self) -> Autocast;
     fn infer_outputs(&self, inputs: &[TensorData]) -> Result<Inferred>;
     fn derivative_for(&self, needs: Needs<'_>) -> Derivative;
+    fn formula(&self, step: &Backward<'_>) -> Result<Grads>;
     fn decomposition(&self, inputs: &[&Tensor]) -> Result<Option<Tensors>>;
     fn in_place_decomposition(&self, inputs: &[&Tensor]) -> Result<bool>;
     fn has_kernel(&self, device_type: DeviceType) -> bool;
@@ -249,6 +251,10 @@ impl<O: Op> AnyOp for O {
         self.derivative(needs)
     }
 
+    fn formula(&self, step: &Backward<'_>) -> Result<Grads> {
+        self.backward(step)
+    }
+
     fn decomposition(&self, inputs: &[&Tensor]) -> Result<Option<Tensors>> {
         self.decompose(inputs)
     }
@@ -278,6 +284,6 @@ impl<O: Op> Function for Formula<O> {
     }
 
     fn backward(&self, step: &Backward<'_>) -> Result<Grads> {
-        self.0.backward(step).map_err(|error| error.in_users_call(O::NAME))
+        super::complex::backward(&self.0, step).map_err(|error| error.in_users_call(O::NAME))
     }
 }

@@ -116,6 +116,11 @@ impl Tensor {
             Ok(())
         };
         single(self.numel())?;
+        ensure!(
+            !self.dtype().is_complex(),
+            DType,
+            "a complex tensor is not a real number; take its real, imag or abs()"
+        );
         with_element!(self.dtype(), T => self.read::<T, _>(|stored| {
             single(stored.len())?;
             Ok(T::from_stored(stored[0]).into())

@@ -18,8 +18,9 @@ pub mod public {
     /// What [`load`] gives, as an [`Object`](crate::Object), for the values that [`Value`](crate::Value) does not list.
     #[cfg(feature = "checkpoints")]
     pub mod serialization {
-        pub use crate::io::checkpoint::objects::{BigInt, Bytes, Complex};
+        pub use crate::io::checkpoint::objects::{BigInt, Bytes};
         pub use crate::io::checkpoint::pickle::Placeholder;
+        pub use crate::value::Complex;
     }
 }
 

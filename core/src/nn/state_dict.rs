@@ -56,7 +56,7 @@ impl Module {
     /// That is how a module built on the meta device gets its weights without ever holding two sets.
     pub fn assign_state_dict(&self, state: &Dict, strict: bool) -> Result<IncompatibleKeys> {
         let (pairs, keys) = self.paired_with(state, strict)?;
-        let fits = |(_, tensor, source): &Pair| !tensor.requires_grad() || source.dtype().is_floating_point();
+        let fits = |(_, tensor, source): &Pair| !tensor.requires_grad() || source.dtype().is_inexact();
         ensure!(pairs.iter().all(fits), DType, "load_state_dict: a parameter that is trained must be floating point");
         for (name, tensor, source) in pairs {
             let (path, name) = name.rsplit_once('.').unwrap_or(("", &name));

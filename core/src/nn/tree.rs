@@ -140,15 +140,15 @@ impl Module {
         self.parameters().iter().try_for_each(|parameter| parameter.clear_grad(true))
     }
 
-    /// Moves all parameters, gradients and buffers, and converts the floating-point ones.
+    /// Moves all parameters, gradients and buffers, and converts the floating-point ones. Complex ones stay complex.
     ///
     /// Parameters keep their identity, so an optimizer made earlier still trains them. If it fails, nothing has changed.
     pub fn to(&self, options: impl Into<ToOptions>) -> Result<&Self> {
         let options = options.into();
-        let floating = options.dtype.is_none_or(|dtype| dtype.is_floating_point());
-        ensure!(floating, DType, "a module can be converted only to a floating-point dtype");
+        let floating = options.dtype.is_none_or(|dtype| dtype.is_inexact());
+        ensure!(floating, DType, "a module can be converted only to a floating-point or complex dtype");
         let convert = |tensor: &Tensor| {
-            let dtype = options.dtype.filter(|_| tensor.dtype().is_floating_point());
+            let dtype = options.dtype.filter(|&dtype| tensor.dtype().is_inexact() && tensor.dtype().can_cast(dtype));
             tensor.detach().to(options.clone().dtype(dtype))
         };
         let mut swaps = Vec::new();

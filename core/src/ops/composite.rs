@@ -1,6 +1,6 @@
 //! What functions that are made of other ops share.
 
-use super::operand::{Operand, common_dtype};
+use super::operand::{Operand, common_dtype, require_real};
 use crate::base::{DeviceType, Result, bail};
 use crate::tensor::Tensor;
 
@@ -10,6 +10,7 @@ pub(crate) fn in_float<const N: usize>(
     compute: impl FnOnce(&[Tensor; N]) -> Result<Tensor>,
 ) -> Result<Tensor> {
     let dtype = common_dtype(&operands.map(Operand::from).each_ref()).or_float();
+    require_real(dtype)?;
     let mut wide = operands.map(Tensor::clone);
     for operand in &mut wide {
         *operand = operand.to_dtype(dtype.widened())?;
@@ -22,7 +23,7 @@ pub(crate) fn with_wide_floats<const N: usize>(
     operands: [&Tensor; N],
     compute: impl FnOnce(&[Tensor; N]) -> Result<Tensor>,
 ) -> Result<Tensor> {
-    if operands.iter().any(|operand| operand.dtype().is_floating_point()) {
+    if operands.iter().any(|operand| operand.dtype().is_inexact()) {
         return in_float(operands, compute);
     }
     compute(&operands.map(Tensor::clone))

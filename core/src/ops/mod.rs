@@ -3,6 +3,7 @@
 pub(crate) mod accelerator;
 pub(crate) mod activations;
 pub(crate) mod arrange;
+pub(crate) mod complex;
 mod composite;
 pub(crate) mod creation;
 pub(crate) mod image;
@@ -15,6 +16,7 @@ pub(crate) mod optim;
 pub(crate) mod pointwise;
 pub(crate) mod reduction;
 pub(crate) mod sequence;
+pub(crate) mod signal;
 
 pub(crate) use creation::attributes::target_of;
 pub(crate) use creation::distribution::{Distribution, NORMAL_BLOCK};
@@ -38,6 +40,8 @@ pub(crate) static AREAS: &[&[&Family]] = &[
     image::FAMILIES,
     norms::FAMILIES,
     sequence::FAMILIES,
+    complex::FAMILIES,
+    signal::FAMILIES,
     optim::FAMILIES,
     &[&accelerator::FAMILY],
 ];
@@ -45,6 +49,7 @@ pub(crate) static AREAS: &[&[&Family]] = &[
 /// What the crate's root exports.
 pub mod public {
     pub use super::arrange::public::*;
+    pub use super::complex::public::*;
     pub use super::creation::public::*;
     pub use super::indexing::public::*;
     pub use super::linalg::public::*;
@@ -52,6 +57,7 @@ pub mod public {
     pub use super::operand::Operand;
     pub use super::pointwise::public::*;
     pub use super::reduction::public::*;
+    pub use super::signal::public::*;
 }
 
 /// What `nn::functional` exports.
@@ -79,4 +85,6 @@ pub mod structs {
     pub use super::pointwise::structs::*;
     pub use super::reduction::structs::*;
     pub use super::sequence::structs::*;
+    #[cfg(feature = "fft")]
+    pub use super::signal::structs::*;
 }

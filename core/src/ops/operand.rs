@@ -15,11 +15,13 @@ pub struct Operand<'a>(pub(super) Term<'a>);
 pub(super) enum Term<'a> {
     Tensor(Cow<'a, Tensor>),
     Number(Scalar),
+    /// A script's complex number, as a 0-dim complex128 CPU tensor that has only a number's say in promotion.
+    Complex(Cow<'a, Tensor>),
 }
 
 impl Operand<'_> {
     pub(super) fn tensor(&self) -> Option<&Tensor> {
-        if let Term::Tensor(tensor) = &self.0 { Some(tensor) } else { None }
+        if let Term::Tensor(tensor) | Term::Complex(tensor) = &self.0 { Some(tensor) } else { None }
     }
 
     pub(super) fn number(&self) -> Option<Scalar> {
@@ -30,6 +32,7 @@ impl Operand<'_> {
     pub(super) fn promotion(&self) -> (DType, Priority) {
         match &self.0 {
             Term::Number(number) => (number.dtype(), Priority::Number),
+            Term::Complex(_) => (DType::Complex128, Priority::Number),
             Term::Tensor(tensor) => {
                 let data = &tensor.state().data;
                 (data.dtype, if data.layout.rank() == 0 { Priority::ZeroDim } else { Priority::Dimensioned })
@@ -41,6 +44,7 @@ impl Operand<'_> {
     pub(super) fn to_tensor(&self, dtype: DType, device: Device) -> Result<Tensor> {
         match &self.0 {
             Term::Tensor(tensor) => tensor.to_dtype(dtype),
+            Term::Complex(number) => number.to_dtype(dtype)?.to_device(device),
             Term::Number(number) => {
                 super::full((), number.cast(dtype), super::TensorOptions::from(device).dtype(dtype))
             }
@@ -73,6 +77,7 @@ impl<'a> From<&'a Operand<'_>> for Operand<'a> {
         match &operand.0 {
             Term::Tensor(tensor) => Self::from(&**tensor),
             Term::Number(number) => Self(Term::Number(*number)),
+            Term::Complex(number) => Self(Term::Complex(Cow::Borrowed(number))),
         }
     }
 }
@@ -93,6 +98,8 @@ impl FromValue for Operand<'static> {
     fn from_value(value: &Value) -> Result<Option<Self>> {
         Ok(if let Value::Tensor(tensor) = value {
             Some(tensor.clone().into())
+        } else if let Some(number) = value.as_complex() {
+            Some(Self(Term::Complex(Cow::Owned(Tensor::from_complex(&[number], ())?))))
         } else {
             value.as_scalar().map(Self::from)
         })
@@ -120,7 +127,7 @@ impl Domain {
     pub(super) fn resolve(self, dtype: DType) -> Result<DType> {
         let refused = self == Self::Numbers && dtype == DType::Bool;
         ensure!(!refused, DType, "it is not defined for bool tensors; convert with long(), or invert a mask with `!`");
-        let refused = self == Self::Bits && dtype.is_floating_point();
+        let refused = self == Self::Bits && dtype.is_inexact();
         ensure!(!refused, DType, "it needs integer or bool tensors, not {dtype}");
         if self == Self::Floats {
             require_float(dtype)?;
@@ -131,6 +138,13 @@ impl Domain {
 
 /// Refuses a dtype that is not floating point, where PyTorch does not convert it.
 pub(crate) fn require_float(dtype: DType) -> Result<()> {
+    require_real(dtype)?;
     ensure!(dtype.is_floating_point(), DType, "it needs a floating-point tensor, not {dtype}; convert with float()");
     Ok(())
+}
+
+/// Refuses complex numbers, for a composite whose steps would take them and give a wrong result.
+#[inline]
+pub(crate) fn require_real(dtype: DType) -> Result<()> {
+    if dtype.is_complex() { Err(crate::dispatch::complex::refusal()) } else { Ok(()) }
 }

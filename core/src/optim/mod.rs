@@ -4,6 +4,7 @@ mod adafactor;
 mod adam;
 mod adam_variants;
 mod adaptive;
+mod complex;
 mod group;
 mod lbfgs;
 mod line_search;

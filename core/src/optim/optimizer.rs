@@ -7,6 +7,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::UpdateRule;
+use super::complex::{require_support, step_as_reals};
 use super::group::{Parameters, Settings, Slot};
 use crate::base::{Result, Tracer, bail, ensure, named};
 use crate::signature::{Callable, FromValue, family, setting};
@@ -154,7 +155,13 @@ impl Optimizer {
     fn descend(&self) -> Result<()> {
         let _untracked = no_grad();
         let update = |group: Settings| match (&self.0.algorithm.update, &self.0.rule) {
-            (Update::Descent(update), _) => update(&group, &self.slots(&group)?),
+            (Update::Descent(update), _) => {
+                let mut slots = self.slots(&group)?;
+                let complex: Vec<Slot> = slots.extract_if(.., |slot| slot.parameter.is_complex()).collect();
+                require_support(self.0.name(), !complex.is_empty())?;
+                update(&group, &slots)?;
+                complex.iter().try_for_each(|slot| step_as_reals(slot, |slot| update(&group, &[slot])))
+            }
             (_, Some(rule)) => rule.update(&group, &self.slots(&group)?),
             (Update::Open, None) => bail!(Argument, "it has no `step`; define one in a class that derives from it"),
             (Update::Search(_), None) => {
@@ -185,6 +192,7 @@ impl Optimizer {
             let (Some(group), Some(first)) = (self.param_groups().pop(), self.parameters()?.into_iter().next()) else {
                 bail!(Argument, "there are no parameters to train");
             };
+            require_support(self.0.name(), self.parameters()?.iter().any(Tensor::is_complex))?;
             search(&Settings(group), &Settings(self.state_of(&first)), &mut objective)
         })
     }

@@ -116,7 +116,8 @@ fn copy_for(value: &Value, parameter: &Tensor, depth: usize) -> Result<Value> {
     Ok(match value {
         Value::Tensor(tensor) => {
             let original = tensor.detach();
-            let moved = original.to(ToOptions::from(parameter.device()).dtype(parameter.dtype()))?;
+            let dtype = if original.is_complex() { parameter.dtype() } else { parameter.dtype().to_real() };
+            let moved = original.to(ToOptions::from(parameter.device()).dtype(dtype))?;
             Value::Tensor(if moved.is_same(&original) { moved.copy()? } else { moved })
         }
         Value::List(items) => Value::List(items.iter().map(inner).collect::<Result<_>>()?),

@@ -38,6 +38,8 @@ pub(super) struct Input {
     values: Values,
     /// If absent, that of the run.
     dtype: Option<DType>,
+    /// Whether it has the complex dtype that holds that.
+    is_complex: bool,
     pub(super) differentiable: bool,
     /// What a call gets in place of the tensor, for a function whose gradient holds only among such values.
     structure: Option<fn(&Tensor) -> Result<Tensor>>,
@@ -55,12 +57,17 @@ enum Values {
 }
 
 fn input(shape: &[usize], values: Values, dtype: Option<DType>) -> Input {
-    Input { shape: shape.into(), values, dtype, differentiable: true, structure: None }
+    Input { shape: shape.into(), values, dtype, is_complex: false, differentiable: true, structure: None }
 }
 
 /// Numbers of both signs that keep away from 0. As floats, no two are equal.
 pub(super) fn x<const RANK: usize>(shape: [usize; RANK]) -> Input {
     input(&shape, Values::Signed, None)
+}
+
+/// Complex numbers whose parts are as those of [`x`].
+pub(super) fn z<const RANK: usize>(shape: [usize; RANK]) -> Input {
+    Input { is_complex: true, ..x(shape) }
 }
 
 pub(super) fn positive<const RANK: usize>(shape: [usize; RANK]) -> Input {
@@ -128,6 +135,11 @@ impl Input {
     /// The CPU tensor whose values are those of one endless sequence from position `first` on.
     pub(super) fn build(&self, first: usize, run_dtype: DType) -> Result<Tensor> {
         let dtype = self.dtype.unwrap_or(run_dtype);
+        if self.is_complex || dtype.is_complex() {
+            let part = Self { dtype: Some(dtype.to_complex().to_real()), is_complex: false, ..self.clone() };
+            let [real, imag] = [first, first + IMAGINARY_START].map(|first| part.build(first, dtype));
+            return Ok(crate::complex(&real?, &imag?)?.detach());
+        }
         let value = |position: usize| {
             // Multiples of the golden ratio spread evenly however many are taken, and never coincide.
             let unit = ((first + position + 1) as f64 * GOLDEN).fract();
@@ -155,6 +167,8 @@ impl Input {
     }
 }
 
+/// How much later in the sequence the imaginary parts are.
+const IMAGINARY_START: usize = 1000;
 const GOLDEN: f64 = 0.618_033_988_749_894_9;
 
 impl Argument {

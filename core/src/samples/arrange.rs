@@ -7,7 +7,7 @@ use crate::tensor::Tensor;
 /// A copy at an offset with a gap after each element. The gaps hold what would spoil a result that read them.
 pub fn with_gaps(input: &Tensor) -> Result<Tensor> {
     let shape: Vec<usize> = input.shape().iter().copied().chain([2]).collect();
-    let poison = if input.dtype().is_floating_point() { f64::NAN } else { 99.0 };
+    let poison = if input.dtype().is_inexact() { f64::NAN } else { 99.0 };
     full(shape, poison, input.options())?.select(-1, 1)?.copy_(input)
 }
 

@@ -74,6 +74,9 @@ pub fn difference(got: &Tensor, want: &Tensor, tolerance: Tolerance) -> Result<O
     if [got, want].iter().any(|tensor| tensor.device().device_type() == DeviceType::Meta) {
         return Ok(None);
     }
+    if want.is_complex() {
+        return difference(&got.view_as_real()?, &want.view_as_real()?, tolerance);
+    }
     if !want.dtype().is_floating_point() {
         let (got, want) = (got.to_vec::<i64>()?, want.to_vec::<i64>()?);
         return Ok(describe(got.iter().zip(&want).position(|(got, want)| got != want), &got, &want));
@@ -84,6 +87,9 @@ pub fn difference(got: &Tensor, want: &Tensor, tolerance: Tolerance) -> Result<O
 
 /// A gradient to start backward from. It is uneven, so that a misplaced element shows, and exact in every dtype.
 pub fn weights_like(output: &Tensor) -> Result<Tensor> {
+    if output.is_complex() {
+        return Ok(weights_like(&output.detach().view_as_real()?)?.view_as_complex()?.detach());
+    }
     let weights: Vec<f32> = (0..output.numel()).map(|position| ((7 * position % 23) as f32 - 9.5) / 8.0).collect();
     Tensor::from_slice(&weights, output.shape())?.to(output.dtype())?.to(output.device())
 }

@@ -6,7 +6,7 @@ use super::argument::{Argument, Input};
 use super::{Results, weights_like};
 use crate::autograd::BackwardOptions;
 use crate::base::{DType, Device, Result, Scalar, error};
-use crate::signature::Kind;
+use crate::signature::{Kind, call_overloads};
 use crate::table::{Overloads, Table};
 use crate::tensor::Tensor;
 use crate::value::{Arguments, Value};
@@ -114,7 +114,7 @@ impl Sample {
         let build = |spec: &Input| {
             let tensor = spec.build(used, dtype)?.to(device)?;
             used += tensor.numel();
-            tensor.requires_grad_(spec.differentiable && tensor.dtype().is_floating_point())
+            tensor.requires_grad_(spec.differentiable && tensor.dtype().is_inexact())
         };
         self.specs().into_iter().map(build).collect()
     }
@@ -130,7 +130,8 @@ impl Sample {
         let mut to_value = |argument: &Argument| argument.to_value(&mut tensors, device, dtype);
         let positional: Vec<Value> = self.positional.iter().map(&mut to_value).collect();
         let keywords: Vec<_> = self.keywords.iter().map(|(name, value)| (name.to_string(), to_value(value))).collect();
-        let result = overloads.call(Arguments { positional: &positional, keywords: &keywords })?;
+        // Past the table's refusal of complex tensors, which Rust programs do not meet.
+        let result = call_overloads(overloads.rows(), Arguments { positional: &positional, keywords: &keywords })?;
         let writes = form == Form::InPlace || self.name == "__setitem__";
         let mut outputs = Vec::new();
         flatten(if writes { &positional[0] } else { &result }, &mut outputs)?;
@@ -169,7 +170,10 @@ fn flatten(value: &Value, tensors: &mut Vec<Tensor>) -> Result<()> {
         other => tensors.push(match other.as_scalar() {
             Some(number @ Scalar::Float(_)) => crate::ops::full((), number, DType::Float64)?,
             Some(number) => crate::ops::full((), number, ())?,
-            None => other.clone().into_tensor()?,
+            None => match other.as_complex() {
+                Some(number) => Tensor::from_complex(&[number], ())?,
+                None => other.clone().into_tensor()?,
+            },
         }),
     }
     Ok(())

@@ -84,6 +84,7 @@ macro_rules! __family_part {
     (owner nn) => { "torch.nn" };
     (owner special) => { "torch.special" };
     (owner linalg) => { "torch.linalg" };
+    (owner fft) => { "torch.fft" };
     (owner optim) => { "torch.optim" };
     (owner $name:ident) => { stringify!($name) };
     (owner $path:literal) => { $path };

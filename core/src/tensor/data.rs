@@ -36,7 +36,6 @@ impl TensorData {
     #[inline]
     pub(crate) fn allocate(layout: Layout, dtype: DType, device: Device) -> Result<Self> {
         layout.shape.check()?;
-        crate::base::ensure!(!dtype.is_complex(), DType, "there are no tensors of {dtype}");
         let bytes = layout.span().end.checked_mul(dtype.itemsize()).filter(|&bytes| bytes <= isize::MAX as usize);
         let bytes = bytes
             .ok_or_else(|| error!(OutOfMemory, "shape {} of {dtype} is too large{SIZE_LIMIT_NOTE}", layout.shape))?;

@@ -202,7 +202,7 @@ impl Tensor {
     pub fn set_data(&self, source: &Self) -> Result<()> {
         let data = source.snapshot();
         let mut state = self.state();
-        let allowed = state.history.is_none() || data.dtype.is_floating_point();
+        let allowed = state.history.is_none() || data.dtype.is_inexact();
         ensure!(allowed, DType, "a tensor that requires grad cannot take {} data", data.dtype);
         // Values saved from this tensor must go on noticing writes to it, as after `p.data -= step`.
         let own_version = state.data.own_version.clone().filter(|_| state.data.shares_storage(&data));

@@ -63,6 +63,11 @@ impl Backward<'_> {
         self.grads.get(output)?.as_ref()
     }
 
+    /// The same step with other gradients of the outputs.
+    pub(crate) fn with_grads<'b>(&'b self, grads: &'b [Option<Tensor>]) -> Backward<'b> {
+        Backward { grads, ..*self }
+    }
+
     /// The shape, dtype and device of each input.
     #[inline]
     pub fn inputs(&self) -> &[NodeInput] {
@@ -110,7 +115,7 @@ impl Backward<'_> {
             data.shape()
         );
         let history = match role {
-            _ if !is_grad_enabled() || !data.dtype.is_floating_point() => None,
+            _ if !is_grad_enabled() || !data.dtype.is_inexact() => None,
             Role::Input(input) => self.node.inputs[input].edge.clone(),
             Role::Output(output) => Some(Edge { node: self.node.clone(), output }),
             Role::Other(_) => None,

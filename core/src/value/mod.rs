@@ -1,6 +1,7 @@
 //! Values of any type, for what is not always a tensor: a module's arguments, an optimizer's settings, a script's calls.
 
 mod any;
+mod complex;
 mod deep_copy;
 mod dict;
 mod display;
@@ -12,6 +13,7 @@ mod trace;
 mod tuple;
 
 pub use any::{Arguments, Named, Slice, Value};
+pub use complex::Complex;
 pub use deep_copy::Copier;
 pub use dict::{Dict, DictWatch};
 pub use key::{Key, KeyIdentity};

@@ -189,7 +189,9 @@ impl<'t> Lexer<'t> {
         let is_float = radix.is_none() && self.decimal_digits();
         self.take_while(is_word_char);
         let digits = self.text[digits_start..self.at].replace('_', "");
-        let value = if is_float {
+        let value = if let Some(digits) = digits.strip_suffix(['j', 'J']).filter(|_| radix.is_none()) {
+            digits.parse().ok().filter(|value: &f64| value.is_finite()).map(Kind::Imaginary)
+        } else if is_float {
             digits.parse().ok().filter(|value: &f64| value.is_finite()).map(Kind::Float)
         } else {
             i128::from_str_radix(&digits, radix.map_or(10, |(_, radix)| radix)).ok().map(Kind::Int)

@@ -24,6 +24,8 @@ pub(super) enum Kind<'t> {
     /// Wider than a script's integers, so that the most negative one can be written.
     Int(i128),
     Float(f64),
+    /// `2j`
+    Imaginary(f64),
     Char(char),
     Str(String),
     Template(Vec<Piece<Vec<Token<'t>>>>),

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use mindtorch::internal::{Kind, Overloads, apply_operator};
+use mindtorch::internal::{FromValue, Kind, Overloads, apply_operator};
 use mindtorch::{Operand, Value};
 
 use super::calls::call_special;
@@ -137,16 +137,17 @@ fn on_any(op: BinaryOp, left: Dynamic, right: Dynamic) -> Result {
 /// Lends two tensors, or a tensor and a number, as operands. Gives `None` for any other pair.
 #[inline]
 fn with_operands<T>(left: &Dynamic, right: &Dynamic, apply: impl FnOnce(Operand, Operand) -> T) -> Option<T> {
-    fn operand<'a>(value: &Dynamic, handle: Option<&'a Handle>) -> Option<Operand<'a>> {
+    fn operand<'a>(value: &Dynamic, handle: Option<&'a Handle>, other: &Dynamic) -> Option<Operand<'a>> {
         match handle {
             Some(Handle::Library(Value::Tensor(tensor))) => Some(tensor.into()),
+            Some(Handle::Library(complex)) if is_tensor(other) => Operand::from_value(complex).ok()?,
             Some(_) => None,
             None => as_scalar(value).map(Operand::from),
         }
     }
     let (a, b) = (handle(left), handle(right));
     a.or(b)?;
-    Some(apply(operand(left, a)?, operand(right, b)?))
+    Some(apply(operand(left, a, right)?, operand(right, b, left)?))
 }
 
 /// An operator that has a row, between two tensors or a tensor and a number. Gives `None` for anything else.

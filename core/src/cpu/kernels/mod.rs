@@ -12,6 +12,8 @@ pub(crate) mod optim;
 pub(crate) mod pointwise;
 pub(crate) mod reduction;
 pub(crate) mod sequence;
+#[cfg(feature = "fft")]
+mod signal;
 
 pub(super) fn register_kernels() {
     activations::register_kernels();
@@ -26,4 +28,6 @@ pub(super) fn register_kernels() {
     pointwise::register_kernels();
     reduction::register_kernels();
     sequence::register_kernels();
+    #[cfg(feature = "fft")]
+    signal::register_kernels();
 }

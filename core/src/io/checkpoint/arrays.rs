@@ -3,11 +3,11 @@
 use std::io::Read;
 
 use super::elements::Stored;
-use super::objects::{Complex, bytes, integer};
+use super::objects::{bytes, integer};
 use crate::base::{DType, Device, Result, Shape, ensure};
 use crate::io::files::{damaged, read_at_most};
 use crate::tensor::Tensor;
-use crate::value::{Object, Value};
+use crate::value::Value;
 
 /// How many values a file may give, not counting the elements of tensors.
 pub(super) const MAX_VALUES: usize = 1 << 24;
@@ -15,8 +15,6 @@ pub(super) const MAX_VALUES: usize = 1 << 24;
 #[derive(Clone, Copy)]
 pub(super) enum Element {
     Number(&'static Stored),
-    /// Of two such parts.
-    Complex(&'static Stored),
     /// Of so many characters in UTF-32, padded with zeros.
     Text(u32),
     Bytes(u32),
@@ -34,21 +32,17 @@ pub(super) struct Array {
 impl Element {
     /// From a code such as `f4` or `U12`.
     pub(super) fn named(code: &str) -> Option<Self> {
-        let number = |code| Stored::find(|stored| stored.numpy == Some(code));
         match code.split_at_checked(1)? {
             ("U", width) => width.parse().ok().map(Self::Text),
             ("S", width) => width.parse().ok().map(Self::Bytes),
             ("O", _) => Some(Self::Object),
-            ("c", "8") => number("f4").map(Self::Complex),
-            ("c", "16") => number("f8").map(Self::Complex),
-            _ => number(code).map(Self::Number),
+            _ => Stored::find(|stored| stored.numpy == Some(code)).map(Self::Number),
         }
     }
 
     fn size(self) -> u64 {
         match self {
             Self::Number(stored) => stored.itemsize as u64,
-            Self::Complex(part) => 2 * part.itemsize as u64,
             Self::Text(width) => 4 * u64::from(width),
             Self::Bytes(width) => width.into(),
             Self::Object => 0,
@@ -69,7 +63,7 @@ impl Array {
         self.shape.iter().rfold(1, |inner: usize, &size| inner.saturating_mul(size).saturating_add(1))
     }
 
-    /// A tensor if it holds real numbers, and else nested lists. The caller has checked its [`Array::size`].
+    /// A tensor if it holds numbers, and else nested lists. The caller has checked its [`Array::size`].
     pub(super) fn read(&self, reader: &mut dyn Read, device: Device) -> Result<Value> {
         let Element::Number(stored) = self.element else {
             let (content, width) = (read_at_most(reader, self.size()?)?, self.element.size() as usize);
@@ -115,11 +109,6 @@ impl Array {
                 Value::Str(text.map(|character| character.unwrap_or(char::REPLACEMENT_CHARACTER)).collect())
             }
             Element::Bytes(_) | Element::Object => bytes(trimmed(1).to_vec()),
-            Element::Complex(part) => {
-                let parts = part.read(&mut content, Shape::from([2]), is_big_endian, Device::CPU)?;
-                let parts = parts.to_dtype(DType::Float64)?.to_vec()?;
-                Object::new(Complex { real: parts[0], imag: parts[1] }).into()
-            }
             Element::Number(stored) if stored.torch == "uint64" && is_big_endian => {
                 integer(num_bigint::BigUint::from_bytes_be(content).into())
             }
@@ -129,6 +118,7 @@ impl Array {
             Element::Number(stored) => {
                 let number = stored.read(&mut content, Shape::from([1]), is_big_endian, Device::CPU)?;
                 match stored.dtype {
+                    dtype if dtype.is_complex() => number.to_number()?,
                     DType::Bool => number.item::<bool>()?.into(),
                     dtype if dtype.is_floating_point() => number.to_dtype(DType::Float64)?.item::<f64>()?.into(),
                     _ => number.to_dtype(DType::Int64)?.item::<i64>()?.into(),

@@ -15,7 +15,7 @@ pub(super) struct Stored {
     pub(super) torch: &'static str,
     /// PyTorch's storage class, which only the older types have.
     pub(super) storage: Option<&'static str>,
-    pub(super) safetensors: &'static str,
+    pub(super) safetensors: Option<&'static str>,
     pub(super) numpy: Option<&'static str>,
     pub(super) itemsize: usize,
     /// What it is loaded as: itself, or the narrowest integer that holds it.
@@ -27,10 +27,10 @@ const fn stored(names: [&'static str; 4], itemsize: usize, dtype: DType) -> Stor
         if name.is_empty() { None } else { Some(name) }
     }
     let [torch, storage, safetensors, numpy] = names;
-    Stored { torch, storage: given(storage), safetensors, numpy: given(numpy), itemsize, dtype }
+    Stored { torch, storage: given(storage), safetensors: given(safetensors), numpy: given(numpy), itemsize, dtype }
 }
 
-static ALL: [Stored; 13] = [
+static ALL: [Stored; 15] = [
     stored(["bool", "BoolStorage", "BOOL", "b1"], 1, DType::Bool),
     stored(["uint8", "ByteStorage", "U8", "u1"], 1, DType::UInt8),
     stored(["int32", "IntStorage", "I32", "i4"], 4, DType::Int32),
@@ -41,6 +41,8 @@ static ALL: [Stored; 13] = [
     stored(["float64", "DoubleStorage", "F64", "f8"], 8, DType::Float64),
     stored(["int8", "CharStorage", "I8", "i1"], 1, DType::Int8),
     stored(["int16", "ShortStorage", "I16", "i2"], 2, DType::Int16),
+    stored(["complex64", "ComplexFloatStorage", "C64", "c8"], 8, DType::Complex64),
+    stored(["complex128", "ComplexDoubleStorage", "", "c16"], 16, DType::Complex128),
     stored(["uint16", "", "U16", "u2"], 2, DType::Int32),
     stored(["uint32", "", "U32", "u4"], 4, DType::Int64),
     stored(["uint64", "", "U64", "u8"], 8, DType::Int64),
@@ -65,6 +67,13 @@ impl Stored {
     pub(super) fn read(&self, reader: &mut dyn Read, shape: Shape, big_endian: bool, to: Device) -> Result<Tensor> {
         if to.device_type() == DeviceType::Meta {
             return Tensor::allocate(Layout::contiguous(shape), self.dtype, to);
+        }
+        if self.dtype.is_complex() {
+            let parts = shape.iter().copied().chain([2]).collect();
+            return Ok(Self::of(self.dtype.to_real())?
+                .read(reader, parts, big_endian, to)?
+                .view_as_complex()?
+                .detach());
         }
         let mut outcome = Ok(());
         let tensor = with_element!(self.dtype, T => Tensor::from_fn::<T>(shape, |elements| {
@@ -107,7 +116,7 @@ pub(super) fn write_elements(sink: &mut dyn Write, tensor: &Tensor) -> Result<()
             chunks.try_for_each(|chunk| sink.write_all(chunk)).map_err(write_failed)
         })
     }
-    with_element!(tensor.dtype(), T => write::<T>(sink, tensor))
+    with_element!(tensor.dtype(), T => write::<T>(sink, &tensor.detach().as_reals()?))
 }
 
 const _: () = assert!(cfg!(target_endian = "little"), "elements are copied to and from files as little-endian bytes");

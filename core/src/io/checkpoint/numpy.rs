@@ -32,7 +32,7 @@ pub(super) fn read(source: &Source, options: &LoadOptions) -> Result<Value> {
     let array = read_array(&mut source.at(0), source.size(), options)?;
     if let Some(placeholder) = downcast::<Placeholder>(&array) {
         let class = placeholder.class_name();
-        bail!(Io, "holds a {class}, which no tensor can hold; save its fields or parts as arrays of real numbers");
+        bail!(Io, "holds a {class}, which no tensor can hold; save its fields as arrays of numbers");
     }
     Ok(array)
 }
@@ -65,7 +65,7 @@ fn read_array(reader: &mut dyn Read, size: u64, options: &LoadOptions) -> Result
     let description = field(&header, "descr").ok_or_else(|| lacks("descr"))?;
     let name = description.strip_prefix(['\'', '"']).and_then(|quoted| quoted.split(['\'', '"']).next());
     let element = name.and_then(|name| Element::named(name.trim_start_matches(['<', '>', '|', '='])));
-    let Some(element) = element.filter(|element| !matches!(element, Element::Complex(_))) else {
+    let Some(element) = element else {
         let class = format!("numpy.ndarray of {}", name.unwrap_or("records").escape_debug());
         return Ok(Object::new(Placeholder::of_array(class, [start, read_at_most(reader, left)?].concat())).into());
     };

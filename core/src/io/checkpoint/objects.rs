@@ -16,15 +16,6 @@ pub struct Bytes {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BigInt(pub(super) num_bigint::BigInt);
 
-/// Python's `complex`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Complex {
-    /// The real part.
-    pub real: f64,
-    /// The imaginary part.
-    pub imag: f64,
-}
-
 /// Decimal digits take quadratic time, so Python too stops at this many.
 pub(super) const MOST_DIGITS: usize = 4300;
 
@@ -63,18 +54,6 @@ impl fmt::Display for BigInt {
     }
 }
 
-impl fmt::Display for Complex {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let [real, imag] = [self.real, self.imag].map(|part| Value::Float(part).to_string());
-        let [real, imag] = [&real, &imag].map(|part| part.strip_suffix(".0").unwrap_or(part));
-        match (real, imag.starts_with('-')) {
-            ("0", _) => write!(f, "{imag}j"),
-            (_, true) => write!(f, "({real}{imag}j)"),
-            (_, false) => write!(f, "({real}+{imag}j)"),
-        }
-    }
-}
-
 /// None of them can change, so a copy may share them.
 macro_rules! immutable_objects {
     ($($type:ty = $name:literal),+) => {$(
@@ -94,4 +73,4 @@ macro_rules! immutable_objects {
     )+};
 }
 
-immutable_objects!(Bytes = "bytes", BigInt = "BigInt", Complex = "complex");
+immutable_objects!(Bytes = "bytes", BigInt = "BigInt");

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::objects::{Bytes, Complex};
+use super::objects::Bytes;
 use super::pickle::Placeholder;
 use super::{LoadOptions, SaveOptions, load_with, save_with};
 use crate::base::{Device, Result, ensure};
@@ -58,12 +58,6 @@ family! {
     /// Two hexadecimal digits for each byte.
     /// >>> try { torch.load("run.pt")["digest"].hex(); } catch (problem) { print(problem); }
     [bytes] fn hex(bytes: Arc<Bytes>) => bytes.content.iter().map(|byte| format!("{byte:02x}")).collect::<String>();
-    /// The real part of a complex number from a checkpoint.
-    /// >>> try { torch.load("filter.pt")["pole"].real; } catch (problem) { print(problem); }
-    [complex] get real(number: Arc<Complex>) => number.real;
-    /// The imaginary part.
-    /// >>> try { torch.load("filter.pt")["pole"].imag; } catch (problem) { print(problem); }
-    [complex] get imag(number: Arc<Complex>) => number.imag;
     /// The Python class of what a checkpoint held in this place.
     /// >>> try { torch.load("training_args.bin", weights_only=False).class_name; } catch (problem) { print(problem); }
     [Placeholder] get class_name(placeholder: Arc<Placeholder>) => placeholder.class_name();

@@ -35,7 +35,7 @@ impl Entry {
         let lacks = |key: &str| damaged!("its header gives no valid {key} for {name:?}");
         let numbers = |key: &str| fields[key].as_array()?.iter().map(Json::as_u64).collect::<Option<Vec<_>>>();
         let dtype = fields["dtype"].as_str().ok_or_else(|| lacks("dtype"))?;
-        let stored = Stored::find(|stored| stored.safetensors == dtype).ok_or_else(|| {
+        let stored = Stored::find(|stored| stored.safetensors == Some(dtype)).ok_or_else(|| {
             error!(Io, "holds {name:?} as {dtype}, which mindtorch has no dtype for; convert it in PyTorch first")
         })?;
         let sizes = numbers("shape").and_then(|sizes| sizes.into_iter().map(|size| size.try_into().ok()).collect());
@@ -92,6 +92,8 @@ pub(super) fn write(sink: &mut dyn Write, tensors: &[(String, Tensor)]) -> Resul
     let mut start = 0_u64;
     for (name, tensor) in &in_file_order {
         let (dtype, end) = (Stored::of(tensor.dtype())?.safetensors, start.saturating_add(size_of(tensor)));
+        let dtype =
+            dtype.ok_or_else(|| error!(DType, "safetensors has no {}; save {name:?} as .pt", tensor.dtype()))?;
         header[name] = json!({"dtype": dtype, "shape": tensor.shape().to_vec(), "data_offsets": [start, end]});
         start = end;
     }

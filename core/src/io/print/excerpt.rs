@@ -15,9 +15,11 @@ struct Axis {
 
 pub(super) struct Excerpt {
     axes: Vec<Axis>,
-    /// In row-major order.
+    /// In row-major order. A complex number takes up two.
     values: Vec<Scalar>,
     style: NumberStyle,
+    /// That of the imaginary parts, if there are any.
+    imaginary_style: Option<NumberStyle>,
     linewidth: usize,
 }
 
@@ -39,9 +41,18 @@ impl Excerpt {
         }
         dims.retain(|&(size, _)| size != 1);
         let shown = Layout::from_dims(dims, layout.offset);
-        let values =
-            if shown.numel() == 0 { Vec::new() } else { scalars(&Tensor::new(data.with_layout(shown), None))? };
-        Ok(Self { axes, style: NumberStyle::new(&values, options), values, linewidth: options.linewidth })
+        let values = if shown.numel() == 0 {
+            Vec::new()
+        } else {
+            scalars(&Tensor::new(data.with_layout(shown), None).as_reals()?)?
+        };
+        let style_of_part =
+            |part: usize| NumberStyle::new(&values.iter().copied().skip(part).step_by(2).collect::<Vec<_>>(), options);
+        let (style, imaginary_style) = match data.dtype.is_complex() {
+            true => (style_of_part(0), Some(style_of_part(1))),
+            false => (NumberStyle::new(&values, options), None),
+        };
+        Ok(Self { axes, values, style, imaginary_style, linewidth: options.linewidth })
     }
 
     /// Appends the brackets, of which the outermost stands in column `indent`.
@@ -51,10 +62,12 @@ impl Excerpt {
 
     fn write_block(&self, axes: &[Axis], values: &[Scalar], indent: usize, text: &mut String) {
         let Some((&Axis { shown, has_gap }, inner)) = axes.split_first() else {
-            return self.style.write(values[0], text);
+            self.style.write(values[0], text);
+            return self.imaginary_style.iter().for_each(|style| style.write_imaginary(values[1], text));
         };
         let is_row = inner.is_empty();
-        let per_line = if is_row { (self.linewidth.saturating_sub(indent) / (self.style.width + 2)).max(1) } else { 1 };
+        let width = self.style.width + self.imaginary_style.as_ref().map_or(0, |style| style.width + 1);
+        let per_line = if is_row { (self.linewidth.saturating_sub(indent) / (width + 2)).max(1) } else { 1 };
         let line_break = format!(",{}{}", "\n".repeat(inner.len().max(1)), " ".repeat(indent + 1));
         let mut blocks = values.chunks((values.len() / shown.max(1)).max(1));
         text.push('[');

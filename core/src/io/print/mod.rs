@@ -34,7 +34,7 @@ impl Tensor {
             (shape.len() != 1, dtype != DType::Float32)
         } else {
             Excerpt::read(&data, options)?.write(OPENING.len(), &mut text);
-            (options.edgeitems == 0, !matches!(dtype, DType::Float32 | DType::Int64 | DType::Bool))
+            (options.edgeitems == 0, !matches!(dtype, DType::Float32 | DType::Complex64 | DType::Int64 | DType::Bool))
         };
         let suffixes = [
             match device.device_type() {

@@ -50,6 +50,12 @@ impl NumberStyle {
         text.extend(std::iter::repeat_n(' ', self.width.saturating_sub(number.len())));
         text.push_str(&number);
     }
+
+    /// Appends an imaginary part, with its sign and no padding.
+    pub(super) fn write_imaginary(&self, value: Scalar, text: &mut String) {
+        let number = spell(value, self.notation);
+        text.extend([if number.starts_with('-') { "" } else { "+" }, &number, "j"]);
+    }
 }
 
 fn spell(value: Scalar, notation: Notation) -> String {

@@ -108,7 +108,7 @@ impl Tensor {
 }
 
 /// The gradient of `unfold`: each position gets the sum over the windows that hold it.
-fn add_windows(grad: &Tensor, shape: &Shape, dim: i64, size: usize, step: usize) -> Result<Tensor> {
+pub(crate) fn add_windows(grad: &Tensor, shape: &Shape, dim: i64, size: usize, step: usize) -> Result<Tensor> {
     if shape.is_empty() {
         return grad.sum();
     }

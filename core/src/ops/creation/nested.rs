@@ -5,7 +5,7 @@ use crate::base::{DType, Device, Dims, Element, MAX_RANK, Representation, Result
 use crate::base::{bail, ensure, error, with_element};
 use crate::signature::family;
 use crate::tensor::Tensor;
-use crate::value::Value;
+use crate::value::{Complex, Value};
 
 /// A number, or arrays, slices and `Vec`s of numbers nested to any depth: what [`tensor`] accepts.
 pub trait Nested {
@@ -91,20 +91,36 @@ pub fn tensor(data: impl Nested) -> Result<Tensor> {
     Tensor::from_slice(&flat.numbers, &flat.shape[..])
 }
 
-fn flatten_value(value: &Value, depth: usize, flat: &mut Flattened<Scalar>, dtype: &mut Option<DType>) -> Result<()> {
+/// A script's numbers, as far as they have been read.
+struct Numbers {
+    reals: Flattened<Scalar>,
+    /// The complex ones among them, each with its position.
+    complex: Vec<(usize, Complex)>,
+    dtype: Option<DType>,
+}
+
+fn flatten_value(value: &Value, depth: usize, found: &mut Numbers) -> Result<()> {
+    let mut note = |number: Option<Complex>| {
+        found.complex.extend(number.map(|number| (found.reals.numbers.len(), number)));
+        Scalar::Int(0)
+    };
     let (number, own_dtype) = match (value, value.as_scalar()) {
         (_, Some(number)) => (number, number.dtype()),
-        (Value::Tensor(tensor), _) if tensor.numel() == 1 => (tensor.to_scalar()?, tensor.dtype()),
+        _ if value.as_complex().is_some() => (note(value.as_complex()), Scalar::Float(0.0).dtype().to_complex()),
+        (Value::Tensor(tensor), _) if tensor.numel() == 1 => {
+            let number = tensor.to_number()?;
+            (number.as_scalar().unwrap_or_else(|| note(number.as_complex())), tensor.dtype())
+        }
         (Value::Tensor(_), _) => bail!(Argument, "the list holds tensors of several elements; join them with stack()"),
-        (Value::Size(shape), _) => return flatten_value(&shape.to_vec().into(), depth, flat, dtype),
+        (Value::Size(shape), _) => return flatten_value(&shape.to_vec().into(), depth, found),
         (Value::List(items) | Value::Tuple(items), _) => {
-            flat.list(depth, items.len())?;
-            return items.iter().try_for_each(|item| flatten_value(item, depth + 1, flat, dtype));
+            found.reals.list(depth, items.len())?;
+            return items.iter().try_for_each(|item| flatten_value(item, depth + 1, found));
         }
         _ => bail!(Argument, "a tensor holds numbers, not this {}", value.type_name()),
     };
-    *dtype = Some(dtype.map_or(own_dtype, |seen| seen.promote(own_dtype)));
-    flat.number(depth, number)
+    found.dtype = Some(found.dtype.map_or(own_dtype, |seen| seen.promote(own_dtype)));
+    found.reals.number(depth, number)
 }
 
 /// A new leaf from a script's number, nested list or tensor.
@@ -113,9 +129,16 @@ pub fn tensor_from_value(data: &Value, options: &TensorOptions) -> Result<Tensor
         let target = crate::ToOptions::from(options.device).dtype(options.dtype).copy(true);
         return source.detach().to(target)?.requires_grad_(options.requires_grad);
     }
-    let (mut flat, mut found) = (Flattened::new(), None);
-    flatten_value(data, 0, &mut flat, &mut found)?;
+    let mut numbers = Numbers { reals: Flattened::new(), complex: Vec::new(), dtype: None };
+    flatten_value(data, 0, &mut numbers)?;
+    let Numbers { reals: flat, complex, dtype: found } = numbers;
     let (shape, dtype) = (Shape(flat.shape), options.dtype.or(found).unwrap_or_default());
+    if dtype.is_complex() || !complex.is_empty() {
+        let mut all: Vec<_> = flat.numbers.iter().map(|real| Complex { real: real.to_f64(), imag: 0.0 }).collect();
+        complex.into_iter().for_each(|(position, number)| all[position] = number);
+        let tensor = Tensor::from_complex(&all, shape)?.to_dtype(dtype)?;
+        return tensor.to_device(options.device)?.requires_grad_(options.requires_grad);
+    }
     if !dtype.is_floating_point() {
         flat.numbers.iter().try_for_each(|number| number.checked_cast(dtype).map(drop))?;
     }
@@ -126,7 +149,7 @@ pub fn tensor_from_value(data: &Value, options: &TensorOptions) -> Result<Tensor
 }
 
 fn to_list(tensor: &Tensor) -> Result<Value> {
-    fn nest(shape: &[usize], numbers: &mut dyn Iterator<Item = Scalar>) -> Result<Value> {
+    fn nest(shape: &[usize], numbers: &mut dyn Iterator<Item = Value>) -> Result<Value> {
         let Some((&length, inner)) = shape.split_first() else { return Ok(numbers.next().into()) };
         let mut items = Vec::new();
         items.try_reserve_exact(length).map_err(|_| error!(OutOfMemory, "cannot list {length} elements"))?;
@@ -136,8 +159,11 @@ fn to_list(tensor: &Tensor) -> Result<Value> {
         Ok(Value::List(items))
     }
     let shape = tensor.shape();
+    if tensor.dtype().is_complex() {
+        return nest(&shape, &mut tensor.to_complex_vec()?.into_iter().map(Value::from));
+    }
     with_element!(tensor.dtype(), T => tensor.read::<T, _>(|stored| {
-        nest(&shape, &mut stored.iter().map(|&stored| T::from_stored(stored).into()))
+        nest(&shape, &mut stored.iter().map(|&stored| Scalar::from(T::from_stored(stored)).into()))
     }))
 }
 
@@ -168,5 +194,5 @@ family! {
     [Tensor] fn tolist(input: Tensor) => to_list(&input);
     /// The value of a tensor with one element.
     /// >>> torch.ones(3).sum().item()
-    [Tensor] fn item(input: Tensor) => input.to_scalar();
+    [Tensor] fn item(input: Tensor) => input.to_number();
 }

@@ -148,11 +148,18 @@ impl Generator {
 
     /// [`Tensor::uniform_`] from this generator.
     pub fn uniform_(&self, tensor: &Tensor, low: f64, high: f64) -> Result<Tensor> {
+        if tensor.dtype().is_complex() {
+            return self.uniform_(&tensor.view_as_real()?, low, high).map(|_| tensor.clone());
+        }
         self.draw(tensor, Distribution::uniform(low, high, tensor.dtype())?)
     }
 
     /// [`Tensor::normal_`] from this generator.
     pub fn normal_(&self, tensor: &Tensor, mean: f64, std: f64) -> Result<Tensor> {
+        if tensor.dtype().is_complex() {
+            // The two parts share the variance.
+            return self.normal_(&tensor.view_as_real()?, mean, std / std::f64::consts::SQRT_2).map(|_| tensor.clone());
+        }
         self.draw(tensor, Distribution::normal(mean, std, tensor.dtype(), &tensor.layout())?)
     }
 

@@ -118,7 +118,7 @@ impl Tensor {
 /// `alpha * source`, in the source's dtype.
 fn weighted(source: &Tensor, alpha: Scalar) -> Result<Tensor> {
     let dtype = source.dtype();
-    scaled(source, if dtype.is_floating_point() { alpha } else { alpha.cast(dtype) })?.to_dtype(dtype)
+    scaled(source, if dtype.is_inexact() { alpha } else { alpha.cast(dtype) })?.to_dtype(dtype)
 }
 
 family! {

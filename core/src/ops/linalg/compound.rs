@@ -35,7 +35,7 @@ fn addbmm(input: &Tensor, left: &Tensor, right: &Tensor, beta: Scalar, alpha: Sc
 fn addr(input: &Tensor, left: &Tensor, right: &Tensor, beta: Scalar, alpha: Scalar) -> Result<Tensor> {
     let product = left.outer(right)?;
     let (dtype, input) = (input.dtype().promote(product.dtype()), input.expand(product.shape())?);
-    let is_fraction = |factor| matches!(factor, Scalar::Float(_)) && !dtype.is_floating_point();
+    let is_fraction = |factor| matches!(factor, Scalar::Float(_)) && !dtype.is_inexact();
     ensure!(!is_fraction(beta) && !is_fraction(alpha), DType, "beta and alpha must be ints for {dtype} tensors");
     // As in the other products, a beta of 0 keeps a NaN in the input out of the result.
     let input = input.masked_fill(&input.bool()?.new_full((), !beta.to_bool())?, 0)?;
@@ -165,9 +165,9 @@ family! {
     /// >>> torch.addr(torch.ones(2), torch.ones(3), torch.ones(2))
     [torch, Tensor] fn addr(input: Tensor, vec1: Tensor, vec2: Tensor; beta: Scalar = 1, alpha: Scalar = 1)
         => named("addr", || addr(&input, &vec1, &vec2, beta, alpha));
-    /// `dot`, from which it differs only for complex numbers.
+    /// `dot` with the conjugate of the first vector.
     /// >>> torch.ones(3).vdot(torch.ones(3))
-    [torch, Tensor] fn vdot(input: Tensor, other: Tensor) => named("vdot", || input.dot(&other));
+    [torch, Tensor] fn vdot(input: Tensor, other: Tensor) => named("vdot", || input.conj()?.dot(&other));
     /// The sums of products along the last dimension of both.
     /// >>> torch.ones(2, 3).inner(torch.ones(4, 3)).shape
     [torch, Tensor] fn inner(input: Tensor, other: Tensor) => named("inner", || inner(&input, &other));

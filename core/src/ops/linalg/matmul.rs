@@ -144,7 +144,7 @@ pub type Baddbmm = AddProduct<3>;
 
 impl<const RANK: usize> AddProduct<RANK> {
     fn new(right: &Tensor, beta: Scalar, alpha: Scalar) -> Self {
-        let wide = if right.dtype().is_floating_point() { DType::Float64 } else { DType::Int64 };
+        let wide = if right.dtype().is_inexact() { DType::Float64 } else { DType::Int64 };
         Self { beta: beta.cast(wide), alpha: alpha.cast(wide), transposed_right: is_column_major(right) }
     }
 }

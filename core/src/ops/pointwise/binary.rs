@@ -26,7 +26,7 @@ const ONE: Scalar = Scalar::Int(1);
 
 fn check_alpha(alpha: Scalar, dtype: DType) -> Result<()> {
     match alpha {
-        Scalar::Float(_) if !dtype.is_floating_point() => bail!(DType, "alpha must be an integer for {dtype} tensors"),
+        Scalar::Float(_) if !dtype.is_inexact() => bail!(DType, "alpha must be an integer for {dtype} tensors"),
         Scalar::Bool(_) if dtype != DType::Bool => bail!(DType, "alpha must be a number for {dtype} tensors"),
         _ => Ok(()),
     }
@@ -184,7 +184,7 @@ impl BinaryKind for Pow {
             }
             (Right, _) => {
                 let (base, exponent) = (as_tensor(&base)?, as_tensor(&exponent)?);
-                let constant = base.eq(0)?.bitwise_and(exponent.ge(0)?)?;
+                let constant = base.eq(0)?.bitwise_and(exponent.real()?.ge(0)?)?;
                 grad.mul(choose(&constant, 0, base.pow(&exponent)?.mul(base.log()?)?)?)
             }
         }

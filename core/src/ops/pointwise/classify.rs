@@ -43,16 +43,25 @@ impl Tensor {
 
     /// Whether each element is infinite.
     pub fn isinf(&self) -> Result<Self> {
+        if self.dtype().is_complex() {
+            return self.view_as_real()?.isinf()?.any_dim(-1, false);
+        }
         if self.dtype().is_floating_point() { self.detach().abs()?.eq(f64::INFINITY) } else { self.ne(self) }
     }
 
     /// Whether each element is neither infinite nor NaN.
     pub fn isfinite(&self) -> Result<Self> {
+        if self.dtype().is_complex() {
+            return self.view_as_real()?.isfinite()?.all_dim(-1, false);
+        }
         if self.dtype().is_floating_point() { self.detach().abs()?.lt(f64::INFINITY) } else { self.eq(self) }
     }
 
     /// A copy with numbers in the place of NaN and the infinities, which get no gradient.
     pub fn nan_to_num(&self, options: NanToNumOptions) -> Result<Self> {
+        if self.dtype().is_complex() {
+            return self.view_as_real()?.nan_to_num(options)?.reals_as(self.dtype());
+        }
         let Ok(limits) = FloatInfo::of(self.dtype()) else { return self.copy() };
         let result = choose(&self.isnan()?, options.nan, self)?;
         let result = choose(&self.eq(f64::INFINITY)?, options.posinf.unwrap_or(limits.max), result)?;

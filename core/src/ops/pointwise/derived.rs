@@ -11,7 +11,7 @@ use crate::signature::family;
 use crate::tensor::Tensor;
 
 /// The reciprocal tells the two zeros apart.
-fn signbit(x: &Tensor) -> Result<Tensor> {
+pub(crate) fn signbit(x: &Tensor) -> Result<Tensor> {
     if x.dtype().is_floating_point() { x.lt(0)? | x.detach().reciprocal()?.lt(0) } else { x.long()?.lt(0) }
 }
 

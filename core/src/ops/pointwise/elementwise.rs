@@ -158,7 +158,7 @@ fn promote<K: BinaryKind>(left: &Operand<'_>, right: &Operand<'_>) -> Result<Pro
 }
 
 fn number_for<K: BinaryKind>(number: Scalar, dtype: DType) -> Scalar {
-    if dtype.is_floating_point() && !K::COMPARES { Scalar::Float(number.to_f64()) } else { number.cast(dtype) }
+    if dtype.is_inexact() && !K::COMPARES { Scalar::Float(number.to_f64()) } else { number.cast(dtype) }
 }
 
 /// Promotes the operands and runs the op.
@@ -188,14 +188,20 @@ where
         }
     };
     let output = match (&left.0, &right.0) {
-        (Term::Tensor(left), Term::Tensor(right)) if operands == [compute; 2] => {
+        (Term::Tensor(left) | Term::Complex(left), Term::Tensor(right) | Term::Complex(right))
+            if operands == [compute; 2] =>
+        {
             call(&Binary { kind, number: None }, &[left, right])
         }
-        (Term::Tensor(left), Term::Tensor(right)) => {
+        (Term::Tensor(left) | Term::Complex(left), Term::Tensor(right) | Term::Complex(right)) => {
             call(&Binary { kind, number: None }, &[&left.to_dtype(compute)?, &right.to_dtype(compute)?])
         }
-        (Term::Tensor(tensor), Term::Number(number)) => with_number(kind, tensor, Side::Right, *number),
-        (Term::Number(number), Term::Tensor(tensor)) => with_number(kind, tensor, Side::Left, *number),
+        (Term::Tensor(tensor) | Term::Complex(tensor), Term::Number(number)) => {
+            with_number(kind, tensor, Side::Right, *number)
+        }
+        (Term::Number(number), Term::Tensor(tensor) | Term::Complex(tensor)) => {
+            with_number(kind, tensor, Side::Left, *number)
+        }
         (Term::Number(_), Term::Number(number)) => {
             with_number(kind, &left.to_tensor(compute, Device::CPU)?, Side::Right, *number)
         }
@@ -225,11 +231,13 @@ where
         Term::Number(number) if operands[0] == compute => {
             call_in_place(&Binary { kind, number: Some((Side::Right, number_for::<K>(*number, compute))) }, &[left])
         }
-        Term::Tensor(right) if operands == [compute; 2] => {
+        Term::Tensor(right) | Term::Complex(right) if operands == [compute; 2] => {
             call_in_place(&Binary { kind, number: None }, &[left, right])
         }
         Term::Number(number) => overwrite_with(&[left], |inputs| binary(kind, inputs[0], *number)),
-        Term::Tensor(right) => overwrite_with(&[left, right], |inputs| binary(kind, inputs[0], inputs[1])),
+        Term::Tensor(right) | Term::Complex(right) => {
+            overwrite_with(&[left, right], |inputs| binary(kind, inputs[0], inputs[1]))
+        }
     }
 }
 

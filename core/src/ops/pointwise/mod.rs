@@ -4,7 +4,7 @@ pub(crate) mod binary;
 mod clamp;
 mod classify;
 pub(crate) mod compare;
-mod derived;
+pub(crate) mod derived;
 pub(crate) mod elementwise;
 mod exponential;
 mod gamma;

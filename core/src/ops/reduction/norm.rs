@@ -157,7 +157,7 @@ pub(crate) fn matrix_norm_by(input: &Tensor, ord: &Value, dims: &[i64], keepdim:
 /// Applies a script's `dtype=`, which may only widen.
 fn widened_to(input: &Tensor, dtype: Option<DType>) -> Result<Tensor> {
     let (own, wanted) = (input.dtype(), dtype.unwrap_or(input.dtype()));
-    require_float(own)?;
+    require_float(own.to_real())?;
     ensure!(own.promote(wanted) == wanted, DType, "dtype {wanted} would narrow a {own} tensor; convert with to()");
     input.to_dtype(wanted)
 }

@@ -35,7 +35,7 @@ impl Axes {
 
     /// The output of a reduction that needs floating-point elements.
     pub(super) fn float_output(&self, input: &TensorData) -> Result<Inferred> {
-        require_float(input.dtype)?;
+        require_float(input.dtype.to_real())?;
         Ok(Output::new(self.reduced(input.shape()), input.dtype).into())
     }
 
@@ -131,7 +131,7 @@ impl Tensor {
     /// This tensor in the dtype of its sum or product: `dtype` if given, and int64 for integers and bools.
     pub(super) fn to_total_dtype(&self, dtype: Option<DType>) -> Result<Self> {
         let own = self.dtype();
-        self.to_dtype(dtype.unwrap_or(if own.is_floating_point() { own } else { DType::Int64 }))
+        self.to_dtype(dtype.unwrap_or(if own.is_inexact() { own } else { DType::Int64 }))
     }
 
     /// Sums away what broadcasting `shape` to this tensor's shape would add.

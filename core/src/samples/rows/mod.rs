@@ -4,6 +4,7 @@
 
 mod activations;
 mod arrange;
+mod complex;
 mod creation;
 mod image;
 mod indexing;
@@ -14,6 +15,7 @@ mod optim;
 mod pointwise;
 mod reduction;
 mod sequence;
+mod signal;
 
 pub(super) use optim::CALLS;
 
@@ -26,6 +28,7 @@ pub fn rows() -> Vec<Sample> {
     let areas = [
         activations::FAMILIES,
         arrange::FAMILIES,
+        complex::FAMILIES,
         creation::FAMILIES,
         image::FAMILIES,
         indexing::FAMILIES,
@@ -36,6 +39,7 @@ pub fn rows() -> Vec<Sample> {
         pointwise::FAMILIES,
         reduction::FAMILIES,
         sequence::FAMILIES,
+        signal::FAMILIES,
     ];
     areas.into_iter().flatten().flat_map(|rows| rows()).collect()
 }

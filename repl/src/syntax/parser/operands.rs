@@ -3,7 +3,7 @@
 use super::{KEYWORDS, Parser};
 use crate::syntax::token::{Kind, Piece, Token};
 use crate::syntax::tree::{Block, Expr, ExprKind, Ident};
-use crate::syntax::{Diagnostic, Result};
+use crate::syntax::{Argument, Diagnostic, Result};
 
 impl<'t> Parser<'t> {
     pub(super) fn operand(&mut self) -> Result<Expr> {
@@ -18,6 +18,10 @@ impl<'t> Parser<'t> {
                 Diagnostic::new(at, "this integer does not fit in 64 bits; add `.0` to make it a float")
             })?),
             (Kind::Float(value), _) => ExprKind::Float(f64::from(sign) * value),
+            (Kind::Imaginary(value), _) => ExprKind::Call(
+                Box::new(ExprKind::Name("__imaginary__".into()).at(at)),
+                vec![(Argument::Positional, ExprKind::Float(*value).at(at))],
+            ),
             (Kind::Char(value), _) => ExprKind::Char(*value),
             (Kind::Str(text), _) => ExprKind::Str(text.clone()),
             (Kind::Template(pieces), _) => ExprKind::Template(self.pieces(pieces.clone())?),

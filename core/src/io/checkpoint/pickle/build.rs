@@ -12,7 +12,8 @@ use super::tensors::{Fetch, Tensors};
 use crate::base::{Device, Error, Result, Shape, bail, warn_once};
 use crate::io::checkpoint::LoadOptions;
 use crate::io::checkpoint::arrays::Element;
-use crate::io::checkpoint::objects::{Bytes, Complex, integer};
+use crate::io::checkpoint::objects::{Bytes, integer};
+use crate::value::Complex;
 use crate::value::{Dict, Key, Object, Value};
 
 struct Builder<'a> {

@@ -72,15 +72,8 @@ pub(super) enum NumPy {
     FromBuffer,
 }
 
-const RAW_STORAGES: [(&str, usize); 7] = [
-    ("ComplexFloatStorage", 8),
-    ("ComplexDoubleStorage", 16),
-    ("QInt8Storage", 1),
-    ("QUInt8Storage", 1),
-    ("QInt32Storage", 4),
-    ("QUInt4x2Storage", 1),
-    ("QUInt2x4Storage", 1),
-];
+const RAW_STORAGES: [(&str, usize); 5] =
+    [("QInt8Storage", 1), ("QUInt8Storage", 1), ("QInt32Storage", 4), ("QUInt4x2Storage", 1), ("QUInt2x4Storage", 1)];
 
 /// How the names start of PyTorch's other dtypes and of its schemes of quantization.
 const OTHER_CONSTANTS: [&str; 9] = ["complex", "bcomplex", "float", "qint", "quint", "int", "uint", "bits", "per_"];

@@ -34,7 +34,7 @@ pub(super) fn describe(pickle: &Pickle, id: Id) -> Option<Pickled> {
     let (is_scalar, shape) =
         (shape.is_none(), shape.map_or(Ok(Default::default()), |shape| pickle.counts(shape)).ok()?);
     let array = Array { element, is_big_endian, shape: Shape(shape), is_fortran };
-    (is_scalar || !matches!(element, Element::Complex(_))).then_some(Pickled { array, content, is_scalar })
+    Some(Pickled { array, content, is_scalar })
 }
 
 impl Pickled {

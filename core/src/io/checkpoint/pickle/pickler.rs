@@ -6,8 +6,9 @@ use super::output::{Identity, Pickler};
 use super::placeholder::{Original, Placeholder};
 use crate::base::{DeviceType, Error, Result, bail, ensure, error};
 use crate::io::checkpoint::elements::Stored;
-use crate::io::checkpoint::objects::{BigInt, Bytes, Complex};
+use crate::io::checkpoint::objects::{BigInt, Bytes};
 use crate::tensor::{Tensor, TensorData};
+use crate::value::Complex;
 use crate::value::{Object, Value};
 
 /// The pickle, and each storage that it refers to as a tensor of one dimension.

@@ -170,10 +170,11 @@ impl<'a> Tensors<'a> {
         }
         let layout = if layout.numel() == 0 { layout.at(layout.offset.min(whole.layout.numel())) } else { layout };
         let tensor = Tensor::new(whole.with_layout(layout), None);
-        // PyTorch negates lazily, as in the imaginary part of a conjugate.
+        // PyTorch conjugates lazily, and negates so too, as in the imaginary part of a conjugate.
         let flags = flags.map(|&flags| pickle.parts(flags)).unwrap_or_default();
-        let is_negated = flags.iter().any(|&flag| pickle.text(flag).is_ok_and(|flag| flag == "neg"));
-        Ok(Ok(if is_negated { tensor.neg()? } else { tensor }))
+        let has = |name: &str| flags.iter().any(|&flag| pickle.text(flag).is_ok_and(|flag| flag == name));
+        let tensor = if has("conj") { tensor.conj()? } else { tensor };
+        Ok(Ok(if has("neg") { tensor.neg()? } else { tensor }))
     }
 
     fn layout(&self, size: Id, stride: Id, offset: usize) -> Result<Layout> {

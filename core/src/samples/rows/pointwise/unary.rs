@@ -1,11 +1,12 @@
 //! The rows of `ops::pointwise::unary`.
 
-use crate::samples::argument::{positive, x};
+use crate::samples::argument::{positive, x, z};
 use crate::samples::sample::samples;
 
 samples! {
     Tensor.neg(x([2, 3]));
     Tensor.neg(x([]));
+    torch.abs(z([2, 3]));
     Tensor.neg(x([2, 0]));
     Tensor.abs(x([2, 3]));
     Tensor.sign(x([2, 3]));

@@ -1,0 +1,5 @@
+//! The rows of `ops::complex`.
+
+mod parts;
+
+pub(super) const FAMILIES: &[super::Rows] = &[parts::rows];
