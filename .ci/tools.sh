@@ -75,6 +75,18 @@ install_peer_libraries() {
     "$TOOLS/pytorch/bin/python" -m pip install --quiet safetensors==0.8.0 pillow==13.0.0 transformers==5.27.1 peft==0.22.0
 }
 
+# In a folder of their own, since transformers would use torchvision if it found it.
+install_vision_libraries() {
+    install_peer_libraries
+    once vision fetch_vision_libraries torchvision==0.29.2 tensorboard==2.22.0
+}
+
+fetch_vision_libraries() {
+    local install=("$TOOLS/pytorch/bin/python" -m pip install --quiet --target "$TOOLS/vision")
+    "${install[@]}" --no-deps "$1"
+    "${install[@]}" "$2" pillow==13.0.0
+}
+
 record_cases() {
     step "recording the parity cases with PyTorch $TORCH_VERSION"
     install_pytorch

@@ -6,6 +6,9 @@ pub use crate::autograd::inspect::{GraphNode, graph_of};
 pub use crate::base::{Collection, Tracer, WeakLink, set_interrupt_check};
 pub use crate::base::{Dims, Layout, MAX_RANK, bail, ensure, error, named, set_warning_handler, warn_once};
 pub use crate::base::{Tolerance, Twister, formatted_error, warn, wrap_dim, wrap_dims, wrap_index};
+pub use crate::data::loading::worker::{RandomSwap, set_worker_random};
+#[cfg(feature = "image")]
+pub use crate::data::transforms::resize_picture;
 pub use crate::dispatch::profile::{Cost, finish_profile, start_profile};
 pub use crate::dispatch::{
     Autocast, Call, Derivative, Inferred, Kernels, Needs, Op, OpEntry, Outcome, Output, Registered,
@@ -33,6 +36,11 @@ pub fn data_of(tensor: &crate::Tensor) -> TensorData {
 #[inline]
 pub fn address_of(tensor: &crate::Tensor) -> usize {
     tensor.id()
+}
+
+/// A tuple whose items have names.
+pub fn named_tuple(type_name: &'static str, fields: Vec<(&'static str, crate::Value)>) -> crate::Value {
+    crate::Named { type_name, fields }.into()
 }
 
 /// A link that tells whether the tensor lives.

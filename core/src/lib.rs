@@ -60,6 +60,20 @@ pub mod datasets {
     pub use crate::data::datasets::*;
 }
 
+/// torchvision's transforms, with its results and its draws from the same seed.
+///
+/// An image is a tensor of shape `[channels, height, width]`, in uint8 or from 0 to 1. torchvision computes one way on
+/// Pillow's pictures and another on tensors. So the steps of a `Compose` that come before
+/// `ToTensor` round to bytes as Pillow does, and all others compute on the tensor as it is.
+#[cfg(feature = "image")]
+pub mod transforms {
+    pub use crate::data::transforms::{BorderMode, CropOptions, InterpolationMode, JitterOptions, Transform};
+    pub use crate::data::transforms::{GridOptions, ResizeOptions, ResizedCropOptions, make_grid, save_image};
+}
+
+#[cfg(feature = "image")]
+pub mod tensorboard;
+
 pub mod distributed;
 
 mod table;

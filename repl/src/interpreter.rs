@@ -23,6 +23,7 @@ pub struct Interpreter {
 impl Interpreter {
     /// An interpreter in which only the predefined names exist.
     pub fn new(settings: Settings) -> Self {
+        mindtorch::internal::set_worker_random(crate::builtins::random::for_worker);
         let host = Arc::new(Host::new(settings));
         Self { namespace: Namespace::new(Arc::clone(&host)), host, heap: Heap::default() }
     }

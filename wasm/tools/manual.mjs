@@ -17,7 +17,8 @@ img { max-width: 100%; }`;
  */
 function nameInSite(file) {
   if (file === "README.md") return "manual.html";
-  return /^docs\/[^/]+$/.test(file) ? `manual-${path.posix.basename(file).replace(/\.md$/, ".html")}` : undefined;
+  if (!/^docs\/(reference\/)?[^/]+$/.test(file)) return undefined;
+  return `manual-${file.slice("docs/".length).replace("/README", "").replace("/", "-").replace(/\.md$/, ".html")}`;
 }
 
 /**
@@ -65,8 +66,10 @@ ${marked.parse(markdown, { async: false })}</html>
  * @param {string} site
  */
 export function writeManual(repository, site) {
-  const docs = fs.readdirSync(`${repository}/docs`, { withFileTypes: true }).filter((entry) => entry.isFile());
-  for (const file of ["README.md", ...docs.map(({ name }) => `docs/${name}`)]) {
+  const docs = ["docs", "docs/reference"].flatMap((folder) =>
+    fs.readdirSync(`${repository}/${folder}`, { withFileTypes: true }).filter((entry) => entry.isFile()).map(({ name }) => `${folder}/${name}`),
+  );
+  for (const file of ["README.md", ...docs]) {
     const content = fs.readFileSync(`${repository}/${file}`);
     fs.writeFileSync(`${site}/${nameInSite(file)}`, file.endsWith(".md") ? pageOf(file, String(content)) : content);
   }

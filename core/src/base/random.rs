@@ -1,5 +1,6 @@
 //! Random number generators that give PyTorch's CPU stream for the same seed.
 
+use std::cell::Cell;
 use std::f64::consts::TAU;
 use std::fmt;
 use std::hash::{BuildHasher, RandomState};
@@ -64,13 +65,44 @@ impl fmt::Debug for Generator {
 }
 
 /// The generator of every random function that is given none. Its first seed differs between runs.
+///
+/// Within a worker of a data loader, it is that worker's own.
 pub fn default_generator() -> &'static Generator {
     static DEFAULT: LazyLock<Generator> = LazyLock::new(|| {
         let generator = Generator::new();
         generator.seed();
         generator
     });
-    &DEFAULT
+    STAND_IN.get().unwrap_or_else(|| &DEFAULT)
+}
+
+thread_local! {
+    static STAND_IN: Cell<Option<&'static Generator>> = const { Cell::new(None) };
+}
+
+/// Makes the stream of `generator` this thread's default one while `body` lasts.
+pub(crate) fn drawing_from<T>(generator: &Generator, body: impl FnOnce() -> T) -> T {
+    /// A default generator lives for ever, so those that have stood in are used again.
+    static SPARE: Mutex<Vec<&Generator>> = Mutex::new(Vec::new());
+
+    struct Loan<'a> {
+        lender: &'a Generator,
+        stand_in: &'static Generator,
+        outer: Option<&'static Generator>,
+    }
+
+    impl Drop for Loan<'_> {
+        fn drop(&mut self) {
+            STAND_IN.set(self.outer);
+            std::mem::swap(&mut *self.lender.lock(), &mut *self.stand_in.lock());
+            SPARE.lock().push(self.stand_in);
+        }
+    }
+
+    let stand_in = SPARE.lock().pop().unwrap_or_else(|| Box::leak(Box::default()));
+    std::mem::swap(&mut *generator.lock(), &mut *stand_in.lock());
+    let _loan = Loan { lender: generator, stand_in, outer: STAND_IN.replace(Some(stand_in)) };
+    body()
 }
 
 /// Seeds the [`default_generator`], so that it gives the numbers that PyTorch gives on the CPU.

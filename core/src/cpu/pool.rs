@@ -25,6 +25,15 @@ const GRAIN: usize = 16 << 10;
 /// Zero until first asked for or set.
 static THREAD_COUNT: AtomicUsize = AtomicUsize::new(0);
 
+thread_local! {
+    static WORKS_ALONE: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+}
+
+/// Has this thread run its kernels by itself from now on, which leaves the pool to the one that trains.
+pub(crate) fn work_alone() {
+    WORKS_ALONE.set(true);
+}
+
 /// The number of threads that CPU kernels use.
 ///
 /// It starts as `OMP_NUM_THREADS`, or else as the number of available cores, up to 16. Results never depend on it.
@@ -65,7 +74,7 @@ pub(crate) fn items_per_task(items: usize, cost: usize) -> usize {
 ///
 /// While the pool is busy, nested and concurrent callers run their tasks themselves.
 pub(crate) fn run(tasks: usize, task: &(dyn Fn(usize) + Sync)) {
-    let threads = if tasks > 1 && u32::try_from(tasks).is_ok() { get_num_threads() } else { 1 };
+    let threads = if tasks > 1 && u32::try_from(tasks).is_ok() && !WORKS_ALONE.get() { get_num_threads() } else { 1 };
     POOL.run(threads, tasks, task);
 }
 

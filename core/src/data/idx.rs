@@ -1,10 +1,12 @@
 //! IDX, the file format of MNIST: a header of big-endian sizes, then the elements in row-major order.
 
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
 
 use flate2::bufread::MultiGzDecoder;
 
-use crate::base::{Error, Result, Shape, ensure, error};
+use crate::base::{Error, Result, Shape, bail, ensure, error};
+use crate::io::files::{self, EntryKind};
 use crate::tensor::Tensor;
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
@@ -66,6 +68,31 @@ fn unreadable(name: &str, cause: &io::Error) -> Error {
         io::ErrorKind::OutOfMemory => error!(OutOfMemory, "{name} does not fit in memory"),
         _ => error!(Io, "cannot read {name}: {cause}"),
     }
+}
+
+pub(super) fn holds_idx(folder: &Path) -> bool {
+    let is_idx = |path: &PathBuf| path.file_name().is_some_and(|name| name.to_string_lossy().contains("-ubyte"));
+    files::list(folder).is_ok_and(|entries| entries.iter().any(is_idx))
+}
+
+/// The images and the labels of the training or test part.
+pub(super) fn read_part(dir: &Path, train: bool) -> Result<(Idx<3>, Idx<1>)> {
+    let part = if train { "train" } else { "t10k" };
+    let (images, labels) = (read_in::<3>(dir, part, "images")?, read_in::<1>(dir, part, "labels")?);
+    let ([image_count, ..], [label_count]) = (images.shape, labels.shape);
+    ensure!(image_count == label_count, Io, "{dir:?} has {image_count} {part} images, but {label_count} labels");
+    Ok((images, labels))
+}
+
+fn read_in<const RANK: usize>(dir: &Path, part: &str, content: &str) -> Result<Idx<RANK>> {
+    // The original archives unpack to names with a dot before `idx`.
+    let names = [('-', ""), ('-', ".gz"), ('.', ""), ('.', ".gz")]
+        .map(|(separator, ending)| format!("{part}-{content}{separator}idx{RANK}-ubyte{ending}"));
+    let Some(path) = names.iter().map(|name| dir.join(name)).find(|path| files::kind_of(path) == Some(EntryKind::File))
+    else {
+        bail!(Io, "{dir:?} holds neither {} nor {}", names[0], names[1]);
+    };
+    files::read(&path, |source| Ok(Idx::read(BufReader::new(source.at(0)), &format!("{path:?}"))))?
 }
 
 /// Images from 0 to 1, and int64 labels.

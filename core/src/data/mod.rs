@@ -6,10 +6,12 @@ mod digits;
 mod idx;
 #[cfg(feature = "image")]
 mod images;
-mod loading;
+pub(crate) mod loading;
 mod rows;
 #[cfg(feature = "csv")]
 mod table;
+#[cfg(feature = "image")]
+pub(crate) mod transforms;
 
 pub use loading::*;
 
@@ -21,6 +23,8 @@ static DATASETS: &[&Family] = &[
     &rows::FAMILY,
     #[cfg(feature = "image")]
     &images::rows::FAMILY,
+    #[cfg(feature = "image")]
+    &transforms::rows::FAMILY,
     #[cfg(feature = "csv")]
     &table::rows::FAMILY,
 ];

@@ -9,6 +9,9 @@ mod ndarray;
 mod print;
 pub(crate) mod text;
 
+#[cfg(all(feature = "checkpoints", feature = "image"))]
+pub(crate) use checkpoint::read_plain_pickle;
+
 /// What the crate's root exports.
 pub mod public {
     #[cfg(feature = "checkpoints")]

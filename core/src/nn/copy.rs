@@ -1,11 +1,11 @@
-//! Deep copies of modules.
+//! Deep copies of modules, and Python's `copy`.
 
 use super::Module;
 use super::module::Attribute;
-use crate::base::{Result, named};
+use crate::base::{Result, bail, named};
 use crate::signature::{family, setting};
 use crate::tensor::Tensor;
-use crate::value::{Copier, Value};
+use crate::value::{Copier, Dict, Value};
 
 impl Module {
     /// Python's `copy.deepcopy`: the same computation over its own parameters, buffers and children.
@@ -37,7 +37,26 @@ impl Module {
     }
 }
 
+fn shallow_copy(value: Value) -> Result<Value> {
+    Ok(match value {
+        Value::Tensor(tensor) => {
+            let copy = tensor.detach().requires_grad_(tensor.requires_grad())?;
+            copy.state().is_parameter = tensor.is_parameter();
+            copy.into()
+        }
+        Value::Dict(dict) => dict.kept_items().into_iter().collect::<Dict>().into(),
+        // In PyTorch, a shallow copy of a module even shares the tables of its parameters and children.
+        Value::Object(object) if !object.is_callable() || object.type_name() == "Module" => {
+            bail!(Unsupported, "this {} has no shallow copy; copy.deepcopy copies a module", object.class_name())
+        }
+        other => other,
+    })
+}
+
 family! {
+    /// A new list, dict or instance with the same items, or a new tensor over the same memory.
+    /// >>> copy.copy(dict(lr=0.1))
+    ["copy"] fn copy(x: Value) => shallow_copy(x);
     /// A copy of a module, tensor, dict or list that shares nothing with it. Tied weights stay tied.
     /// >>> copy.deepcopy(nn.Linear(2, 1))
     ["copy"] fn deepcopy(x: Value) => x.deep_copy();

@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use super::{Dict, Named, Value};
-use crate::base::{DType, Layout, Result, Shape, ensure, named};
+use crate::base::{DType, ErrorKind, Layout, Result, Shape, ensure, named};
 use crate::tensor::{Tensor, TensorData};
 
 /// Deeper nesting is refused, since each level takes stack.
@@ -19,12 +19,18 @@ pub struct Copier {
     storages: HashMap<(usize, DType), (TensorData, TensorData)>,
     depth: usize,
     drops_values: bool,
+    is_for_worker: bool,
 }
 
 impl Copier {
     /// One whose tensors are on the meta device.
     pub fn onto_meta() -> Self {
         Self { drops_values: true, ..Self::default() }
+    }
+
+    /// One that, like a forked process, copies no tensor's memory, and shares what cannot be copied.
+    pub(crate) fn for_worker() -> Self {
+        Self { is_for_worker: true, ..Self::default() }
     }
 
     /// The copy of `value`.
@@ -66,13 +72,19 @@ impl Copier {
                 }
                 copy.into()
             }
-            Value::Object(object) => object.deep_copy(self)?,
+            Value::Object(object) => match object.deep_copy(self) {
+                Err(refusal) if self.is_for_worker && refusal.kind() == ErrorKind::Unsupported => value.clone(),
+                copy => copy?,
+            },
             plain => plain.clone(),
         })
     }
 
     /// As in PyTorch, a parameter loses its gradient, and other tensors that share memory go on sharing it.
     pub(crate) fn tensor(&mut self, tensor: &Tensor) -> Result<Tensor> {
+        if self.is_for_worker {
+            return Ok(tensor.clone());
+        }
         if let Some(copy) = self.known(tensor.id()) {
             return copy.into_tensor();
         }

@@ -19,4 +19,5 @@ pub use dict::{Dict, DictWatch};
 pub use key::{Key, KeyIdentity};
 pub use object::{Object, ObjectType, Stream};
 pub use shallow::Shallow;
+pub(crate) use tuple::is_running_script;
 pub use tuple::keeping_tuples;

@@ -59,6 +59,12 @@ pub trait ObjectType: Any + Send + Sync {
         None
     }
 
+    /// What a script's `for` would see in the object, as lazily.
+    #[doc(hidden)]
+    fn iterate(&self) -> Option<Stream> {
+        None
+    }
+
     /// The value that the object stands in for. A script keeps its lists and texts in dicts and modules as stand-ins,
     /// which cost nothing to copy; whoever else reads them there gets this.
     #[doc(hidden)]
@@ -125,6 +131,10 @@ impl Object {
 
     pub(crate) fn stream(&self) -> Option<Stream> {
         self.0.stream()
+    }
+
+    pub(crate) fn iterate(&self) -> Option<Stream> {
+        self.0.iterate()
     }
 
     pub(super) fn deep_copy(&self, copier: &mut Copier) -> Result<Value> {

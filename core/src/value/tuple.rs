@@ -25,6 +25,10 @@ pub fn keeping_tuples<T>(run: impl FnOnce() -> T) -> T {
     run()
 }
 
+pub(crate) fn is_running_script() -> bool {
+    KEEPS_TUPLES.get()
+}
+
 impl Value {
     /// What is a tuple in Python: one for a script, and a list for a Rust program.
     #[doc(hidden)]

@@ -1,16 +1,14 @@
 //! Photos as the tensors that a vision model was trained on.
 
-mod resize;
-
 use std::path::Path;
 use std::sync::Arc;
 
 use mindtorch::datasets::{ImageMode, ImageOptions, read_image_with};
-use mindtorch::internal::{bail, ensure, error, family};
+use mindtorch::internal::{bail, ensure, error, family, resize_picture};
+use mindtorch::transforms::InterpolationMode;
 use mindtorch::{DType, Dict, Object, ObjectType, Result, Tensor, Value};
 use serde_json::{Value as Json, json};
 
-use self::resize::Filter;
 use crate::hub::Repo;
 use crate::hub::rows::open;
 use crate::json::{read_json, to_value, write_json};
@@ -45,7 +43,7 @@ impl Size {
 /// Resizes, crops and normalizes images as a ViT's or DeiT's `preprocessor_config.json` says.
 pub struct AutoImageProcessor {
     config: Json,
-    resize: Option<(Size, Filter)>,
+    resize: Option<(Size, InterpolationMode)>,
     crop: Option<Size>,
     scale: f64,
     mean_and_std: Option<[Vec<f32>; 2]>,
@@ -96,8 +94,8 @@ impl AutoImageProcessor {
             |key: &str| error!(Unsupported, "{key}={} in {FILE} of {} is not implemented", config[key], repo.name());
         let size = |key| Size::parse(&config[key]).ok_or_else(|| refused(key));
         let filter = || match config["resample"].as_u64() {
-            Some(2) => Ok(Filter::Bilinear),
-            Some(3) => Ok(Filter::Bicubic),
+            Some(2) => Ok(InterpolationMode::Bilinear),
+            Some(3) => Ok(InterpolationMode::Bicubic),
             _ => Err(refused("resample")),
         };
         let per_channel = |key| {
@@ -154,7 +152,7 @@ impl AutoImageProcessor {
             let sides = size.of(image.shape()[1], image.shape()[2]);
             let fits = sides.iter().all(|&side| side as u64 <= LONGEST_SIDE);
             ensure!(fits, Shape, "an image of {} would get a side of more than {LONGEST_SIDE}", image.shape());
-            image = filter.resize(&image, sides)?;
+            image = resize_picture(&image, sides, filter)?;
         }
         if let Some(size) = self.crop {
             for (dim, kept) in [1, 2].into_iter().zip(size.of(1, 1)) {

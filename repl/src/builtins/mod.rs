@@ -38,7 +38,8 @@ static FUNCTIONS: &[&[Row<Host>]] = &[
 const PACKAGES: [&str; 5] = ["collections", "gc", "math", "random", "time"];
 
 /// Short names for namespaces of the library.
-const ALIASES: &[(&str, &str)] = &[("nn", "torch.nn"), ("F", "torch.nn.functional")];
+const ALIASES: &[(&str, &str)] =
+    &[("nn", "torch.nn"), ("F", "torch.nn.functional"), ("transforms", "torchvision.transforms")];
 
 struct Builtin {
     row: &'static Row<Host>,

@@ -37,6 +37,11 @@ fn abs(value: &Dynamic) -> Result {
     }
 }
 
+fn in_base(number: &Dynamic, digits: fn(u64) -> String) -> Result<String> {
+    let number = values::to_index(number, "the number")?;
+    Ok(format!("{}{}", if number < 0 { "-" } else { "" }, digits(number.unsigned_abs())))
+}
+
 builtins! {
     host: Host;
 
@@ -46,6 +51,15 @@ builtins! {
     /// The float of a text or a number; 0.0 of nothing.
     /// >>> float("1e-3")
     [builtins] fn float(value: Given = Absent) => value.0.as_ref().map_or(Ok(0.0), float);
+    /// An integer in base 16, after `0x`.
+    /// >>> hex(255)
+    [builtins] fn hex(number: Dynamic) => in_base(&number, |number| format!("{number:#x}"));
+    /// An integer in base 8, after `0o`.
+    /// >>> oct(8)
+    [builtins] fn oct(number: Dynamic) => in_base(&number, |number| format!("{number:#o}"));
+    /// An integer in base 2, after `0b`.
+    /// >>> bin(-5)
+    [builtins] fn bin(number: Dynamic) => in_base(&number, |number| format!("{number:#b}"));
     /// The magnitude of a number, or of each element of a tensor.
     /// >>> abs(-2)
     [builtins] fn abs(value: Dynamic) => abs(&value);

@@ -1,5 +1,6 @@
 //! Python's rules for numbers and text, on plain Rust values.
 
+pub(crate) mod calendar;
 pub(crate) mod format;
 pub(crate) mod numbers;
 pub(crate) mod slice;

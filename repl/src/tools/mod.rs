@@ -1,9 +1,10 @@
-//! What the language adds to the library's signature table: pictures, summaries and pretrained models.
+//! What the language adds to the library's signature table: pictures, summaries, logs and pretrained models.
 
 mod images;
 mod meter;
 mod plots;
 mod structure;
+mod tensorboard;
 
 #[cfg(feature = "hub")]
 mod models;
@@ -20,7 +21,7 @@ use mindtorch::internal::Family;
 pub static FAMILIES: LazyLock<Vec<&Family>> =
     LazyLock::new(|| [OWN, crate::stdlib::FAMILIES, model_families()].concat());
 
-static OWN: &[&Family] = &[&plots::FAMILY, &images::FAMILY, &structure::FAMILY];
+static OWN: &[&Family] = &[&plots::FAMILY, &images::FAMILY, &structure::FAMILY, &tensorboard::FAMILY];
 
 #[cfg(feature = "hub")]
 fn model_families() -> &'static [&'static Family] {

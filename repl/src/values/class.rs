@@ -249,6 +249,12 @@ impl Instance {
         drop(self.take_attributes());
     }
 
+    pub(super) fn shallow_copy(&self) -> Dynamic {
+        let copy = Self { class: Arc::clone(&self.class), attributes: Attributes::default() };
+        copy.attributes.lock().clone_from(&self.attributes.lock());
+        super::suspect(Handle::Instance(Arc::new(copy))).into()
+    }
+
     /// `this` is the instance as the library holds it.
     pub(super) fn deep_copy(&self, this: &Object, copier: &mut Copier) -> mindtorch::Result<Value> {
         let address = std::ptr::from_ref(self).addr();

@@ -60,6 +60,10 @@ impl ObjectType for Foreign {
 
     fn stream(&self) -> Option<Stream> {
         super::class::class_of(handle(&self.0)?).filter(|class| class.library_base() == Some("IterableDataset"))?;
+        self.iterate()
+    }
+
+    fn iterate(&self) -> Option<Stream> {
         let (source, mut samples) = (self.0.clone(), None::<super::Items>);
         let mut next = move || -> Result<Option<Value>> {
             let samples = match &mut samples {

@@ -15,7 +15,7 @@ use super::{Args, Dynamic, Handle, Result, numpy};
 use crate::fault::fail;
 
 /// Owners that start with one of these are namespaces; the others are types.
-const ROOTS: [&str; 6] = ["torch", "datasets", "copy", "hub", "transformers", "peft"];
+const ROOTS: [&str; 7] = ["torch", "torchvision", "datasets", "copy", "hub", "transformers", "peft"];
 
 /// The owner of the functions that need no namespace.
 pub(crate) const BUILTINS: &str = "builtins";
@@ -147,6 +147,12 @@ pub(super) fn invoke(rows: &Overloads, positional: &[Value]) -> Result {
 pub(super) fn call(rows: &Overloads, receiver: Option<Value>, args: Args) -> Result {
     if args.values().any(Dynamic::is_map) && ORDERED.contains(&row_name(rows)) {
         fail!("a `#{{...}}` map sorts its keys, but order matters here; write `dict(name=value, ...)`");
+    }
+    if let ([value], [], None) = (&args.positional[..], &args.keywords[..], &receiver)
+        && row_name(rows) == "copy"
+        && let Some(copy) = super::shallow_copy::shallow_copy(value)?
+    {
+        return Ok(copy);
     }
     // The library would copy a shared list as a plain one.
     if let ([value], [], None) = (&args.positional[..], &args.keywords[..], &receiver)

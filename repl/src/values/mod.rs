@@ -27,6 +27,7 @@ pub(crate) mod numpy;
 mod operators;
 mod plain;
 pub(crate) mod rows;
+mod shallow_copy;
 mod show;
 mod source;
 mod storage;

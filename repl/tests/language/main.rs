@@ -29,7 +29,9 @@ mod session;
 mod stdlib;
 mod tensors;
 mod training;
+mod transforms;
 mod tuples;
+mod workers;
 
 use std::sync::Arc;
 

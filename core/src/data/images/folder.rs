@@ -2,11 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::base::{Result, ensure, error, named};
+use super::prepare::{Preparation, about_classes};
+use crate::base::{ErrorKind, Result, ensure, error, named};
 use crate::data::Dataset;
+use crate::data::loading::Beginning;
 use crate::io::files::{self, EntryKind};
-use crate::io::image::{EXTENSIONS, ImageMode, ImageOptions, read_image_with};
-use crate::value::{Dict, Object, Value};
+use crate::io::image::{EXTENSIONS, ImageMode, ImageOptions, read_as_stored};
+use crate::value::{Object, Value};
 
 /// Deeper than any data set, but a link to a parent folder has no end.
 const DEEPEST: usize = 16;
@@ -16,7 +18,7 @@ const DEEPEST: usize = 16;
 pub struct ImageFolder {
     classes: Vec<String>,
     samples: Vec<(PathBuf, usize)>,
-    transform: Option<Object>,
+    preparation: Preparation,
     options: ImageOptions,
 }
 
@@ -57,7 +59,8 @@ impl ImageFolder {
                 classes.push(name_of(&folder));
             }
             ensure!(!classes.is_empty(), Io, "{root:?} has no folders; it needs one per class");
-            Ok(Self { classes, samples, transform, options: ImageOptions::default().mode(ImageMode::Rgb) })
+            let options = ImageOptions::default().mode(ImageMode::Rgb);
+            Ok(Self { classes, samples, preparation: Preparation::new(transform), options })
         })
     }
 
@@ -68,10 +71,26 @@ impl ImageFolder {
         self
     }
 
+    /// What turns each class into a sample's target.
+    #[must_use]
+    pub fn target_transform(mut self, transform: Option<Object>) -> Self {
+        self.preparation.target_transform = transform;
+        self
+    }
+
     /// The folders' names, in alphabetical order, which is that of the class ids.
     pub fn classes(&self) -> &[String] {
         &self.classes
     }
+
+    fn sample(&self, index: usize) -> Result<&(PathBuf, usize)> {
+        self.samples.get(index).ok_or_else(|| error!(Index, "there is no sample {index}"))
+    }
+}
+
+/// Says which file a transform has failed on. A script's own error stays as it is.
+fn about_file(path: &Path, image: Result<Value>) -> Result<Value> {
+    image.map_err(|problem| if problem.kind() == ErrorKind::Foreign { problem } else { files::about(path, &problem) })
 }
 
 impl Dataset for ImageFolder {
@@ -80,22 +99,36 @@ impl Dataset for ImageFolder {
     }
 
     fn get(&self, index: usize) -> Result<Value> {
-        let (path, class) = self.samples.get(index).ok_or_else(|| error!(Index, "there is no sample {index}"))?;
-        let image = Value::from(read_image_with(path, &self.options)?);
-        let image = self.transform.as_ref().map_or(Ok(image.clone()), |transform| transform.call(&[image]))?;
-        Ok((image, *class).into())
+        let (path, class) = self.sample(index)?;
+        let image = self.preparation.pipeline.run(read_as_stored(path, &self.options)?.into());
+        self.preparation.labelled(about_file(path, image)?, (*class).into())
+    }
+
+    fn is_portable(&self) -> bool {
+        self.preparation.is_portable()
+    }
+
+    fn begin(&self, index: usize) -> Option<Beginning> {
+        let (path, options) = (self.samples.get(index)?.0.clone(), self.options.clone());
+        let head = self.preparation.pipeline.head();
+        Some(Box::new(move || about_file(&path, head.run(read_as_stored(&path, &options)?.into()))))
+    }
+
+    fn finish(&self, index: usize, begun: Value) -> Result<Value> {
+        let (path, class) = self.sample(index)?;
+        self.preparation.labelled(about_file(path, self.preparation.pipeline.run_rest(begun))?, (*class).into())
     }
 
     fn trace(&self, tracer: &mut crate::base::Tracer) {
-        self.transform.iter().for_each(|transform| transform.trace(tracer));
+        self.preparation.trace(tracer);
     }
 
     fn attribute(&self, name: &str) -> Option<Value> {
+        let listed = |(path, class): &(PathBuf, usize)| Value::from((&*path.to_string_lossy(), *class));
         match name {
-            "classes" => Some(self.classes.clone().into()),
-            "class_to_idx" => Some(self.classes.iter().map(String::as_str).zip(0_i64..).collect::<Dict>().into()),
             "targets" => Some(self.samples.iter().map(|sample| sample.1).collect::<Vec<_>>().into()),
-            _ => None,
+            "samples" | "imgs" => Some(self.samples.iter().map(listed).collect::<Vec<_>>().into()),
+            _ => about_classes(&self.classes, name),
         }
     }
 }

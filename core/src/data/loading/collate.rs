@@ -15,6 +15,14 @@ pub fn default_collate(samples: Vec<Value>) -> Result<Value> {
     collate(samples, 0)
 }
 
+/// A sample that comes alone. As in a batch, its tuple becomes a list.
+pub(super) fn default_convert(sample: Value) -> Value {
+    match sample {
+        Value::List(parts) | Value::Tuple(parts) => Value::List(parts.into_iter().map(default_convert).collect()),
+        other => other,
+    }
+}
+
 fn collate(samples: Vec<Value>, depth: usize) -> Result<Value> {
     ensure!(depth < MAX_DEPTH, Argument, "a sample is nested more than {MAX_DEPTH} deep");
     let Some(first) = samples.first() else { bail!(Argument, "a batch needs at least one sample") };

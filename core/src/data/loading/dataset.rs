@@ -5,9 +5,13 @@ use std::sync::Arc;
 use super::default_collate;
 use super::rows::dataset_value;
 use super::sampler::permutation;
+use super::thread::check_wanted;
 use crate::base::{Generator, Result, Tracer, ensure, error};
 use crate::tensor::Tensor;
 use crate::value::Value;
+
+/// The first part of making a sample.
+pub type Beginning = Box<dyn FnOnce() -> Result<Value> + Send>;
 
 /// Samples numbered from 0. A sample is usually a list of an input and a label.
 pub trait Dataset: Send + Sync + 'static {
@@ -19,12 +23,32 @@ pub trait Dataset: Send + Sync + 'static {
 
     /// Several samples joined as [`default_collate`] joins them. Override it where there is a faster way.
     fn batch(&self, indices: &[usize]) -> Result<Value> {
-        default_collate(indices.iter().map(|&index| self.get(index)).collect::<Result<_>>()?)
+        default_collate(
+            indices.iter().map(|&index| check_wanted().and_then(|()| self.get(index))).collect::<Result<_>>()?,
+        )
     }
 
     /// Whether there are no samples.
     fn is_empty(&self) -> Result<bool> {
         Ok(self.len()? == 0)
+    }
+
+    /// Whether a script may have other threads make its samples, which then run none of the script's functions.
+    #[doc(hidden)]
+    fn is_portable(&self) -> bool {
+        false
+    }
+
+    /// The part of making a sample that holds nothing of a script's and draws no random numbers, if it is worthwhile.
+    #[doc(hidden)]
+    fn begin(&self, _index: usize) -> Option<Beginning> {
+        None
+    }
+
+    /// The sample, from what [`Dataset::begin`] has made.
+    #[doc(hidden)]
+    fn finish(&self, _index: usize, begun: Value) -> Result<Value> {
+        Ok(begun)
     }
 
     /// What a script gets for `dataset.name`.
@@ -129,6 +153,18 @@ impl Dataset for Subset {
         self.dataset.batch(&original.collect::<Result<Vec<_>>>()?)
     }
 
+    fn is_portable(&self) -> bool {
+        self.dataset.is_portable()
+    }
+
+    fn begin(&self, index: usize) -> Option<Beginning> {
+        self.dataset.begin(*self.indices.get(index)?)
+    }
+
+    fn finish(&self, index: usize, begun: Value) -> Result<Value> {
+        self.dataset.finish(*sample(&self.indices, index)?, begun)
+    }
+
     fn attribute(&self, name: &str) -> Option<Value> {
         match name {
             "dataset" => Some(dataset_value("Dataset", Arc::clone(&self.dataset))),
@@ -151,6 +187,18 @@ impl ConcatDataset {
     pub fn new(datasets: Vec<Arc<dyn Dataset>>) -> Self {
         Self(datasets)
     }
+
+    /// The data set that has a sample, and its number there.
+    fn locate(&self, index: usize) -> Result<(&dyn Dataset, usize)> {
+        let mut within = index;
+        for dataset in &self.0 {
+            match within.checked_sub(dataset.len()?) {
+                Some(beyond) => within = beyond,
+                None => return Ok((&**dataset, within)),
+            }
+        }
+        Err(error!(Index, "there is no sample {index} among {}", self.len()?))
+    }
 }
 
 impl Dataset for ConcatDataset {
@@ -159,14 +207,19 @@ impl Dataset for ConcatDataset {
     }
 
     fn get(&self, index: usize) -> Result<Value> {
-        let mut within = index;
-        for dataset in &self.0 {
-            match within.checked_sub(dataset.len()?) {
-                Some(beyond) => within = beyond,
-                None => return dataset.get(within),
-            }
-        }
-        Err(error!(Index, "there is no sample {index} among {}", self.len()?))
+        self.locate(index).and_then(|(dataset, within)| dataset.get(within))
+    }
+
+    fn is_portable(&self) -> bool {
+        self.0.iter().all(|dataset| dataset.is_portable())
+    }
+
+    fn begin(&self, index: usize) -> Option<Beginning> {
+        self.locate(index).ok().and_then(|(dataset, within)| dataset.begin(within))
+    }
+
+    fn finish(&self, index: usize, begun: Value) -> Result<Value> {
+        self.locate(index).and_then(|(dataset, within)| dataset.finish(within, begun))
     }
 
     fn trace(&self, tracer: &mut Tracer) {

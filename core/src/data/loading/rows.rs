@@ -5,14 +5,15 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::dataset::{lengths_of_shares, sample, trace_dataset};
-use super::sampler::{BatchSampler, Drawn, listed, permutation, to_indices, trace_sampler};
+use super::loader::advancing_itself;
+use super::sampler::{BatchSampler, Drawn, IndexBatches, listed, permutation, to_indices, trace_sampler};
 use super::*;
 use crate::base::{DType, Generator, Result, Tracer, bail, ensure, error, wrap_index};
 use crate::ops::Subscript;
 use crate::ops::creation::nested::tensor_from_value;
 use crate::signature::{Callable, FromValue, Many, family, setting};
 use crate::tensor::Tensor;
-use crate::value::{Object, ObjectType, Value};
+use crate::value::{Object, ObjectType, Stream, Value};
 
 /// One of the library's data sets or samplers, with the name of its class.
 struct Classed<T: ?Sized>(&'static str, Arc<T>);
@@ -51,7 +52,7 @@ impl ObjectType for DataLoader {
     }
 
     fn trace(&self, tracer: &mut Tracer) {
-        self.options.collate_fn.iter().for_each(|function| function.trace(tracer));
+        self.options.collate_fn.iter().chain(&self.options.worker_init_fn).for_each(|function| function.trace(tracer));
         self.sampler.iter().for_each(|sampler| trace_sampler(sampler, tracer));
         trace_dataset(&self.dataset, tracer);
     }
@@ -67,12 +68,30 @@ impl ObjectType for Mutex<Batches> {
     }
 }
 
+/// One epoch of a sampler.
+struct Choices(Mutex<Stream>);
+
+impl ObjectType for Choices {
+    fn type_name(&self) -> &'static str {
+        "SamplerIterator"
+    }
+}
+
+impl Choices {
+    fn of(sampler: &dyn Sampler) -> Result<Object> {
+        Ok(Object::new(Self(Mutex::new(match sampler.batches()? {
+            Some(batches) => Box::new(batches.map(|batch| batch.map(Value::from))),
+            None => Box::new(sampler.indices()?.map(|index| index.map(Value::from))),
+        }))))
+    }
+}
+
 pub(crate) fn dataset_value(class_name: &'static str, dataset: Arc<dyn Dataset>) -> Value {
     dataset.original().unwrap_or_else(|| Object::new(Classed(class_name, dataset)).into())
 }
 
 pub(crate) fn sampler_value(class_name: &'static str, sampler: Arc<dyn Sampler>) -> Value {
-    Object::new(Classed(class_name, sampler)).into()
+    sampler.original().unwrap_or_else(|| Object::new(Classed(class_name, sampler)).into())
 }
 
 /// A script's own data set or sampler: a list, a tensor, or an object with the methods of one.
@@ -84,8 +103,8 @@ impl Given {
             .then(|| Self(value.clone()))
     }
 
-    fn order(&self) -> Result<Value> {
-        if matches!(self.0, Value::Object(_)) { self.call("__iter__", &[]) } else { Ok(self.0.clone()) }
+    fn lazy_order(&self) -> Option<Stream> {
+        if let Value::Object(object) = &self.0 { object.iterate() } else { None }
     }
 
     fn call<T: FromValue>(&self, method: &str, arguments: &[Value]) -> Result<T> {
@@ -128,12 +147,23 @@ impl Sampler for Given {
     }
 
     fn indices(&self) -> Result<Indices> {
-        setting("the sampler's order", Some(self.order()?)).map(|Positions(order)| listed(order))
+        Ok(match self.lazy_order() {
+            Some(order) => Box::new(order.map(|index| setting("a sampler's index", Some(index?)))),
+            None => listed(setting::<Positions>("the sampler's order", Some(self.0.clone()))?.0),
+        })
     }
 
-    fn batches(&self) -> Result<Option<Vec<Vec<usize>>>> {
-        let batches = Vec::<Positions>::from_value(&self.order()?)?;
-        Ok(batches.map(|batches| batches.into_iter().map(|batch| batch.0).collect()))
+    fn batches(&self) -> Result<Option<IndexBatches>> {
+        let listed = Vec::<Value>::from_value(&self.0)?.map(|batches| Box::new(batches.into_iter().map(Ok)) as Stream);
+        let positions = |batch: Result<Value>| match Positions::from_value(&batch?)? {
+            Some(Positions(chosen)) => Ok(chosen),
+            None => bail!(Argument, "`batch_sampler` must give lists of indices"),
+        };
+        Ok(self.lazy_order().or(listed).map(|batches| Box::new(batches.map(positions)) as IndexBatches))
+    }
+
+    fn original(&self) -> Option<Value> {
+        Some(self.0.clone())
     }
 
     fn trace(&self, tracer: &mut Tracer) {
@@ -281,28 +311,39 @@ family! {
     [Sampler] fn __len__(sampler: Arc<dyn Sampler>) => sampler.len();
     /// One epoch's indices.
     /// >>> for index in torch.utils.data.RandomSampler(torch.ones(3)) { print(index); }
-    [Sampler] fn __iter__(sampler: Arc<Classed<dyn Sampler>>) => match sampler.0 {
-        "BatchSampler" => Value::from(sampler.1.batches()?),
-        _ => sampler.1.indices()?.collect::<Result<Vec<_>>>()?.into(),
-    };
+    [Sampler] fn __iter__(sampler: Arc<dyn Sampler>) => Choices::of(&*sampler);
+    /// The next index or batch of indices, or None after the last.
+    /// >>> next(iter(torch.utils.data.RandomSampler(torch.ones(3))))
+    [SamplerIterator] fn __next__(choices: Arc<Choices>)
+        => choices.0.try_lock().ok_or_else(|| error!(Argument, "the sampler is advancing itself"))?.next().transpose();
     /// Tells a DistributedSampler which epoch comes next, so that each has its own order.
     /// >>> torch.utils.data.SequentialSampler(torch.ones(3)).set_epoch(1)
     [Sampler] fn set_epoch(sampler: Arc<dyn Sampler>, epoch: usize) => sampler.set_epoch(epoch as u64);
 
-    /// Draws batches from a data set. They are made on the calling thread, so the arguments about workers and
-    /// `pin_memory` change nothing.
+    /// Draws batches from a data set. Workers decode and transform images ahead, each with its own random numbers; a
+    /// script's functions still run on its own thread. `pin_memory` changes nothing.
     /// >>> let data = torch.utils.data.TensorDataset(torch.rand(6, 2), torch.arange(6));
     /// >>> for x, y in torch.utils.data.DataLoader(data, batch_size=4, shuffle=True) { print(x.shape, y); }
     ["torch.utils.data"] fn DataLoader(
-        dataset: Arc<dyn Dataset>, batch_size: usize = 1, shuffle: Option<bool> = None,
+        dataset: Arc<dyn Dataset>, batch_size: Option<usize> = 1, shuffle: Option<bool> = None,
         sampler: Option<Arc<dyn Sampler>> = None, batch_sampler: Option<Arc<dyn Sampler>> = None;
-        num_workers: usize = 0, collate_fn: Option<Callable> = None,
-        pin_memory: bool = false, drop_last: bool = false, generator: Option<Arc<Generator>> = None,
+        num_workers: usize = 0, collate_fn: Option<Callable> = None, pin_memory: bool = false, drop_last: bool = false,
+        worker_init_fn: Option<Callable> = None, generator: Option<Arc<Generator>> = None,
         prefetch_factor: Option<usize> = None, persistent_workers: bool = false,
     ) => {
-        _ = (num_workers, pin_memory, prefetch_factor, persistent_workers);
-        let (shuffle, collate_fn) = (shuffle.unwrap_or(false), collate_fn.map(|function| function.0));
-        let options = LoaderOptions { batch_size, shuffle, drop_last, generator: own_generator(generator), collate_fn };
+        _ = pin_memory;
+        let options = LoaderOptions {
+            batched: batch_size.is_some(),
+            batch_size: batch_size.unwrap_or(1),
+            shuffle: shuffle.unwrap_or(false),
+            drop_last,
+            generator: own_generator(generator),
+            collate_fn: collate_fn.map(|function| function.0),
+            num_workers,
+            prefetch_factor: prefetch_factor.unwrap_or(2),
+            persistent_workers,
+            worker_init_fn: worker_init_fn.map(|function| function.0),
+        };
         Object::new(match (sampler, batch_sampler) {
             (None, None) => DataLoader::new(dataset, options)?,
             (Some(sampler), None) => DataLoader::with_sampler(dataset, sampler, options)?,
@@ -327,9 +368,23 @@ family! {
     });
     /// The samples in a full batch, or None with a `batch_sampler`.
     /// >>> torch.utils.data.DataLoader(torch.arange(10), batch_size=4).batch_size
-    [DataLoader] get batch_size(loader: Arc<DataLoader>) => (!loader.samples_batches).then_some(loader.options.batch_size);
+    [DataLoader] get batch_size(loader: Arc<DataLoader>)
+        => (loader.options.batched && !loader.samples_batches).then_some(loader.options.batch_size);
+    /// What chooses the batches, or None with `batch_size=None`.
+    /// >>> list(torch.utils.data.DataLoader(torch.arange(10), batch_size=4).batch_sampler)
+    [DataLoader] get batch_sampler(loader: Arc<DataLoader>)
+        => loader.options.batched.then_some(sampler_value("BatchSampler", loader.batch_sampler()?));
+    /// How many workers it has.
+    /// >>> torch.utils.data.DataLoader(torch.arange(10), num_workers=2).num_workers
+    [DataLoader] get num_workers(loader: Arc<DataLoader>) => loader.options.num_workers;
+    /// Whether a last, smaller batch is left out.
+    /// >>> torch.utils.data.DataLoader(torch.arange(10)).drop_last
+    [DataLoader] get drop_last(loader: Arc<DataLoader>) => loader.options.drop_last;
+    /// Within a loader's worker, its `id`, `num_workers`, `seed` and `dataset`; elsewhere None.
+    /// >>> torch.utils.data.get_worker_info()
+    ["torch.utils.data"] fn get_worker_info() => super::worker::current_info();
     /// The next batch, or None after the last.
     /// >>> next(iter(torch.utils.data.DataLoader(torch.arange(10))))
     [Batches] fn __next__(batches: Arc<Mutex<Batches>>)
-        => batches.try_lock().ok_or_else(|| error!(Argument, "the loader is advancing itself"))?.next().transpose();
+        => batches.try_lock().ok_or_else(advancing_itself)?.next().transpose();
 }

@@ -4,9 +4,13 @@ use std::sync::Arc;
 
 use crate::base::{Generator, Result, Tracer, default_generator, ensure};
 use crate::tensor::Tensor;
+use crate::value::Value;
 
 /// The numbers of one epoch's samples.
 pub type Indices = Box<dyn Iterator<Item = Result<usize>> + Send>;
+
+/// Those of each of its batches.
+pub type IndexBatches = Box<dyn Iterator<Item = Result<Vec<usize>>> + Send>;
 
 /// Chooses the samples of each epoch.
 pub trait Sampler: Send + Sync + 'static {
@@ -23,8 +27,14 @@ pub trait Sampler: Send + Sync + 'static {
 
     /// For a sampler that chooses whole batches: those of one epoch.
     #[doc(hidden)]
-    fn batches(&self) -> Result<Option<Vec<Vec<usize>>>> {
+    fn batches(&self) -> Result<Option<IndexBatches>> {
         Ok(None)
+    }
+
+    /// The script's value that this stands for, if any.
+    #[doc(hidden)]
+    fn original(&self) -> Option<Value> {
+        None
     }
 
     /// Tells a sampler whose order follows from the epoch's number which epoch comes next.
@@ -57,10 +67,9 @@ impl Sampler for BatchSampler {
         crate::base::bail!(Argument, "a BatchSampler chooses whole batches, so give it as `batch_sampler`")
     }
 
-    fn batches(&self) -> Result<Option<Vec<Vec<usize>>>> {
-        let order = self.sampler.indices()?.collect::<Result<Vec<_>>>()?;
-        let kept = order.chunks(self.size).filter(|batch| !self.drop_last || batch.len() == self.size);
-        Ok(Some(kept.map(<[_]>::to_vec).collect()))
+    fn batches(&self) -> Result<Option<IndexBatches>> {
+        let (mut order, size, drop_last) = (self.sampler.indices()?.fuse(), self.size, self.drop_last);
+        Ok(Some(Box::new(std::iter::from_fn(move || take_batch(&mut order, size, drop_last).transpose()))))
     }
 
     fn set_epoch(&self, epoch: u64) {
@@ -70,6 +79,16 @@ impl Sampler for BatchSampler {
     fn trace(&self, tracer: &mut Tracer) {
         trace_sampler(&self.sampler, tracer);
     }
+}
+
+/// The next `size` items, or the last few unless `drop_last`.
+pub(super) fn take_batch<T>(
+    items: &mut dyn Iterator<Item = Result<T>>,
+    size: usize,
+    drop_last: bool,
+) -> Result<Option<Vec<T>>> {
+    let batch = items.take(size).collect::<Result<Vec<_>>>()?;
+    Ok((batch.len() == size || (!batch.is_empty() && !drop_last)).then_some(batch))
 }
 
 pub(super) fn listed(indices: Vec<usize>) -> Indices {

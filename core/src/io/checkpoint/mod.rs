@@ -72,6 +72,13 @@ pub fn load_with(path: impl AsRef<Path>, options: &LoadOptions) -> Result<Value>
     named("load", || formats::read(path.as_ref(), options, false))
 }
 
+/// What Python's `pickle.dump` wrote, with NumPy's arrays as tensors on the CPU.
+#[cfg(feature = "image")]
+pub(crate) fn read_plain_pickle(mut content: &[u8]) -> Result<Value> {
+    let options = LoadOptions::default().weights_only(false);
+    pickle::build(&pickle::Pickle::parse(&mut content)?, &|_, _| Err(pickle::malformed()), &options)
+}
+
 /// Writes a value in the format that the path's extension names. The previous file stays until the new one is whole.
 ///
 /// | Extension | Takes |

@@ -29,6 +29,10 @@ fn is_device(metadata: &Metadata) -> bool {
 }
 
 impl FileSystem for Disk {
+    fn is_disk(&self) -> bool {
+        true
+    }
+
     fn open(&self, path: &Path) -> io::Result<Box<dyn OpenFile>> {
         let metadata = fs::metadata(path)?;
         if metadata.is_dir() {

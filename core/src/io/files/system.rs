@@ -79,6 +79,11 @@ pub trait FileSystem {
         false
     }
 
+    /// Whether it is the one that every new thread starts with.
+    fn is_disk(&self) -> bool {
+        false
+    }
+
     /// The folder from which relative paths start.
     fn current_folder(&self) -> io::Result<PathBuf> {
         Ok("/".into())

@@ -9,16 +9,16 @@ use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
-use crate::base::{DType, Error, Result, bail, ensure, error};
+use crate::base::{Error, Result, bail, ensure, error};
 use crate::io::files::{MAX_INFLATION, damaged, refuse_impostor};
 use crate::tensor::Tensor;
 
 /// Those of the files that torchvision takes for images.
 pub(crate) const EXTENSIONS: [&str; 9] = ["png", "jpg", "jpeg", "bmp", "webp", "tif", "tiff", "ppm", "pgm"];
 /// Above any camera's. A few bytes of header can claim a size that would take all memory.
-pub(super) const MOST_PIXELS: usize = 1 << 28;
+pub(crate) const MOST_PIXELS: usize = 1 << 28;
 
-/// Float32 of shape `[height, width, channels]`, and its orientation as EXIF numbers them.
+/// `[height, width, channels]` in uint8, or in float32 if the file has more bits, and EXIF's number for its orientation.
 pub(super) fn decode(bytes: &[u8]) -> Result<(Tensor, u8)> {
     if bytes.starts_with(b"\xff\xd8") {
         return decode_jpeg(bytes);
@@ -45,7 +45,7 @@ pub(super) fn decode(bytes: &[u8]) -> Result<(Tensor, u8)> {
     let mut samples = bytemuck::try_zeroed_vec(size).map_err(|()| error!(OutOfMemory, "it does not fit in memory"))?;
     decoder.read_image(&mut samples).map_err(undecodable)?;
     let pixels = match colours.bytes_per_pixel() / colours.channel_count() {
-        1 => scaled(&samples, shape),
+        1 => Tensor::from_slice(&samples, shape),
         2 => converted(&samples, shape, |sample| f32::from(u16::from_ne_bytes(sample)) / f32::from(u16::MAX)),
         _ => converted(&samples, shape, f32::from_ne_bytes),
     };
@@ -65,7 +65,8 @@ fn decode_jpeg(bytes: &[u8]) -> Result<(Tensor, u8)> {
     let colours = decoder.input_colorspace().filter(|&space| space == ColorSpace::Luma).unwrap_or(ColorSpace::RGB);
     decoder.set_options(options.set_strict_mode(true).jpeg_set_out_colorspace(colours));
     let samples = decoder.decode().map_err(|cause| damaged!("{cause}"))?;
-    Ok((scaled(&samples, [height, width, colours.num_components()])?, orientation.map_or(1, Orientation::to_exif)))
+    let pixels = Tensor::from_slice(&samples, [height, width, colours.num_components()])?;
+    Ok((pixels, orientation.map_or(1, Orientation::to_exif)))
 }
 
 fn undecodable(cause: ImageError) -> Error {
@@ -78,10 +79,6 @@ fn undecodable(cause: ImageError) -> Error {
 fn check_size(height: usize, width: usize) -> Result<()> {
     ensure!(height.saturating_mul(width) <= MOST_PIXELS, Io, "has {width} x {height} pixels, and the limit is 2^28");
     Ok(())
-}
-
-fn scaled(samples: &[u8], shape: [usize; 3]) -> Result<Tensor> {
-    Tensor::from_slice(samples, shape)?.to_dtype(DType::Float32)?.div_(255)
 }
 
 fn converted<const N: usize>(samples: &[u8], shape: [usize; 3], convert: impl Fn([u8; N]) -> f32) -> Result<Tensor> {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::decode::decode;
-use crate::base::{Result, named, options};
+use crate::base::{DType, Result, named, options};
 use crate::io::files;
 use crate::tensor::Tensor;
 
@@ -37,20 +37,26 @@ pub fn read_image(path: impl AsRef<Path>, mode: ImageMode) -> Result<Tensor> {
 
 /// As [`read_image`], and upright if `options` say so.
 pub fn read_image_with(path: impl AsRef<Path>, options: &ImageOptions) -> Result<Tensor> {
-    named("read_image", || {
-        let (pixels, orientation) = files::read(path.as_ref(), |source| decode(&source.whole(u64::MAX)?))?;
-        let pixels = if options.apply_exif_orientation { upright(pixels, orientation)? } else { pixels };
-        let image = pixels.permute([2, 0, 1])?;
-        let luma = || Tensor::from_slice(&[0.299_f32, 0.587, 0.114], [3, 1, 1]);
-        match (options.mode, image.size(0)? >= 3) {
-            (ImageMode::Unchanged, _) => image,
-            (ImageMode::Gray, true) => image.narrow(0, 0, 3)?.mul(luma()?)?.sum_dim(0, true)?,
-            (ImageMode::Gray, false) => image.narrow(0, 0, 1)?,
-            (ImageMode::Rgb, true) => image.narrow(0, 0, 3)?,
-            (ImageMode::Rgb, false) => image.narrow(0, 0, 1)?.expand([3, -1, -1])?,
-        }
-        .contiguous()
-    })
+    named("read_image", || to_floats(read_as_stored(path.as_ref(), options)?.contiguous()?))
+}
+
+fn to_floats(image: Tensor) -> Result<Tensor> {
+    if image.dtype() == DType::UInt8 { image.to_dtype(DType::Float32)?.div_(255) } else { Ok(image) }
+}
+
+/// A view of the decoded pixels, which are uint8 where that loses nothing.
+pub(crate) fn read_as_stored(path: &Path, options: &ImageOptions) -> Result<Tensor> {
+    let (pixels, orientation) = files::read(path, |source| decode(&source.whole(u64::MAX)?))?;
+    let pixels = if options.apply_exif_orientation { upright(pixels, orientation)? } else { pixels };
+    let image = pixels.permute([2, 0, 1])?;
+    let luma = || Tensor::from_slice(&[0.299_f32, 0.587, 0.114], [3, 1, 1]);
+    match (options.mode, image.size(0)? >= 3) {
+        (ImageMode::Unchanged, _) => Ok(image),
+        (ImageMode::Gray, true) => to_floats(image.narrow(0, 0, 3)?)?.mul(luma()?)?.sum_dim(0, true),
+        (ImageMode::Gray, false) => image.narrow(0, 0, 1),
+        (ImageMode::Rgb, true) => image.narrow(0, 0, 3),
+        (ImageMode::Rgb, false) => image.narrow(0, 0, 1)?.expand([3, -1, -1]),
+    }
 }
 
 /// Turns `[height, width, channels]` by EXIF's number for its orientation.

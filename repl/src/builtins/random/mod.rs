@@ -34,6 +34,16 @@ thread_local! {
     static SHARED: Handle = Handle::Native(Arc::new(Random(Mutex::new(Generator::unseeded()))));
 }
 
+/// A loader's worker has its own state of the module, seeded as PyTorch seeds it.
+pub(crate) fn for_worker(seed: u64) -> mindtorch::internal::RandomSwap {
+    let mut other = Generator::new(&seed.cast_signed().into()).unwrap_or_else(|_| Generator::unseeded());
+    Box::new(move || {
+        if let Some(Random(shared)) = native::downcast(&SHARED.with(Handle::clone).into()) {
+            std::mem::swap(&mut *shared.lock(), &mut other);
+        }
+    })
+}
+
 pub(super) fn members() -> impl Iterator<Item = (Name, Dynamic)> {
     NAMES.iter().map(|&name| (name.into(), Handle::Bound(Arc::new((SHARED.with(Handle::clone), name.into()))).into()))
 }

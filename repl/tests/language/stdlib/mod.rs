@@ -46,6 +46,7 @@ recorded! {
     re_is_pythons: "re",
     text_methods_are_pythons: "text",
     sets_and_collections_are_pythons: "collections",
+    bases_times_and_copies_are_pythons: "small",
 }
 
 #[test]
@@ -224,4 +225,19 @@ fn conditionals_and_the_last_group_are_pythons_or_refused() {
         (r#"re.match("(?=(ab))(a)", "ab").lastindex"#, "look-around"),
         (r#"re.match("(ab)(?<=(?P<first>a)b)", "ab").lastgroup"#, "look-around"),
     ]);
+}
+
+#[test]
+fn a_shallow_copy_shares_its_parts() {
+    prints(&[
+        (
+            "class Config { fn __init__(self) { self.lr = 1; self.seen = dict(); } }
+             let a = Config(); let b = copy.copy(a); b.lr = 2; b.seen[0] = 3; (a.lr, a.seen, type(b).__name__)",
+            "(1, {0: 3}, 'Config')",
+        ),
+        ("class Own { fn __copy__(self) { 7 } } copy.copy(Own())", "7"),
+        ("let a = torch.zeros(2); let b = copy.copy(a); b.add_(1); b.requires_grad_(); a", "tensor([1., 1.])"),
+        ("let a = shared_list([1]); let b = copy.copy(a); let c = b; c.append(2); (a, b)", "([1], [1, 2])"),
+    ]);
+    refuses(&[("copy.copy(nn.ReLU())", "deepcopy"), (r#"time.strftime("%Q")"#, "`%Q`")]);
 }

@@ -5,6 +5,7 @@ writes, is `=> ` and the value as JSON, or `=> error`.
 """
 
 import collections
+import copy
 import csv
 import glob
 import json
@@ -13,6 +14,7 @@ import os
 import random
 import re
 import tempfile
+import time
 import warnings
 from pathlib import Path
 
@@ -20,7 +22,7 @@ from pathlib import Path
 def outcome(case: str) -> str:
     """Run one case in an empty folder."""
     *statements, expression = case.split(" ;; ")
-    names = {module.__name__: module for module in (collections, csv, glob, json, math, os, random, re)}
+    names = {module.__name__: module for module in (collections, copy, csv, glob, json, math, os, random, re, time)}
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         try:
