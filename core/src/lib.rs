@@ -51,6 +51,8 @@ pub mod optim;
 
 pub mod amp;
 
+pub mod distributions;
+
 mod io;
 
 pub mod data;

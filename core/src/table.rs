@@ -10,13 +10,20 @@ use crate::dispatch::OpEntry;
 use crate::ops::complex::support::{require_real_arguments, takes_complex};
 use crate::signature::{Family, Kind, Signature, call_overloads};
 use crate::value::{Arguments, Value};
-use crate::{amp, autograd, cpu, data, distributed, io, nn, ops, optim};
+use crate::{amp, autograd, cpu, data, distributed, distributions, io, nn, ops, optim};
 
 /// Core's own families.
 pub fn families() -> impl Iterator<Item = &'static Family> {
     let others =
         [cpu::FAMILIES, autograd::FAMILIES, optim::FAMILIES, amp::FAMILIES, io::FAMILIES, distributed::FAMILIES];
-    [ops::AREAS, nn::AREAS, data::AREAS].into_iter().flatten().copied().chain(others).flatten().copied()
+    [ops::AREAS, nn::AREAS, data::AREAS]
+        .into_iter()
+        .flatten()
+        .copied()
+        .chain(others)
+        .chain([distributions::FAMILIES])
+        .flatten()
+        .copied()
 }
 
 /// Every op that has kernel slots.

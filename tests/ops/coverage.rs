@@ -17,6 +17,7 @@ const NOT_OPS: &str = "
     GradScaler autocast get_autocast_dtype inference_mode is_autocast_enabled is_inference_mode_enabled register_hook
     retain_grad
     get_num_threads set_num_threads set_printoptions
+    __new__ get_default_device get_default_dtype set_default_device set_default_dtype set_flush_denormal
     finfo iinfo load save
 ";
 

@@ -55,9 +55,10 @@ test("legacy encodings and JPEG read as they do natively", async (context) => {
 test("Run keeps nothing of the last script but its files and folders", async (context) => {
   const page = await visit(context);
   await run(page, `torch.set_grad_enabled(False); torch.set_printoptions(precision=1); os.environ["A"] = "b";
+    torch.set_default_dtype(torch.float16); torch.set_default_device("meta");
     os.makedirs("empty"); open("a.txt", "w").write("x"); os.rename("a.txt", "b.txt");`);
-  const printed = await run(page, 'print(torch.is_grad_enabled(), torch.tensor(0.1234), "A" in os.environ, sorted(os.listdir(".")));');
-  assert.equal(printed.trim(), "True tensor(0.1234) False ['b.txt', 'empty']");
+  const printed = await run(page, 'print(torch.is_grad_enabled(), torch.tensor(0.1234), torch.get_default_dtype(), "A" in os.environ, sorted(os.listdir(".")));');
+  assert.equal(printed.trim(), "True tensor(0.1234) torch.float32 False ['b.txt', 'empty']");
 });
 
 test("calls nest 200 deep", async (context) => {

@@ -47,7 +47,7 @@ impl fmt::Display for DeviceType {
 /// assert_eq!("npu:1".parse::<Device>()?, Device::NPU.with_index(1));
 /// # Ok::<(), mindtorch::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Device {
     device_type: DeviceType,
     index: Option<u16>,

@@ -3,7 +3,7 @@
 use std::fmt;
 
 /// The type of a tensor's elements.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DType {
     /// `bool`
@@ -19,7 +19,6 @@ pub enum DType {
     /// [`half::bf16`]
     BFloat16,
     /// `f32`
-    #[default]
     Float32,
     /// `f64`
     Float64,
@@ -182,8 +181,8 @@ impl DType {
     }
 
     /// The dtype of a float-valued function of this dtype.
-    pub(crate) const fn or_float(self) -> Self {
-        if self.is_inexact() { self } else { Self::Float32 }
+    pub(crate) fn or_float(self) -> Self {
+        if self.is_inexact() { self } else { Self::default() }
     }
 
     /// The dtype that intermediate results are kept in.

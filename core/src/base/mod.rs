@@ -1,5 +1,6 @@
 //! Plain values that everything else is described with.
 
+mod defaults;
 mod device;
 mod dtype;
 mod element;
@@ -16,6 +17,7 @@ mod trace;
 mod twister;
 mod warning;
 
+pub(crate) use defaults::{DEFAULT_DEVICE, DEFAULT_DTYPE};
 pub use device::{Device, DeviceType};
 pub use dtype::DType;
 pub(crate) use dtype::{Arithmetic, Priority, result_type};

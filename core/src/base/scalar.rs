@@ -47,7 +47,7 @@ impl Scalar {
         match self {
             Self::Bool(_) => DType::Bool,
             Self::Int(_) => DType::Int64,
-            Self::Float(_) => DType::Float32,
+            Self::Float(_) => DType::default(),
         }
     }
 

@@ -1,6 +1,7 @@
 //! The CPU backend: the kernels, and the machinery that they share.
 
 pub(crate) mod copy;
+pub(crate) mod denormal;
 pub(crate) mod gemm;
 pub(crate) mod iterate;
 mod kernels;

@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
+use super::denormal::{flushes_denormals, set_flush_denormal};
 use super::shared::SharedPtr;
 use parking_lot::Mutex;
 
@@ -110,6 +111,8 @@ struct Job<'a> {
     task: &'a (dyn Fn(usize) + Sync),
     threads: usize,
     caller: Thread,
+    /// The caller's mode, so that it does not matter which thread runs a task.
+    flushes_denormals: bool,
     panic: Mutex<Option<Box<dyn Any + Send>>>,
 }
 
@@ -154,7 +157,13 @@ impl Pool {
             workers.push(worker.thread().clone());
         }
 
-        let job = Job { task, threads, caller: thread::current(), panic: Mutex::new(None) };
+        let job = Job {
+            task,
+            threads,
+            caller: thread::current(),
+            flushes_denormals: flushes_denormals(),
+            panic: Mutex::new(None),
+        };
         self.progress.job.store(std::ptr::from_ref(&job).cast_mut().cast(), Relaxed);
         self.progress.unfinished.store(tasks, Relaxed);
         let boundary = |id: usize| id as u64 * tasks as u64 / threads as u64;
@@ -179,6 +188,7 @@ impl Pool {
             // SAFETY: the caller keeps the job alive until every claimed task has been counted as finished.
             let job = unsafe { &*self.progress.job.load(Relaxed) };
             let caller = job.caller.clone();
+            set_flush_denormal(job.flushes_denormals);
             job.execute(first);
             let finished = 1 + self.work(job, id);
             if self.progress.unfinished.fetch_sub(finished, AcqRel) == finished {
@@ -303,6 +313,18 @@ mod tests {
             assert_eq!(payload.downcast_ref(), Some(&failing));
         }
         assert_each_task_runs_once(pool, 2, 10);
+    }
+
+    #[test]
+    fn workers_flush_subnormal_numbers_when_the_caller_does() {
+        let (pool, barrier) = (private_pool(), Barrier::new(3));
+        for flushes in [true, false, true, false] {
+            let flushes = set_flush_denormal(flushes) && flushes;
+            pool.run(3, 3, &|_| {
+                barrier.wait();
+                assert_eq!((std::hint::black_box(1e-30_f32) * 1e-10).to_bits() == 0, flushes);
+            });
+        }
     }
 
     #[test]

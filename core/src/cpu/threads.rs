@@ -1,5 +1,6 @@
-//! The user's control of the thread pool.
+//! The user's control of the threads that kernels run on.
 
+use super::denormal::set_flush_denormal;
 use super::pool::{get_num_threads, set_thread_count};
 use crate::base::{Result, ensure};
 use crate::signature::family;
@@ -18,4 +19,7 @@ family! {
     /// Sets the number of threads that CPU kernels use. Results do not depend on it.
     /// >>> torch.set_num_threads(torch.get_num_threads())
     [torch] fn set_num_threads(count: usize) => set_num_threads(count);
+    /// Has the CPU count subnormal numbers, which are slow, as zero. It gives False if it cannot, as in a browser.
+    /// >>> torch.set_flush_denormal(False)
+    [torch] fn set_flush_denormal(mode: bool) => set_flush_denormal(mode);
 }

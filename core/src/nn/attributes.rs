@@ -30,6 +30,11 @@ impl Module {
 
     pub(super) fn register(&self, name: &str, attribute: Attribute) -> Result<()> {
         ensure!(!name.is_empty() && !name.contains('.'), Argument, "{name:?} is empty or has a dot, so it is no name");
+        ensure!(
+            self.parametrizations_of(name).is_none(),
+            Argument,
+            "`{name}` is parametrized, so assign a plain tensor"
+        );
         let mut attributes = self.attributes();
         // A name that changes its role counts as newly registered.
         let same_role = |old: &Attribute| std::mem::discriminant(old) == std::mem::discriminant(&attribute);
@@ -49,6 +54,15 @@ impl Module {
         let existing = self.attributes().get(name).cloned();
         match (existing, value) {
             (_, Value::Tensor(tensor)) if tensor.is_parameter() => self.register_parameter(name, tensor),
+            (None | Some(Attribute::Buffer { .. } | Attribute::Plain(_)), Value::Tensor(tensor))
+                if tensor.is_buffer() =>
+            {
+                let persistent = tensor.state().buffer_persists == Some(true);
+                self.register_buffer(name, tensor, persistent)
+            }
+            (None, Value::Tensor(tensor)) if self.parametrizations_of(name).is_some() => {
+                self.assign_parametrized(name, tensor)
+            }
             (Some(Attribute::Parameter(_)), value) => {
                 self.register_parameter(name, setting::<Option<_>>(name, Some(value))?)
             }
@@ -107,15 +121,23 @@ impl Module {
         self.get(name)
     }
 
-    /// The parameter or buffer registered as `name`.
+    /// The parameter or buffer registered as `name`, or the tensor that its parametrizations compute.
     pub fn tensor(&self, name: &str) -> Result<Tensor> {
         self.get(name)
     }
 
     /// An attribute, which a script may have changed, as the type that a layer needs.
     pub(super) fn get<T: FromValue>(&self, name: &str) -> Result<T> {
-        let value = self.attribute(name).ok_or_else(|| error!(Argument, "{} has no `{name}`", self.class_name()))?;
-        setting(name, Some(value))
+        let missing = || error!(Argument, "{} has no `{name}`", self.class_name());
+        setting(name, Some(self.stored_or_computed(name)?.ok_or_else(missing)?))
+    }
+
+    /// As [`Module::attribute`], but a parametrized tensor is computed.
+    pub(super) fn stored_or_computed(&self, name: &str) -> Result<Option<Value>> {
+        match self.attribute(name) {
+            None => Ok(self.parametrized_tensor(name)?.map(Value::from)),
+            stored => Ok(stored),
+        }
     }
 
     /// What `pick` makes of each attribute, in order. It runs under the module's lock.

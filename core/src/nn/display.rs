@@ -7,6 +7,9 @@ use super::Module;
 impl fmt::Display for Module {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (name, extra, children) = (self.class_name(), self.extra_repr(), self.child_entries());
+        if self.is_parametrized() {
+            f.write_str("Parametrized")?;
+        }
         if children.is_empty() && !extra.contains('\n') {
             return write!(f, "{name}({extra})");
         }

@@ -25,7 +25,7 @@ fn converted(module: Module, options: impl Into<ToOptions>) -> Result<Module> {
 
 fn attribute(module: &Module, name: &str) -> Result<Value> {
     let method = || (name == "reset_parameters").then(|| reset::method(module))?.map(Value::from);
-    let found = module.attribute(name).or_else(method);
+    let found = module.stored_or_computed(name)?.or_else(method);
     // How a pretrained model has methods that other modules lack.
     if let (None, Some(Value::Object(fallback))) = (&found, module.attribute("__getattr__")) {
         return fallback.call(&[module.into(), name.into()]);
@@ -131,6 +131,10 @@ family! {
     /// >>> nn.Linear(2, 1).to("meta").weight
     [Module] fn to(module: Module, device: Value = None, dtype: Option<DType> = None, non_blocking: bool = false)
         => converted(module, target_of(&device, dtype, non_blocking)?);
+    /// Gives the parameters and buffers zeroed memory on a device, without their values, and returns the module.
+    /// >>> nn.Linear(2, 1, device="meta").to_empty(device="cpu").weight
+    [Module] fn to_empty(module: Module; device: Option<Device>, recurse: bool = true)
+        => module.to_empty(device, recurse).cloned();
     /// Moves the module to the CPU.
     /// >>> nn.Linear(2, 1).cpu()
     [Module] fn cpu(module: Module) => converted(module, Device::CPU);

@@ -12,6 +12,7 @@ mod layers;
 mod methods;
 mod module;
 mod parameter;
+mod parametrized;
 mod state_dict;
 pub(crate) mod subclass;
 mod tree;
@@ -40,7 +41,6 @@ pub(crate) static AREAS: &[&[&Family]] = &[
         &init::rows::FAMILY,
         &methods::FAMILY,
         &parameter::FAMILY,
-        &utils::rows::FAMILY,
     ],
     layers::activations::FAMILIES,
     layers::basic::FAMILIES,
@@ -48,4 +48,5 @@ pub(crate) static AREAS: &[&[&Family]] = &[
     layers::losses::FAMILIES,
     layers::norms::FAMILIES,
     layers::sequence::FAMILIES,
+    utils::FAMILIES,
 ];

@@ -1,4 +1,4 @@
-//! Tensors that a module trains.
+//! Tensors that a module registers once they are assigned to it.
 
 use crate::base::Result;
 use crate::signature::family;
@@ -16,7 +16,19 @@ pub(super) fn marked(data: &Tensor, requires_grad: bool) -> Result<Tensor> {
     Ok(parameter)
 }
 
+fn buffer(data: &Tensor, persistent: bool) -> Result<Tensor> {
+    let buffer = data.detach().requires_grad_(data.requires_grad())?;
+    buffer.state().buffer_persists = Some(persistent);
+    Ok(buffer)
+}
+
 impl Tensor {
+    /// Whether a script's `nn.Buffer` made this tensor.
+    #[doc(hidden)]
+    pub fn is_buffer(&self) -> bool {
+        self.state().buffer_persists.is_some()
+    }
+
     /// Whether [`nn::parameter`](parameter) made this tensor.
     pub fn is_parameter(&self) -> bool {
         self.state().is_parameter
@@ -36,4 +48,7 @@ family! {
     /// A tensor that a module registers and trains once it is assigned to an attribute.
     /// >>> nn.Parameter(torch.ones(3))
     [nn] fn Parameter(data: Tensor, requires_grad: bool = true) => marked(&data, requires_grad);
+    /// A tensor that a module registers as a buffer once it is assigned to an attribute.
+    /// >>> let layer = nn.ReLU(); layer.count = nn.Buffer(torch.zeros(1)); layer.state_dict()
+    [nn] fn Buffer(data: Tensor; persistent: bool = true) => buffer(&data, persistent);
 }

@@ -70,11 +70,21 @@ impl Module {
         Ok(keys)
     }
 
+    /// The key under which the older `weight_norm` keeps a tensor of the parametrization of that name.
+    fn older_key(&self, key: &str) -> Option<String> {
+        let (list, original) = key.rsplit_once(".original")?;
+        let (owner, name) = list.rsplit_once("parametrizations.")?;
+        let is_weight_norm = self.get_submodule(list).ok()?.child("0").ok()?.class_name() == "_WeightNorm";
+        is_weight_norm.then(|| format!("{owner}{name}_{}", if original == "0" { 'g' } else { 'v' }))
+    }
+
     fn paired_with(&self, state: &Dict, strict: bool) -> Result<(Vec<Pair>, IncompatibleKeys)> {
         let (own, mut keys) = (self.state_entries(), IncompatibleKeys::default());
         let (mut pairs, mut problems) = (Vec::new(), Vec::new());
+        let mut names: std::collections::HashSet<String> = own.iter().map(|(name, _)| name.clone()).collect();
         for (name, tensor) in &own {
-            match state.field(name) {
+            let older = || self.older_key(name).and_then(|key| state.field(&key).inspect(|_| _ = names.insert(key)));
+            match state.field(name).or_else(older) {
                 // Checkpoints that predate this counter lack it, and PyTorch takes any plain dict for one of those.
                 None if name.rsplit('.').next() == Some("num_batches_tracked") => {}
                 None => keys.missing_keys.push(name.clone()),
@@ -91,7 +101,6 @@ impl Module {
                 Some(other) => problems.push(format!("`{name}` is this {}, not a Tensor", other.type_name())),
             }
         }
-        let names: std::collections::HashSet<&String> = own.iter().map(|(name, _)| name).collect();
         for (key, _) in state.items() {
             match key.value() {
                 Value::Str(name) if names.contains(name) => {}

@@ -4,8 +4,9 @@ use std::collections::HashSet;
 
 use super::Module;
 use super::module::Attribute;
-use crate::base::{Result, ensure};
+use crate::base::{Device, Result, ensure};
 use crate::dispatch::ToOptions;
+use crate::ops::zeros;
 use crate::tensor::Tensor;
 
 pub(super) fn join(prefix: &str, name: &str) -> String {
@@ -147,18 +148,31 @@ impl Module {
         let options = options.into();
         let floating = options.dtype.is_none_or(|dtype| dtype.is_inexact());
         ensure!(floating, DType, "a module can be converted only to a floating-point or complex dtype");
-        let convert = |tensor: &Tensor| {
+        self.convert(true, &|tensor| {
             let dtype = options.dtype.filter(|&dtype| tensor.dtype().is_inexact() && tensor.dtype().can_cast(dtype));
             tensor.detach().to(options.clone().dtype(dtype))
-        };
+        })
+    }
+
+    /// Gives the parameters, gradients and buffers zeroed memory on `device`, or else where they are.
+    ///
+    /// That is how a module built on the meta device gets memory. Without `recurse`, children stay as they are.
+    pub fn to_empty(&self, device: impl Into<Option<Device>>, recurse: bool) -> Result<&Self> {
+        let device = device.into();
+        self.convert(recurse, &|tensor| {
+            zeros(tensor.shape(), tensor.options().device(device.unwrap_or(tensor.device())))
+        })
+    }
+
+    fn convert(&self, recurse: bool, convert: &dyn Fn(&Tensor) -> Result<Tensor>) -> Result<&Self> {
         let mut swaps = Vec::new();
-        for tensor in self.parameters().into_iter().flat_map(|parameter| [parameter.grad(), Some(parameter)]).flatten()
-        {
+        let parameters = self.named_tensors(true, recurse).into_iter();
+        for tensor in parameters.flat_map(|(_, parameter)| [parameter.grad(), Some(parameter)]).flatten() {
             swaps.push((convert(&tensor)?, tensor));
         }
         // A buffer is replaced rather than changed, since its tensor may also be the caller's.
         let mut buffers = Vec::new();
-        for module in self.modules() {
+        for module in if recurse { self.modules() } else { vec![self.clone()] } {
             for (name, attribute) in module.collect(|name, attribute| Some((name.to_owned(), attribute.clone()))) {
                 if let Attribute::Buffer { tensor: Some(tensor), persistent } = attribute {
                     buffers.push((module.clone(), name, convert(&tensor)?, persistent));

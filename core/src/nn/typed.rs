@@ -71,8 +71,9 @@ impl<T: Field> Field for Option<T> {
 
     fn load(module: &Module, name: &str) -> Result<Self> {
         match module.attribute(name) {
-            None | Some(Value::None) => Ok(None),
-            Some(_) => T::load(module, name).map(Some),
+            None if module.parametrizations_of(name).is_none() => Ok(None),
+            Some(Value::None) => Ok(None),
+            _ => T::load(module, name).map(Some),
         }
     }
 }

@@ -20,11 +20,11 @@ pub(super) enum Term<'a> {
 }
 
 impl Operand<'_> {
-    pub(super) fn tensor(&self) -> Option<&Tensor> {
+    pub(crate) fn tensor(&self) -> Option<&Tensor> {
         if let Term::Tensor(tensor) | Term::Complex(tensor) = &self.0 { Some(tensor) } else { None }
     }
 
-    pub(super) fn number(&self) -> Option<Scalar> {
+    pub(crate) fn number(&self) -> Option<Scalar> {
         if let Term::Number(number) = self.0 { Some(number) } else { None }
     }
 
@@ -41,7 +41,7 @@ impl Operand<'_> {
     }
 
     /// A tensor of `dtype`. A number becomes a 0-dim tensor on `device`.
-    pub(super) fn to_tensor(&self, dtype: DType, device: Device) -> Result<Tensor> {
+    pub(crate) fn to_tensor(&self, dtype: DType, device: Device) -> Result<Tensor> {
         match &self.0 {
             Term::Tensor(tensor) => tensor.to_dtype(dtype),
             Term::Complex(number) => number.to_dtype(dtype)?.to_device(device),
@@ -113,7 +113,7 @@ pub enum Domain {
     Any,
     /// All but bool.
     Numbers,
-    /// Floating-point ones; others are converted to float32.
+    /// Floating-point ones; others are converted to the default dtype.
     Reals,
     /// Floating-point ones; others are refused.
     Floats,

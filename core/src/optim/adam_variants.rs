@@ -93,7 +93,7 @@ impl NAdam {
         slot.counted_step(|step| {
             let momentum = |step: f64| self.betas.0 * (1.0 - 0.5 * 0.96_f64.powf(step * self.momentum_decay));
             let (now, next) = (momentum(step), momentum(step + 1.0));
-            let kept = slot.kept("mu_product", || ones([0_i64; 0], DType::Float32))?;
+            let kept = slot.kept("mu_product", || ones([0_i64; 0], DType::default().widened()))?;
             let advanced = kept.mul(now)?;
             let (product, new) = (advanced.item::<f64>()?, Averaged::new(slot, &self.shared())?);
             let spread = new.square.div(1.0 - self.betas.1.powf(step))?.sqrt()?.add_(self.eps)?;

@@ -127,7 +127,7 @@ impl Slot {
     /// Gives `take` the step's number, from 1, and counts the step if it succeeds.
     pub fn counted_step(&self, take: impl FnOnce(f64) -> Result<()>) -> Result<()> {
         // As in PyTorch, the count is a tensor on the CPU.
-        let count = self.kept("step", || zeros([0_i64; 0], DType::Float32))?;
+        let count = self.kept("step", || zeros([0_i64; 0], DType::default().widened()))?;
         take(count.item::<f64>()? + 1.0)?;
         count.add_(1.0).map(drop)
     }

@@ -82,7 +82,7 @@ impl Optimizer {
             let value = match (name, &value) {
                 ("step", _) if self.is_open() => value.deep_copy()?,
                 ("step" | "mu_product", _) if !self.is_open() => {
-                    full([0_i64; 0], setting::<f64>(name, Some(value))?, DType::Float32)?.into()
+                    full([0_i64; 0], setting::<f64>(name, Some(value))?, DType::default().widened())?.into()
                 }
                 (_, Value::Tensor(tensor)) if !self.searches() && !self.is_open() && !fits(name, tensor, parameter) => {
                     let (name, ours, theirs) = (key.value(), parameter.shape(), tensor.shape());

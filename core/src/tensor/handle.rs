@@ -30,6 +30,8 @@ pub(crate) struct State {
     pub(crate) grad: Option<Tensor>,
     pub(crate) view: Option<ViewOf>,
     pub(crate) is_parameter: bool,
+    /// If `nn.Buffer` made it: whether it belongs in a state dict.
+    pub(crate) buffer_persists: Option<bool>,
     /// Whether a computed tensor keeps its gradient too.
     pub(crate) retains_grad: bool,
     /// The edge of a leaf that has stopped requiring grad, kept for its hooks.
@@ -73,7 +75,16 @@ impl Tensor {
 
     #[inline]
     pub(crate) fn new_view(data: TensorData, history: Option<Edge>, view: Option<ViewOf>) -> Self {
-        let state = State { data, history, grad: None, view, is_parameter: false, retains_grad: false, dormant: None };
+        let state = State {
+            data,
+            history,
+            grad: None,
+            view,
+            is_parameter: false,
+            buffer_persists: None,
+            retains_grad: false,
+            dormant: None,
+        };
         Self(Arc::new(BriefLock::new(state)))
     }
 

@@ -11,11 +11,11 @@ use crate::generation::GenerationConfig;
 use crate::hub::Repo;
 
 impl PreTrainedModel {
-    /// A model with random weights in the config's `dtype`, on the CPU and in training mode.
+    /// A model with random weights in the config's `dtype`, on the default device and in training mode.
     pub fn from_config(task: Task, config: &Config) -> Result<Self> {
         named("from_config", || {
             let model = Self::on_meta(task, config, None)?;
-            model.allocate(config.read::<Option<DType>>("dtype")?.unwrap_or_default(), Device::CPU)?;
+            model.allocate(config.read::<Option<DType>>("dtype")?.unwrap_or_default(), Device::default())?;
             model.named_parameters().iter().try_for_each(|(name, tensor)| model.initialize(name, tensor))?;
             Ok(model)
         })

@@ -26,7 +26,13 @@ fn dtype(given: &mut Keywords) -> Result<Option<DType>> {
 
 fn device(map: &Value) -> Result<Device> {
     match map {
-        Value::None => Ok(Device::CPU),
+        Value::None if Device::default() == Device::META => {
+            bail!(
+                Argument,
+                "the default device is meta, which holds no weights; use from_config, or give a `device_map`"
+            )
+        }
+        Value::None => Ok(Device::default()),
         Value::Str(way) if way == "auto" => Ok(resolve_device(Device::NPU).unwrap_or(Device::CPU)),
         Value::Dict(parts) => match parts.get("") {
             Some(whole) if parts.len() == 1 => convert("device_map", &whole),

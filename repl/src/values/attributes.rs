@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use mindtorch::Value;
-use mindtorch::internal::Kind;
+use mindtorch::internal::{FromValue, Kind};
+use mindtorch::nn::Module;
 
 use super::storage::{kept, set_in_module};
 use super::{
@@ -118,10 +119,16 @@ fn library_property(owner: &Value, name: &str) -> Result<Option<Dynamic>> {
     let found = match owner {
         Value::Named(named) => named.fields.iter().find(|(field, _)| *field == name).map(|(_, item)| item.clone()),
         Value::Dict(dict) => return Ok(dict::field(dict, name)),
-        Value::Object(_) => dynamic_attribute(owner, name),
+        Value::Object(_) => parametrized(owner, name)?.or_else(|| dynamic_attribute(owner, name)),
         _ => None,
     };
     Ok(found.map(from_value))
+}
+
+/// A module's tensor that parametrizations compute, whose errors the script must see.
+fn parametrized(owner: &Value, name: &str) -> Result<Option<Value>> {
+    let Some(module) = Module::from_value(owner)? else { return Ok(None) };
+    Ok(module.parametrized_tensor(name)?.map(Value::from))
 }
 
 /// What an object's `__getattr__` gives. Its failure means that there is no such attribute.
@@ -213,10 +220,7 @@ pub(crate) fn no_attribute(owner: &Dynamic, name: &str) -> Fault {
     let advice = match name {
         "cuda" => "; there is no CUDA, so use `torch.npu`, `torch.accelerator` or `x.to(device)`".into(),
         "backends" | "compile" | "jit" => "; nothing needs it here, so leave it out".into(),
-        "FloatTensor" | "DoubleTensor" | "LongTensor" | "IntTensor" | "BoolTensor" | "ByteTensor" => {
-            "; write `torch.tensor(values, dtype=...)`".into()
-        }
-        "set_default_dtype" | "set_default_device" => "; give `dtype=` or `device=`, or use `to`".into(),
+        "set_default_tensor_type" => "; use `set_default_dtype` and `set_default_device`".into(),
         _ if known.iter().any(|method| method == name) => format!(" that can be used this way; `{name}` is a method"),
         _ => suggestion(name, known),
     };

@@ -26,9 +26,10 @@ pub(crate) fn call_handle(callee: &Handle, mut args: Args) -> Result {
         Handle::Row(rows) => library::call(rows, None, args),
         Handle::Class(class) => class.instantiate(args),
         Handle::Type(name) if &**name == "Module" => args.none("Module").map(|()| modules::bare_module().into()),
-        Handle::Type(name) if &**name == "Tensor" => {
-            Err(fault!("make a tensor with `torch.tensor(values)` or `torch.empty(shape)`"))
-        }
+        Handle::Type(name) if &**name == "Tensor" => match library::lookup(name, "__new__", Kind::Function) {
+            Some(rows) => library::call(rows, None, args),
+            None => Err(not_callable(&callee.clone().into())),
+        },
         Handle::Bound(bound) => {
             let (receiver, name) = &**bound;
             // What has been assigned to the name since does not count, so that a method can be wrapped.

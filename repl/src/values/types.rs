@@ -106,6 +106,10 @@ fn is_instance(value: &Dynamic, wanted: &Dynamic) -> Result<bool> {
         Some(Handle::Class(wanted)) => {
             return Ok(class.is_some_and(|class| class.lineage().any(|class| std::ptr::eq(class, &**wanted))));
         }
+        Some(kind @ Handle::Library(Value::Object(object))) if object.type_name() == "tensortype" => {
+            let answer = super::calls::call_special(kind, "__instancecheck__", super::Args::of([value.clone()]))?;
+            return Ok(matches!(answer, Some(Dynamic::Bool(true))));
+        }
         Some(Handle::Function(function)) if !function.is_predefined() => None,
         other => other.and_then(label),
     };
@@ -116,6 +120,7 @@ fn is_instance(value: &Dynamic, wanted: &Dynamic) -> Result<bool> {
     Ok(match (name.as_str(), handle(value)) {
         ("int", None) => value.is_int() || value.is_bool(),
         ("Parameter", Some(Handle::Library(Value::Tensor(tensor)))) => tensor.is_parameter(),
+        ("Buffer", Some(Handle::Library(Value::Tensor(tensor)))) => tensor.is_buffer(),
         ("dict", _) => super::is_mapping(value),
         ("tuple", None) => value.is_array(),
         ("tuple", Some(Handle::Library(Value::Size(_) | Value::Named(_)))) => true,

@@ -121,7 +121,7 @@ fn what_rhai_would_read_differently_is_refused() {
         ("let x = 5; !x in [1]", "`!(a in b)`"),
         ("let n = 7; print(n // 2);", "floor_div"),
         ("torch.cuda.is_available()", "`torch.npu`"),
-        ("torch.LongTensor([1])", "torch.tensor"),
+        ("torch.set_default_tensor_type(torch.DoubleTensor)", "set_default_dtype"),
     ]);
     prints(&[(r#"[ord("é"), chr(233), (!5) == False]"#, "[233, 'é', True]")]);
 }

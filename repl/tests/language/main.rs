@@ -7,6 +7,8 @@ mod completion;
 mod comprehensions;
 mod copies;
 mod cycles;
+mod defaults;
+mod distributions;
 mod errors;
 mod extensions;
 mod formatting;
@@ -32,6 +34,7 @@ mod training;
 mod transforms;
 mod tuples;
 mod workers;
+mod weights;
 
 use std::sync::Arc;
 

@@ -28,13 +28,13 @@ impl Tensor {
         // A suffix says what the values leave unclear.
         let (hides_shape, hides_dtype) = if device.device_type() == DeviceType::Meta {
             text.push_str("...");
-            (true, dtype != DType::Float32)
+            (true, dtype != DType::default())
         } else if shape.numel() == 0 {
             text.push_str("[]");
-            (shape.len() != 1, dtype != DType::Float32)
+            (shape.len() != 1, dtype != DType::default())
         } else {
             Excerpt::read(&data, options)?.write(OPENING.len(), &mut text);
-            (options.edgeitems == 0, !matches!(dtype, DType::Float32 | DType::Complex64 | DType::Int64 | DType::Bool))
+            (options.edgeitems == 0, ![DType::default(), DType::default().to_complex(), DType::Int64, DType::Bool].contains(&dtype))
         };
         let suffixes = [
             match device.device_type() {

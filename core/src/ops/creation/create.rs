@@ -58,9 +58,9 @@ impl TensorOptions {
     }
 }
 
-/// A script's `dtype=`, `device=` and `requires_grad=`.
+/// A script's `dtype=`, `device=` and `requires_grad=`. Only these know the default device.
 pub(crate) fn keywords(dtype: Option<DType>, device: Option<Device>, requires_grad: bool) -> TensorOptions {
-    TensorOptions::default().updated(dtype, device, requires_grad)
+    TensorOptions::from(Device::default()).updated(dtype, device, requires_grad)
 }
 
 /// Overwrites its input, which may be strided, with one value of its dtype.
@@ -140,7 +140,7 @@ pub fn arange(
 ) -> Result<Tensor> {
     let (bounds, options) = ([start.into(), end.into(), step.into()], options.into());
     let integral = bounds.iter().all(|bound| !matches!(bound, Scalar::Float(_)));
-    let dtype = options.dtype.unwrap_or(if integral { DType::Int64 } else { DType::Float32 });
+    let dtype = options.dtype.unwrap_or(if integral { DType::Int64 } else { DType::default() });
     let wide = if dtype.is_floating_point() { DType::Float64 } else { DType::Int64 };
     let op = Arange { start: bounds[0].cast(wide), step: bounds[2].cast(wide) };
     named("arange", || {
@@ -264,20 +264,20 @@ factories! {
 
     /// A tensor of zeros. `empty` gives zeros too, so that no script depends on stale memory.
     /// >>> torch.zeros(2, 3)
-    [torch] fn zeros | empty(size: Many<Ints>) => |options| zeros(size.0, options(().into()));
+    [torch] fn zeros | empty(size: Many<Ints>) => |options| zeros(size.0, options(Device::default().into()));
     /// A tensor of ones.
     /// >>> torch.ones(2, 3, dtype=torch.int64)
-    [torch] fn ones(size: Many<Ints>) => |options| ones(size.0, options(().into()));
+    [torch] fn ones(size: Many<Ints>) => |options| ones(size.0, options(Device::default().into()));
     /// A tensor filled with one value.
     /// >>> torch.full((2, 3), 7.0)
-    [torch] fn full(size: Ints, fill_value: Scalar) => |options| full(size, fill_value, options(().into()));
+    [torch] fn full(size: Ints, fill_value: Scalar) => |options| full(size, fill_value, options(Device::default().into()));
     /// The numbers from `start` up to but without `end`.
     /// >>> torch.arange(0, 1, 0.25)
     [torch] fn arange(start: Scalar, end: Scalar, step: Scalar = 1)
-        => |options| arange(start, end, step, options(().into()));
+        => |options| arange(start, end, step, options(Device::default().into()));
     /// The numbers from 0 up to but without `end`.
     /// >>> torch.arange(5)
-    [torch] fn arange(end: Scalar, step: Scalar = 1) => |options| arange(0, end, step, options(().into()));
+    [torch] fn arange(end: Scalar, step: Scalar = 1) => |options| arange(0, end, step, options(Device::default().into()));
     /// Zeros of another tensor's shape, dtype and device.
     /// >>> torch.zeros_like(torch.arange(3))
     [torch] fn zeros_like | empty_like(input: Tensor) => |options| like(&input, 0.into(), options);

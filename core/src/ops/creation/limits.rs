@@ -93,9 +93,9 @@ impl ObjectType for IntInfo {
 }
 
 family! {
-    /// The limits of a floating-point dtype.
+    /// The limits of a floating-point dtype, or else of the default one.
     /// >>> torch.finfo(torch.float16)
-    [torch] fn finfo(r#type: DType = DType::Float32) => Object::new(FloatInfo::of(r#type)?);
+    [torch] fn finfo(r#type: Option<DType> = None) => Object::new(FloatInfo::of(r#type.unwrap_or_default())?);
     /// The number of bits in an element.
     /// >>> torch.finfo(torch.float16).bits
     [finfo] get bits(info: Arc<FloatInfo>) => 8 * info.dtype.itemsize();

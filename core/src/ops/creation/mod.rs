@@ -3,12 +3,14 @@
 pub(crate) mod attributes;
 mod categorical;
 pub(crate) mod create;
+mod defaults;
 pub(crate) mod distribution;
 pub(crate) mod generator;
 pub(crate) mod limits;
 pub(crate) mod nested;
 mod pattern;
 pub(crate) mod random;
+mod tensor_types;
 
 use crate::signature::Family;
 
@@ -16,11 +18,13 @@ pub(super) static FAMILIES: &[&Family] = &[
     &attributes::FAMILY,
     &categorical::FAMILY,
     &create::FAMILY,
+    &defaults::FAMILY,
     &generator::FAMILY,
     &limits::FAMILY,
     &nested::FAMILY,
     &pattern::FAMILY,
     &random::FAMILY,
+    &tensor_types::FAMILY,
 ];
 
 pub(super) mod public {

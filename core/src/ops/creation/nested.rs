@@ -1,8 +1,8 @@
 //! Tensors from nested lists of numbers, and back.
 
 use super::create::{TensorOptions, keywords};
+use crate::base::{DEFAULT_DEVICE, bail, ensure, error, with_element};
 use crate::base::{DType, Device, Dims, Element, MAX_RANK, Representation, Result, Scalar, Shape};
-use crate::base::{bail, ensure, error, with_element};
 use crate::signature::family;
 use crate::tensor::Tensor;
 use crate::value::{Complex, Value};
@@ -176,11 +176,11 @@ family! {
     /// >>> torch.tensor([[1.0, 2.0], [3.0, 4.0]])
     [torch] fn tensor(
         data: Value; dtype: Option<DType> = None, device: Option<Device> = None, requires_grad: bool = false
-    ) => tensor_from_value(&data, &keywords(dtype, device.or(device_of(&data)), requires_grad));
+    ) => tensor_from_value(&data, &keywords(dtype, device.or(DEFAULT_DEVICE.get()).or(device_of(&data)), requires_grad));
     /// As `tensor`, but a tensor is converted with `to`, which keeps its history and copies only if it must.
     /// >>> torch.as_tensor([1, 2], dtype=torch.float32)
     [torch] fn as_tensor(data: Value, dtype: Option<DType> = None, device: Option<Device> = None) => match &data {
-        Value::Tensor(tensor) => tensor.to(crate::ToOptions::default().device(device).dtype(dtype)),
+        Value::Tensor(tensor) => tensor.to(crate::ToOptions::default().device(device.or(DEFAULT_DEVICE.get())).dtype(dtype)),
         _ => tensor_from_value(&data, &keywords(dtype, device, false)),
     };
     /// As `torch.tensor`, with this tensor's dtype and device.

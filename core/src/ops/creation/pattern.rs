@@ -10,7 +10,7 @@ use crate::tensor::Tensor;
 /// A matrix with ones on its diagonal and zeros elsewhere.
 pub fn eye(rows: usize, columns: usize, options: impl Into<TensorOptions>) -> Result<Tensor> {
     let layout = Layout::contiguous(crate::Ints::from([rows, columns]).to_shape()?);
-    named("eye", || options.into().create(layout, DType::Float32, |matrix| matrix.zero_()?.fill_diagonal_(1)))
+    named("eye", || options.into().create(layout, DType::default(), |matrix| matrix.zero_()?.fill_diagonal_(1)))
 }
 
 /// `steps` evenly spaced numbers from `start` to `end`, which are numbers or 0-dim tensors. Both ends are exact.
@@ -35,7 +35,7 @@ pub fn logspace<'s, 'e>(
 }
 
 fn spaced(ends: [&Operand<'_>; 2], steps: usize, base: Option<f64>, options: &TensorOptions) -> Result<Tensor> {
-    let dtype = options.dtype.unwrap_or(DType::Float32);
+    let dtype = options.dtype.unwrap_or_default();
     ensure!(dtype != DType::Bool || steps < 2, DType, "a range cannot be bool");
     // The host has float64 whatever the card, and gives every device the same numbers.
     let device = if options.device.device_type() == DeviceType::Meta { options.device } else { Device::CPU };
@@ -58,15 +58,15 @@ factories! {
 
     /// A matrix of `n` rows and `m` columns, or else `n`, with ones on its diagonal and zeros elsewhere.
     /// >>> torch.eye(2, 3)
-    [torch] fn eye(n: usize, m: Option<usize> = None) => |options| eye(n, m.unwrap_or(n), options(().into()));
+    [torch] fn eye(n: usize, m: Option<usize> = None) => |options| eye(n, m.unwrap_or(n), options(Device::default().into()));
     /// `steps` evenly spaced numbers from `start` to `end`.
     /// >>> torch.linspace(0, 1, 5)
     [torch] fn linspace(start: Operand, end: Operand, steps: usize)
-        => |options| linspace(start, end, steps, options(().into()));
+        => |options| linspace(start, end, steps, options(Device::default().into()));
     /// `base` to the power of `steps` evenly spaced numbers from `start` to `end`.
     /// >>> torch.logspace(-2, 0, 3)
     [torch] fn logspace(start: Operand, end: Operand, steps: usize, base: f64 = 10)
-        => |options| logspace(start, end, steps, base, options(().into()));
+        => |options| logspace(start, end, steps, base, options(Device::default().into()));
 
     @also
 }

@@ -95,12 +95,12 @@ impl Tensor {
 impl Generator {
     /// [`rand`] from this generator.
     pub fn rand(&self, size: impl Into<Ints>, options: impl Into<TensorOptions>) -> Result<Tensor> {
-        named("rand", || sized(size.into(), options.into(), DType::Float32, |new| self.uniform_(new, 0.0, 1.0)))
+        named("rand", || sized(size.into(), options.into(), DType::default(), |new| self.uniform_(new, 0.0, 1.0)))
     }
 
     /// [`randn`] from this generator.
     pub fn randn(&self, size: impl Into<Ints>, options: impl Into<TensorOptions>) -> Result<Tensor> {
-        named("randn", || sized(size.into(), options.into(), DType::Float32, |new| self.normal_(new, 0.0, 1.0)))
+        named("randn", || sized(size.into(), options.into(), DType::default(), |new| self.normal_(new, 0.0, 1.0)))
     }
 
     /// [`randint`] from this generator.
@@ -208,7 +208,7 @@ fn like(model: &Tensor, options: TensorOptions, fill: impl FnOnce(&Tensor) -> Re
 }
 
 /// A meta tensor has no values that could fail.
-pub(super) fn holds_everywhere(condition: &Tensor) -> Result<bool> {
+pub(crate) fn holds_everywhere(condition: &Tensor) -> Result<bool> {
     let is_meta = condition.device().device_type() == DeviceType::Meta;
     Ok(is_meta || condition.read::<bool, _>(|flags| Ok(!flags.contains(&0)))?)
 }
@@ -261,7 +261,7 @@ family! {
         mean: f64, std: f64, size: Ints;
         generator: Generator = None, dtype: Option<DType> = None, device: Option<Device> = None,
         requires_grad: bool = false
-    ) => sized(size, keywords(dtype, device, requires_grad), DType::Float32, |new| generator.normal_(new, mean, std));
+    ) => sized(size, keywords(dtype, device, requires_grad), DType::default(), |new| generator.normal_(new, mean, std));
     /// For each element, 1 with that element as its probability, and else 0.
     /// >>> torch.bernoulli(torch.tensor([0.1, 0.9]))
     [torch, Tensor] fn bernoulli(input: Tensor; generator: Generator = None) => generator.bernoulli(&input);

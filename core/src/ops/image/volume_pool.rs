@@ -151,7 +151,7 @@ impl Composite for VolumeMean {
         }
         // Integers are rounded once. A window's divisor is its sum of ones over its mean of ones.
         let (sums, shape) = (pool(input, Some(1))?, input.shape());
-        let ones = crate::ops::ones([&[1], &shape[shape.len() - 3..]].concat(), input.device())?;
+        let ones = crate::ops::ones([&[1], &shape[shape.len() - 3..]].concat(), input.options().dtype(DType::Float32))?;
         sums.trunc_divide(pool(&ones, Some(1))?.div(pool(&ones, None)?)?.round()?.long()?)
     }
 }

@@ -206,14 +206,57 @@ impl Recurrence {
     ///
     /// A state is the hidden state `[B, H]`, followed for an LSTM by the cell state.
     pub(crate) fn run(self, input: &Tensor, state: &[Tensor], weights: &Weights) -> Result<(Tensor, Vec<Tensor>)> {
-        let (count, given) = (if self.cell == Cell::Lstm { 2 } else { 1 }, state.len());
-        ensure!(given == count, Argument, "hx must hold {count} tensors, not {given}");
+        self.run_from(&self.project(input, weights)?, state, weights)
+    }
+
+    /// As [`Recurrence::run`], on the rows `[N, I]` of a packed sequence, whose steps have `batch_sizes` rows each.
+    pub(crate) fn run_packed(
+        self,
+        rows: &Tensor,
+        batch_sizes: &[usize],
+        first: &[Tensor],
+        weights: &Weights,
+    ) -> Result<(Tensor, Vec<Tensor>)> {
+        // Steps with the same number of rows run as one sequence.
+        let runs: Vec<&[usize]> = batch_sizes.chunk_by(|left, right| left == right).collect();
+        let lengths: Vec<usize> = runs.iter().map(|run| run.len() * run[0]).collect();
+        let mut pieces = self.project(rows, weights)?.split_with_sizes(lengths, 0)?;
+        let (mut state, mut active) = (first.to_vec(), if self.reverse { 0 } else { batch_sizes[0] });
+        let mut ended = vec![Vec::new(); first.len()];
+        for done in 0..runs.len() {
+            let at = self.position(done, runs.len());
+            let (steps, batch) = (runs[at].len(), runs[at][0]);
+            for ((part, first), ended) in state.iter_mut().zip(first).zip(&mut ended) {
+                if batch > active {
+                    let starting = first.narrow(0, active as i64, batch - active)?;
+                    *part = if active == 0 { starting } else { cat(&[&*part, &starting], 0)? };
+                } else if batch < active {
+                    ended.push(part.narrow(0, batch as i64, active - batch)?);
+                    *part = part.narrow(0, 0, batch)?;
+                }
+            }
+            let (hidden, last) = self.run_from(&pieces[at].unflatten(0, [steps, batch])?, &state, weights)?;
+            (pieces[at], state, active) = (hidden.flatten(0, 1)?, last, batch);
+        }
+        let whole = |(part, ended): (Tensor, Vec<Tensor>)| {
+            cat(&[part].into_iter().chain(ended.into_iter().rev()).collect::<Vec<_>>(), 0)
+        };
+        Ok((cat(&pieces, 0)?, state.into_iter().zip(ended).map(whole).collect::<Result<_>>()?))
+    }
+
+    /// The part of every step that needs no state.
+    fn project(self, input: &Tensor, weights: &Weights) -> Result<Tensor> {
         let bias = match (&weights.input_bias, &weights.hidden_bias) {
             (own, _) if self.cell == Cell::Gru => own.clone(),
             (Some(own), Some(hidden)) => Some(own.add(hidden)?),
             (own, hidden) => own.clone().or(hidden.clone()),
         };
-        let projected = linear(input, &weights.input, bias.as_ref())?;
+        linear(input, &weights.input, bias.as_ref())
+    }
+
+    fn run_from(self, projected: &Tensor, state: &[Tensor], weights: &Weights) -> Result<(Tensor, Vec<Tensor>)> {
+        let (count, given) = (if self.cell == Cell::Lstm { 2 } else { 1 }, state.len());
+        ensure!(given == count, Argument, "hx must hold {count} tensors, not {given}");
         let mut others = [&weights.hidden].into_iter().chain(state).cloned().collect::<Vec<_>>();
         if self.cell == Cell::Gru {
             others
@@ -221,9 +264,9 @@ impl Recurrence {
         }
         let others = others.iter().map(Tensor::autocast_lower).collect::<Result<Vec<_>>>()?;
         if let Some(projection) = &weights.projection {
-            return self.run_projected(&projected, &others, projection);
+            return self.run_projected(projected, &others, projection);
         }
-        let [hidden, memory, _] = call_many(&self, &[&projected].into_iter().chain(&others).collect::<Vec<_>>())?;
+        let [hidden, memory, _] = call_many(&self, &[projected].into_iter().chain(&others).collect::<Vec<_>>())?;
         let hidden = if self.cell == Cell::Gru { as_precise_as(&hidden, &state[0])? } else { hidden };
         let steps = hidden.size(0)?;
         let last = [&hidden, &memory][..count]

@@ -53,12 +53,18 @@ impl<'a> ThinProduct<'a> {
         suits.then_some(Self { thin, large, transposed, m, n, k, strides })
     }
 
+    /// Whether the thin matrix is a vector that meets the other's elements as they are widened. That takes a small
+    /// float16 through a subnormal float32.
+    fn streams(&self) -> bool {
+        self.m == 1 && !(self.large.dtype == DType::Float16 && crate::cpu::denormal::flushes_denormals())
+    }
+
     /// Gives `store` each element of the product, with its place in row-major order.
     pub(super) fn compute(&self, mut store: impl FnMut(usize, f32)) -> Result<()> {
         let Self { m, n, .. } = *self;
         let order = if self.transposed { [1, 0] } else { [0, 1] };
         let thin = Values::<f32>::through(self.thin, &self.thin.data().layout().permuted(&order))?;
-        let (depth, width) = if m == 1 { VECTOR_TILES } else { TILES }[usize::from(self.strides[0] != 1)];
+        let (depth, width) = if self.streams() { VECTOR_TILES } else { TILES }[usize::from(self.strides[0] != 1)];
         let (mut panels, per_task) = (Scratch::new(m * n)?, pool::items_per_task(n.div_ceil(width), self.k * width));
         pool::for_each_chunk(&mut panels, per_task * m * width, |task, panels| {
             let mut tile = vec![0.0; depth * width];
@@ -90,9 +96,9 @@ impl<'a> ThinProduct<'a> {
     ) {
         let Self { m, k, strides: [term_step, column_step], .. } = *self;
         let (elements, width) = (&self.large.elements::<H>()[self.large.data().layout().offset..], panel.len() / m);
-        match (m, term_step) {
-            (1, 1) => return dot_runs(&elements[first * column_step..], column_step, &thin[..k], panel),
-            (1, _) => return add_runs(&elements[first..], term_step, &thin[..k], panel),
+        match (self.streams(), term_step) {
+            (true, 1) => return dot_runs(&elements[first * column_step..], column_step, &thin[..k], panel),
+            (true, _) => return add_runs(&elements[first..], term_step, &thin[..k], panel),
             _ => {}
         }
         for term in (0..k).step_by(depth) {

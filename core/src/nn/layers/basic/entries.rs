@@ -21,7 +21,7 @@ pub(super) struct Container<'a> {
 impl<'a> Container<'a> {
     pub(super) fn of(module: &'a Module) -> Result<Self> {
         let (parameters, keyed) = match module.base_name() {
-            "Sequential" | "ModuleList" => (false, false),
+            "Sequential" | "ModuleList" | "ParametrizationList" => (false, false),
             "ModuleDict" => (false, true),
             "ParameterList" => (true, false),
             "ParameterDict" => (true, true),

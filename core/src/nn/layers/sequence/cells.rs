@@ -26,7 +26,7 @@ pub(super) fn drawn(size: &[usize], hidden_size: usize, place: &TensorOptions) -
 
 /// The parameters whose names end in `suffix`.
 pub(super) fn weights(layer: &Module, suffix: &str) -> Result<Weights> {
-    let if_present = |name: &str| optional(name, layer.attribute(&format!("{name}{suffix}")).as_ref());
+    let if_present = |name: &str| optional(name, layer.stored_or_computed(&format!("{name}{suffix}"))?.as_ref());
     Ok(Weights {
         input: layer.tensor(&format!("weight_ih{suffix}"))?,
         hidden: layer.tensor(&format!("weight_hh{suffix}"))?,
@@ -52,11 +52,14 @@ pub(super) fn bind(
         Shape,
         "the input must have {unbatched} or {rank} dimensions, the last of size {features}, not {shape}"
     );
-    let state = match cell {
-        Cell::Lstm => optional("hx", state)?,
-        _ => optional("hx", state)?.map(|hidden: Tensor| vec![hidden]),
-    };
-    Ok((input, state))
+    Ok((input, given_state(cell, state)?))
+}
+
+pub(super) fn given_state(cell: Cell, state: Option<&Value>) -> Result<Option<Vec<Tensor>>> {
+    match cell {
+        Cell::Lstm => optional("hx", state),
+        _ => Ok(optional("hx", state)?.map(|hidden: Tensor| vec![hidden])),
+    }
 }
 
 /// The given state, or else zeros, with a part of each of these `shapes`. They have the batch second from the end.

@@ -1,15 +1,18 @@
 //! Recurrent layers over whole sequences.
 
 use super::cells::{
-    bind, drawn, elman, first_state, keep_nonlinearity, recurrent_layers, returned_state, shown_unusual, weights,
+    bind, drawn, elman, first_state, given_state, keep_nonlinearity, recurrent_layers, returned_state, shown_unusual,
+    weights,
 };
 use crate::base::{DType, Device, Result, ensure, options, warn_once};
 use crate::nn::Module;
 use crate::nn::layers::builtin::{Builtin, layer};
+use crate::nn::utils::rnn::PackedSequence;
 use crate::ops::activations::dropout::check_probability;
 use crate::ops::sequence::recurrence::{Cell, Recurrence};
 use crate::ops::{TensorOptions, cat, stack};
-use crate::signature::family;
+use crate::signature::{FromValue, family};
+use crate::tensor::Tensor;
 use crate::value::{Arguments, Value};
 
 options! {
@@ -91,20 +94,66 @@ fn create(
 }
 
 fn run(layer: &Module, cell: Cell, arguments: Arguments<'_>) -> Result<Value> {
+    if let [Some(input), state] = arguments.bind(["input", "hx"])?
+        && let Some(packed) = PackedSequence::from_value(input)?
+    {
+        return run_packed(layer, cell, packed, given_state(cell, state)?);
+    }
     let (input, state) = bind(layer, cell, arguments, 3)?;
     let (batched, batch_first) = (input.dim() == 3, layer.get("batch_first")?);
-    let mut sequence = match (batched, batch_first) {
+    let sequence = match (batched, batch_first) {
         (false, _) => input.unsqueeze(1)?,
         (true, true) => input.transpose(0, 1)?,
         (true, false) => input,
     };
     ensure!(sequence.size(0)? > 0, Shape, "the sequence needs at least one step");
-    let (levels, directions) =
-        (layer.get::<usize>("num_layers")?, 1 + usize::from(layer.get::<bool>("bidirectional")?));
-    let (size, projected, batch) = (layer.get("hidden_size")?, layer.get("proj_size")?, sequence.size(1)?);
-    let shapes =
-        [if projected > 0 { projected } else { size }, size].map(|width| vec![levels * directions, batch, width]);
-    let first = first_state(&sequence, state, &shapes[..if cell == Cell::Lstm { 2 } else { 1 }], batched)?;
+    let first = first_state(&sequence, state, &state_shapes(layer, cell, sequence.size(1)?)?, batched)?;
+    let (sequence, last) = through_layers(layer, cell, sequence, &first, None)?;
+    let output = match (batched, batch_first) {
+        (false, _) => sequence.squeeze_dim(1)?,
+        (true, true) => sequence.transpose(0, 1)?,
+        (true, false) => sequence,
+    };
+    Ok((output, returned_state(last, batched)?).into())
+}
+
+/// The states that go in and come out are in the order in which the sequences were given.
+fn run_packed(layer: &Module, cell: Cell, packed: PackedSequence, state: Option<Vec<Tensor>>) -> Result<Value> {
+    let (batch_sizes, shape, features) = (packed.step_sizes()?, packed.data.shape(), layer.get::<usize>("input_size")?);
+    let fits = shape.len() == 2 && shape[1] == features;
+    ensure!(fits, Shape, "the packed data must have 2 dimensions, the last of size {features}, not {shape}");
+    let reordered = |state: Vec<Tensor>, order: &Option<Tensor>| match order {
+        Some(order) => state.iter().map(|part| part.index_select(1, order)).collect(),
+        None => Ok(state),
+    };
+    let first = first_state(&packed.data, state, &state_shapes(layer, cell, batch_sizes[0])?, true)?;
+    let first = reordered(first, &packed.sorted_indices)?;
+    let (data, last) = through_layers(layer, cell, packed.data.clone(), &first, Some(&batch_sizes))?;
+    let last = returned_state(reordered(last, &packed.unsorted_indices)?, true)?;
+    Ok((PackedSequence { data, ..packed }, last).into())
+}
+
+fn levels_and_directions(layer: &Module) -> Result<(usize, usize)> {
+    Ok((layer.get("num_layers")?, 1 + usize::from(layer.get::<bool>("bidirectional")?)))
+}
+
+fn state_shapes(layer: &Module, cell: Cell, batch: usize) -> Result<Vec<Vec<usize>>> {
+    let ((levels, directions), size, projected) =
+        (levels_and_directions(layer)?, layer.get("hidden_size")?, layer.get("proj_size")?);
+    let widths = [if projected > 0 { projected } else { size }, size];
+    let parts = if cell == Cell::Lstm { 2 } else { 1 };
+    Ok(widths[..parts].iter().map(|&width| vec![levels * directions, batch, width]).collect())
+}
+
+/// The top layer's outputs, and the last state of all. With `batch_sizes`, the sequence is packed.
+fn through_layers(
+    layer: &Module,
+    cell: Cell,
+    mut sequence: Tensor,
+    first: &[Tensor],
+    batch_sizes: Option<&[usize]>,
+) -> Result<(Tensor, Vec<Tensor>)> {
+    let (levels, directions) = levels_and_directions(layer)?;
     let mut last = vec![Vec::new(); first.len()];
     for level in 0..levels {
         if level > 0 {
@@ -114,20 +163,18 @@ fn run(layer: &Module, cell: Cell, arguments: Arguments<'_>) -> Result<Value> {
         for direction in 0..directions {
             let state = first.iter().map(|part| part.select(0, (level * directions + direction) as i64));
             let (state, weights) = (state.collect::<Result<Vec<_>>>()?, weights(layer, &suffix(level, direction))?);
-            let (output, state) = Recurrence { cell, reverse: direction == 1 }.run(&sequence, &state, &weights)?;
+            let recurrence = Recurrence { cell, reverse: direction == 1 };
+            let (output, state) = match batch_sizes {
+                Some(batch_sizes) => recurrence.run_packed(&sequence, batch_sizes, &state, &weights)?,
+                None => recurrence.run(&sequence, &state, &weights)?,
+            };
             outputs.push(output);
             last.iter_mut().zip(state).for_each(|(all, part)| all.push(part));
         }
         // Backward reads the op's output, so the caller gets a copy that it may overwrite.
-        sequence = if directions == 1 && level + 1 < levels { outputs.remove(0) } else { cat(&outputs, 2)? };
+        sequence = if directions == 1 && level + 1 < levels { outputs.remove(0) } else { cat(&outputs, -1)? };
     }
-    let output = match (batched, batch_first) {
-        (false, _) => sequence.squeeze_dim(1)?,
-        (true, true) => sequence.transpose(0, 1)?,
-        (true, false) => sequence,
-    };
-    let last = last.iter().map(|parts| stack(parts, 0)).collect::<Result<_>>()?;
-    Ok((output, returned_state(last, batched)?).into())
+    Ok((sequence, last.iter().map(|parts| stack(parts, 0)).collect::<Result<_>>()?))
 }
 
 const USUAL: &[(&str, &[&str])] = &[
@@ -170,7 +217,7 @@ fn keywords(
 }
 
 family! {
-    /// Elman's recurrent network: from `(input, hx=None)` to `(output, h_n)`.
+    /// Elman's recurrent network: from `(input, hx=None)` to `(output, h_n)`. A packed input gives a packed output.
     /// >>> nn.RNN(3, 4)(torch.ones(5, 2, 3))[0].shape
     [nn] fn RNN(
         input_size: usize, hidden_size: usize, num_layers: usize = 1, nonlinearity: String = "tanh", bias: bool = true,

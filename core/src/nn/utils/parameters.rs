@@ -47,26 +47,22 @@ pub fn vector_to_parameters(vector: &Tensor, parameters: &[Tensor]) -> Result<()
     parameters.iter().zip(parts).try_for_each(|(parameter, part)| parameter.set_data(&part.view(parameter.shape())?))
 }
 
-pub(super) mod rows {
-    use super::*;
-
-    family! {
-        /// Scales the gradients down so that their joint norm is at most `max_norm`, and gives the norm that they had.
-        /// >>> let layer = nn.Linear(2, 1); layer(torch.ones(2)).backward();
-        /// >>> nn.utils.clip_grad_norm_(layer.parameters(), 1.0)
-        ["torch.nn.utils"] fn clip_grad_norm_(
-            parameters: OneOrMany<Tensor>, max_norm: f64, norm_type: f64 = 2, error_if_nonfinite: bool = false,
-        ) => clip_norm(&parameters.0, max_norm, norm_type, error_if_nonfinite);
-        /// Limits every element of the gradients to the range from `-clip_value` to `clip_value`.
-        /// >>> nn.utils.clip_grad_value_(nn.Linear(2, 1).parameters(), 0.5)
-        ["torch.nn.utils"] fn clip_grad_value_(parameters: OneOrMany<Tensor>, clip_value: f64)
-            => clip_grad_value_(&parameters.0, clip_value);
-        /// The elements of all the parameters, one after another.
-        /// >>> nn.utils.parameters_to_vector(nn.Linear(2, 1).parameters()).shape
-        ["torch.nn.utils"] fn parameters_to_vector(parameters: Vec<Tensor>) => parameters_to_vector(&parameters);
-        /// Makes the parameters views of a vector's elements.
-        /// >>> nn.utils.vector_to_parameters(torch.zeros(3), nn.Linear(2, 1).parameters())
-        ["torch.nn.utils"] fn vector_to_parameters(vec: Tensor, parameters: Vec<Tensor>)
-            => vector_to_parameters(&vec, &parameters);
-    }
+family! {
+    /// Scales the gradients down so that their joint norm is at most `max_norm`, and gives the norm that they had.
+    /// >>> let layer = nn.Linear(2, 1); layer(torch.ones(2)).backward();
+    /// >>> nn.utils.clip_grad_norm_(layer.parameters(), 1.0)
+    ["torch.nn.utils"] fn clip_grad_norm_(
+        parameters: OneOrMany<Tensor>, max_norm: f64, norm_type: f64 = 2, error_if_nonfinite: bool = false,
+    ) => clip_norm(&parameters.0, max_norm, norm_type, error_if_nonfinite);
+    /// Limits every element of the gradients to the range from `-clip_value` to `clip_value`.
+    /// >>> nn.utils.clip_grad_value_(nn.Linear(2, 1).parameters(), 0.5)
+    ["torch.nn.utils"] fn clip_grad_value_(parameters: OneOrMany<Tensor>, clip_value: f64)
+        => clip_grad_value_(&parameters.0, clip_value);
+    /// The elements of all the parameters, one after another.
+    /// >>> nn.utils.parameters_to_vector(nn.Linear(2, 1).parameters()).shape
+    ["torch.nn.utils"] fn parameters_to_vector(parameters: Vec<Tensor>) => parameters_to_vector(&parameters);
+    /// Makes the parameters views of a vector's elements.
+    /// >>> nn.utils.vector_to_parameters(torch.zeros(3), nn.Linear(2, 1).parameters())
+    ["torch.nn.utils"] fn vector_to_parameters(vec: Tensor, parameters: Vec<Tensor>)
+        => vector_to_parameters(&vec, &parameters);
 }
