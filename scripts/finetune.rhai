@@ -6,6 +6,7 @@
 
 import "finetune/data" as data;
 import "finetune/checkpoint" as checkpoint;
+import "finetune/graphs" as graphs;
 import "models/placement" as placement;
 
 const dist = torch.distributed;
@@ -47,6 +48,8 @@ const (RANK, RANKS) = if dist.is_initialized() { (dist.get_rank(), dist.get_worl
 const DEVICE = if dist.is_initialized() { dist.get_device() } else { torch.device(chosen) };
 assert(RANKS == 1 || chosen in [None, DEVICE.type], "every rank takes its own card, so leave out --device");
 const DTYPE = placement::dtype(arg("dtype", "auto"), DEVICE);
+const IS_CAPTURED = arg("graph", false, help="replay each pass as a graph, with batches padded to a few lengths");
+assert(!IS_CAPTURED || RANKS == 1, "--graph needs one card, since collectives cannot be captured");
 assert(DTYPE != torch.float16, "float16 loses small gradients; train in bfloat16 or float32");
 
 fn say(text) {
@@ -110,13 +113,20 @@ let state = if saved == None { checkpoint::beginning() } else { checkpoint::rest
 saved = None;
 let trainee = if RANKS > 1 { nn.parallel.DistributedDataParallel(model) } else { model };
 
-// The loss of these examples' answers, as their part of a mean over `count` tokens.
-fn loss_of(model, examples, count) {
-    let batch = data::batch(examples, DEVICE);
+// The loss of a batch's answers, as their part of a mean over `count` tokens.
+fn batch_loss(model, batch, count) {
     with torch.autocast(DEVICE.type, dtype=torch.bfloat16, enabled=DTYPE == torch.bfloat16) {
-        model(**batch, num_items_in_batch=count).loss
+        model(**batch, num_items_in_batch=count, skip_logits=True).loss
     }
 }
+
+fn loss_of(model, examples, count) { batch_loss(model, data::batch(examples, DEVICE), count) }
+
+const PASSES = if IS_CAPTURED {
+    graphs::Passes(weights.values(), |batch| batch_loss(model, batch, 1), max_length, DEVICE)
+} else {
+    None
+};
 
 fn mean_loss(model, examples) {
     if len(examples) == 0 { return math.nan; }
@@ -135,6 +145,8 @@ fn backward(trainee, examples) {
     let (count, total) = (data::answer_tokens(examples), torch.zeros([], device=DEVICE));
     let run = |part| {
         let start = (part * RANKS + RANK) * RUN.batch_size;
+        let replayed = if IS_CAPTURED { PASSES.run(examples[start:start + RUN.batch_size], count) } else { None };
+        if isinstance(replayed, torch.Tensor) { return replayed; }
         let loss = loss_of(trainee, examples[start:start + RUN.batch_size], count);
         // The ranks' gradients are averaged, where they should be added.
         (loss * RANKS).backward();
@@ -175,15 +187,17 @@ say(`${len(training):,} examples and ${len(held_out):,} held out; ${steps:,} ste
 say(`training ${trained:,} weights on ${RANKS} ${DEVICE.type} in ${str(DTYPE).replace("torch.", "")}`);
 if state.step == 0 { record(state, mean_loss(model, held_out)); } else { say(`resuming after step ${state.step}`); }
 
-let (figures, tokens, seconds) = (dict(), 0, 0.0);
+let (figures, tokens, seconds, first_step) = (dict(), 0, 0.0, state.step);
 for step in if RANK == 0 { progress(state.step..steps, postfix=figures) } else { state.step..steps } {
     let began = time.perf_counter();
     // A seed for each step and rank, so that dropout is the same after a restart.
     torch.manual_seed(RUN.seed + 1 + step * RANKS + RANK);
     let examples = stream.take(step * per_step, per_step);
     model.train();
-    optimizer.zero_grad();
+    optimizer.zero_grad(set_to_none=!IS_CAPTURED);
+    let was_replaying = IS_CAPTURED && (step == first_step || PASSES.problem == None);
     let own_loss = backward(trainee, examples);
+    if was_replaying && PASSES.problem != None { say(`going on without --graph: ${PASSES.problem}`); }
     let norm = nn.utils.clip_grad_norm_(weights.values(), RUN.clip);
     // The ranks agree here on whether to stop.
     let (loss, norms, signals) = summed([own_loss, norm, stop["signal"]]);

@@ -1,16 +1,19 @@
 //! The backend as core sees it: devices, memory, and when an op may leave the card.
 
-use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Once};
+use std::time::Duration;
 
 use mindtorch::DType;
-use mindtorch::internal::{Backend, DeviceBuffer, register_communicator, register_npu_backend, warn_once};
+use mindtorch::internal::{
+    Backend, DeviceBuffer, DeviceGraph, Stopwatch, register_communicator, register_npu_backend, warn_once,
+};
 
 use crate::error::Error;
 use crate::launch::staged;
-use crate::runtime::{Block, pool};
+use crate::runtime::{Block, Card, Event, Stream, graph_pool_handle, launches, pool};
 use crate::settings::Engine;
-use crate::{aclnn, devices, kernels};
+use crate::{aclnn, devices, graph, kernels};
 
 static CHECK_AGAINST_CPU: AtomicBool = AtomicBool::new(false);
 
@@ -97,14 +100,44 @@ impl Backend for Ascend {
     fn precision(&self, op: &'static str, card: u16, dtype: DType) -> DType {
         precision(op, card, dtype)
     }
+
+    fn join_streams(&self, card: u16) -> mindtorch::Result<()> {
+        pool::card(card.into())?.join_streams()
+    }
+
+    fn can_capture(&self, card: u16) -> bool {
+        let is_able = |card: Arc<Card>| card.can_capture() && aclnn::engine(&card) == Engine::Aclnn;
+        !self.checks_against_cpu() && pool::card(card.into()).is_ok_and(is_able)
+    }
+
+    fn capture(&self, card: u16) -> mindtorch::Result<Box<dyn DeviceGraph>> {
+        Ok(Box::new(graph::begin(card.into(), None, graph_pool_handle())?))
+    }
+
+    fn outside_capture(&self, card: u16, body: &mut dyn FnMut()) {
+        pool::opened(card.into()).into_iter().for_each(|card| card.outside_capture(body));
+    }
+
+    fn start_stopwatch(&self, card: u16) -> mindtorch::Result<Stopwatch> {
+        let (stream, [start, end]) = (Stream::current(&pool::card(card.into())?), [true; 2].map(Event::new));
+        start.record_on(&stream)?;
+        let before = launches();
+        Ok(Box::new(move || {
+            end.record_on(&stream)?;
+            stream.synchronize()?;
+            Ok((launches() - before, Duration::from_secs_f64(start.elapsed_time(&end)?.max(0.0) / 1e3)))
+        }))
+    }
 }
 
 impl DeviceBuffer for Block {
     fn address(&self) -> usize {
+        self.note_use();
         Block::address(self).expose_provenance()
     }
 
     fn upload(&self, offset: usize, bytes: &[u8], non_blocking: bool) -> mindtorch::Result<()> {
+        self.note_use();
         let upload = |to| {
             let mut queue = self.card().queue()?;
             // SAFETY: the range lies inside this block.

@@ -36,7 +36,7 @@ pub(crate) struct Chip {
     pub float32_cube: bool,
     pub bfloat16: bool,
     /// Whether it has the kernels of AdamW and attention, whose absence CANN reports only when it is too late to decline,
-    /// and those of RMS norm for half inputs with float32 weights.
+    /// those of RMS norm for half inputs with float32 weights, and the other fused operators.
     pub transformer_kernels: bool,
 }
 
@@ -76,6 +76,10 @@ impl Chip {
     #[cfg(feature = "samples")]
     pub fn saturates_float16(self) -> bool {
         matches!(self.family, Family::Ascend910A | Family::Ascend310P | Family::Ascend310B)
+    }
+
+    pub fn captures_graphs(self) -> bool {
+        !matches!(self.family, Family::Ascend910A | Family::Ascend310B)
     }
 
     pub fn has_hccl(self) -> bool {

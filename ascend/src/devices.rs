@@ -86,7 +86,7 @@ pub fn is_bf16_supported() -> Result<bool> {
     Ok(card(None)?.chip.bfloat16)
 }
 
-/// Waits for a card's queued work, and reports any fault in it.
+/// Waits for the work on all of a card's streams, and reports any fault in it.
 pub fn synchronize(index: impl Into<Option<usize>>) -> Result<()> {
     Ok(card(index)?.synchronize()?)
 }

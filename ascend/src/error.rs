@@ -38,6 +38,10 @@ pub(crate) enum Error {
     #[error("the Ascend backend has been shut down")]
     ShutDown,
 
+    /// It would happen once, and not in each replay.
+    #[error("{0} is not possible while a graph is being captured; do it before the capture, or between replays")]
+    Capturing(&'static str),
+
     /// Why a kernel declines. It has written nothing that the caller can see.
     #[error("{0}")]
     Unsupported(&'static str),
@@ -93,7 +97,7 @@ impl Error {
             Self::WrongIndex { .. } => ErrorKind::Index,
             Self::OutOfMemory { .. } => ErrorKind::OutOfMemory,
             Self::Unsupported(_) | Self::NotApplicable | Self::MissingModel(_) => ErrorKind::Unsupported,
-            Self::Invalid(_) | Self::ShutDown => ErrorKind::Argument,
+            Self::Invalid(_) | Self::ShutDown | Self::Capturing(_) => ErrorKind::Argument,
             Self::Core(error) => error.kind(),
             Self::During { cause, .. } => cause.kind(),
         }

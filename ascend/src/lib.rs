@@ -42,6 +42,8 @@ mod kernels;
 
 mod devices;
 
+mod graph;
+
 mod hccl;
 
 mod backend;
@@ -60,8 +62,12 @@ pub use devices::{
     is_bf16_supported, max_memory_allocated, max_memory_reserved, mem_get_info, memory_allocated, memory_reserved,
     memory_summary, model_dir, reset_peak_memory_stats, set_device, synchronize,
 };
+pub use graph::NPUGraph;
 pub use hf32::{conv_allow_hf32, matmul_allow_hf32, set_conv_allow_hf32, set_matmul_allow_hf32};
-pub use runtime::Event;
+pub use runtime::{
+    Event, GraphPool, Stream, StreamGuard, current_stream, default_stream, graph_pool_handle,
+    is_current_stream_capturing, record_stream, set_stream, stream,
+};
 
 /// What sibling crates and tools need. It is outside the compatibility promise.
 #[doc(hidden)]

@@ -9,6 +9,7 @@ pub use crate::base::{Tolerance, Twister, formatted_error, warn, wrap_dim, wrap_
 pub use crate::data::loading::worker::{RandomSwap, set_worker_random};
 #[cfg(feature = "image")]
 pub use crate::data::transforms::resize_picture;
+pub use crate::dispatch::capture::{Capture, Graph, can_capture, is_capturing, outside_capture, refuse_in_capture};
 pub use crate::dispatch::profile::{Cost, finish_profile, start_profile};
 pub use crate::dispatch::{
     Autocast, Call, Derivative, Inferred, Kernels, Needs, Op, OpEntry, Outcome, Output, Registered,
@@ -16,12 +17,15 @@ pub use crate::dispatch::{
 pub use crate::dispatch::{Saves, Tensors, View, ViewMut, call, call_in_place, call_many, call_updating, register};
 pub use crate::distributed::internal::*;
 pub use crate::io::internal::*;
+pub use crate::nn::chunked_loss::chunked_cross_entropy;
 pub use crate::nn::subclass::{inherit, inherited_call, inherited_extra_repr, inherited_forward};
 pub use crate::ops::apply_operator;
 pub use crate::ops::complex::support::complex_functions;
 pub use crate::ops::creation::nested::tensor_from_value;
 pub use crate::signature::*;
-pub use crate::storage::{Backend, DeviceBuffer, Storage, register_npu_backend, resolve_device};
+pub use crate::storage::{
+    Backend, DeviceBuffer, DeviceGraph, Stopwatch, Storage, register_npu_backend, resolve_device,
+};
 pub use crate::storage::{release_cached_memory, set_reclaimer, spend_memory, take_spent_memory, tensor_bytes};
 pub use crate::table::{Overloads, Table, families, op_entries};
 pub use crate::tensor::{Backward, BriefLock, Grads, TensorData, set_location_source, tensors_are_traced};

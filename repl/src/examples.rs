@@ -14,7 +14,8 @@ macro_rules! scripts {
 #[cfg(feature = "cli")]
 const SCRIPTS: &[(&str, &str)] = scripts!(
     "digits" "mnist" "cnn" "gpt" "lstm" "vae" "pinn" "resume" "distributed" "generate" "lora" "classify"
-    "finetune" "chat" "embed" "finetune/checkpoint" "finetune/data" "finetune/layouts" "finetune/sample"
+    "finetune" "chat" "embed" "finetune/checkpoint" "finetune/data" "finetune/graphs" "finetune/layouts"
+    "finetune/sample"
     "lessons/1-tensors" "lessons/2-views" "lessons/3-autograd" "lessons/4-regression" "lessons/5-boundary"
     "lessons/6-digits" "lessons/7-convolution" "lessons/8-attention" "lessons/9-characters"
     "models/gpt2" "models/llama" "models/resnet" "models/language" "models/placement"

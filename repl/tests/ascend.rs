@@ -297,3 +297,84 @@ fn cycles_are_freed_before_a_card_is_full() {
         print("done");"#;
     run(Simulator::new().memory(24 << 20), &["-e", code]).expect(true, &["done"]);
 }
+
+#[test]
+fn a_script_sees_another_streams_work_only_after_a_wait() {
+    let code = r#"
+        let (main, side, x) = (torch.npu.current_stream(), torch.npu.Stream(), torch.zeros(4, device="npu"));
+        torch.npu.synchronize();
+        with torch.npu.stream(side) { x.add_(1); print(torch.npu.current_stream() == side, side == main); }
+        let early = x.sum().item();
+        main.wait_event(side.record_event());
+        x.record_stream(side);
+        print(early, x.sum().item(), side.device);
+        try { with side { throw "stop"; } } catch { print(torch.npu.current_stream() == main); }
+    "#;
+    assert_eq!(run(Simulator::new(), &["-e", code]).expect(true, &[]).output, "True False\n0.0 4.0 npu:0\nTrue\n");
+}
+
+#[test]
+fn a_scripts_capture_ends_with_its_block_and_refuses_at_the_line() {
+    let code = r#"
+        let (g, x) = (torch.npu.NPUGraph(), torch.zeros(4, device="npu"));
+        try { with torch.npu.graph(g) { x.add_(5); throw "stop"; } } catch {}
+        with torch.npu.graph(g) { x.add_(1); print(torch.npu.is_current_stream_capturing()); }
+        for _ in 0..3 { g.replay(); }
+        print(x.sum().item(), torch.npu.is_current_stream_capturing());
+        with torch.npu.graph(torch.npu.NPUGraph()) {
+            x.sum().item();
+        }
+    "#;
+    run(Simulator::new(), &["-e", code]).expect(false, &["True\n12.0 False\n", "being captured", "x.sum().item();"]);
+}
+
+#[test]
+fn the_profile_has_each_ops_launches_and_time_on_the_card() {
+    let code = r#"let x = torch.ones(4, device="npu"); for _ in 0..3 { x.exp(); }"#;
+    let done = run(Simulator::new(), &["--profile", "-e", code]).expect(true, &["launches   on card"]);
+    let row = done.errors.lines().find(|line| line.trim_start().starts_with("exp ")).unwrap();
+    let cells: Vec<_> = row.split_whitespace().rev().collect();
+    assert!(cells[2] == "3" && cells[1].parse::<f64>().unwrap() > 0.0, "{row}");
+}
+
+#[test]
+fn a_llama_keeps_to_its_launch_counts() {
+    let folder = tempfile::tempdir().unwrap();
+    let traced = Simulator::new().trace(folder.path().join("calls"));
+    let done = run(traced, &["tests/cann-sim/launches/llama.rhai"]).expect(true, &[]);
+    let count = |line: &str| line.split_once(": ")?.1.split(' ').next()?.parse::<f64>().ok();
+    let counts: Vec<_> = done.output.lines().filter_map(count).collect();
+    let is_within = counts.iter().zip([60.0, 20.0, 2.0, 3.0]).all(|(&count, most)| 0.0 < count && count <= most);
+    assert!(counts.len() == 4 && is_within && done.output.matches(" 0 allocations").count() == 2, "{}", done.output);
+}
+
+#[test]
+fn replayed_generation_writes_what_the_cpu_does() {
+    let code = r#"
+        fn replays() { read_text(os.getenv("CANN_SIM_TRACE")).count("aclmdlRIExecuteAsync") }
+        fn compare(kind, tokens, is_hooked, settings) {
+            torch.manual_seed(0);
+            let config = transformers.AutoConfig.for_model(
+                kind, vocab_size=40, hidden_size=16, intermediate_size=16, num_hidden_layers=1, num_attention_heads=2,
+                initializer_range=0.5, eos_token_id=None, pad_token_id=0, **settings
+            );
+            let model = transformers.AutoModelForCausalLM.from_config(config).eval();
+            if is_hooked { model.lm_head.register_forward_hook(|layer, input, output| None); }
+            let ids = torch.tensor([[0, 0, 7, 8], [3, 4, 5, 6]]);
+            let write = |ids| model.generate(ids, attention_mask=ids != 0, max_new_tokens=tokens).tolist();
+            let (expected, before) = (write(ids), replays());
+            model.to("npu");
+            print(kind, write(ids.npu()) == expected, replays() - before > tokens / 2);
+        }
+        compare("llama", 300, false, dict(num_key_value_heads=1));
+        compare("mistral", 12, false, dict(num_key_value_heads=1, sliding_window=5));
+        compare("gpt2", 12, false, dict());
+        compare("llama", 12, true, dict());
+        compare("qwen3_moe", 12, false, dict(num_key_value_heads=1, num_experts=4, num_experts_per_tok=2,
+            moe_intermediate_size=8));
+    "#;
+    let folder = tempfile::tempdir().unwrap();
+    let done = run(Simulator::new().trace(folder.path().join("calls")), &["-e", code]).expect(true, &[]);
+    let expected = "llama True True\nmistral True True\ngpt2 True True\nllama True False\nqwen3_moe True False\n";
+    assert_eq!(done.output, expected);
+}

@@ -125,8 +125,8 @@ class Stream {
 }
 
 // The model's arguments. Padding is on the right, where no token looks at it, so it needs no mask.
-fn batch(examples, device) {
-    let shape = [len(examples), max(examples.map(|example| example.shape[1]))];
+fn batch(examples, device, length=None) {
+    let shape = [len(examples), length ?? max(examples.map(|example| example.shape[1]))];
     let (ids, labels) = (torch.zeros(shape, dtype=torch.int64), torch.full(shape, IGNORED));
     for row, example in enumerate(examples) {
         ids[row, :example.shape[1]] = example[0];

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
-use mindtorch::internal::{Backend, DeviceBuffer, op_entries, register_npu_backend};
+use mindtorch::internal::{Backend, DeviceBuffer, DeviceGraph, Stopwatch, bail, op_entries, register_npu_backend};
 use mindtorch::{Device, DeviceType, Result};
 use parking_lot::Mutex;
 
@@ -44,6 +44,26 @@ impl Backend for BareCard {
 
     fn checks_against_cpu(&self) -> bool {
         false
+    }
+
+    fn join_streams(&self, _: u16) -> Result<()> {
+        Ok(())
+    }
+
+    fn can_capture(&self, _: u16) -> bool {
+        false
+    }
+
+    fn capture(&self, _: u16) -> Result<Box<dyn DeviceGraph>> {
+        bail!(Unsupported, "this device has no graphs")
+    }
+
+    fn outside_capture(&self, _: u16, body: &mut dyn FnMut()) {
+        body();
+    }
+
+    fn start_stopwatch(&self, _: u16) -> Result<Stopwatch> {
+        Ok(Box::new(|| Ok(Default::default())))
     }
 }
 

@@ -38,7 +38,7 @@ fn launch(on: &Launcher, run: &Function<Run>, size: u64, executor: *mut Executor
     let address = workspace.as_ref().map_or(std::ptr::null_mut(), |block| block.address());
     // SAFETY: the executor is fresh and this frees it, even on failure. Later users of the workspace queue behind it.
     run.check(unsafe { function(address, size, executor, queue.stream) })?;
-    if on.card.settings.launch_blocking { queue.synchronize() } else { Ok(()) }
+    queue.launched()
 }
 
 #[cold]
@@ -61,6 +61,7 @@ macro_rules! parameter {
     (rust Bools) => { &[bool] };
     (rust Text) => { &'static std::ffi::CStr };
     (rust Tensors) => { &[View] };
+    (rust TensorsMut) => { &[View] };
     (rust Scalar) => { Number };
     (rust Ints) => { &[i64] };
     (rust $plain:ident) => { $plain };
@@ -73,6 +74,7 @@ macro_rules! parameter {
     (c Bools) => { *const AclBoolArray };
     (c Text) => { *mut Char };
     (c Tensors) => { *const AclTensorList };
+    (c TensorsMut) => { *mut AclTensorList };
     (c Scalar) => { *const AclScalar };
     (c Ints) => { *const AclIntArray };
     (c DType) => { DataType };
@@ -91,6 +93,7 @@ macro_rules! parameter {
     // The header lacks a `const`, but the text is only read.
     (pass Text $held:ident $value:ident) => { $value.as_ptr().cast_mut().cast() };
     (pass Tensors $held:ident $value:ident) => { $held.tensors($value)? };
+    (pass TensorsMut $held:ident $value:ident) => { $held.tensors($value)? };
     (pass Scalar $held:ident $value:ident) => { $held.scalar($value)? };
     (pass Ints $held:ident $value:ident) => { $held.ints($value)? };
     (pass DType $held:ident $value:ident) => { DataType::of($value) };

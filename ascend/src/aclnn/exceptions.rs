@@ -35,6 +35,9 @@ const VOLUMES_AND_GRIDS: Exception = (
 );
 const VOLUME_CONVOLUTION: Exception = (&["aclnnConvolution", "aclnnConvolutionBackward"], of_volumes);
 
+/// Its document names none of the older chips either.
+const FED_DROPOUT: Exception = (&["aclnnDropoutGenMaskV2Tensor"], always);
+
 const ASCEND_910A: &[Exception] = &[MAX_POOLING, SIGN, VOLUMES_AND_GRIDS, VOLUME_CONVOLUTION];
 
 const ASCEND_310P: &[Exception] = &[
@@ -42,6 +45,7 @@ const ASCEND_310P: &[Exception] = &[
     SIGN,
     VOLUMES_AND_GRIDS,
     VOLUME_CONVOLUTION,
+    FED_DROPOUT,
     INDEXED_EXTREMES,
     (&["aclnnRmsNorm", "aclnnRmsNormGrad"], has_rows_below_32_bytes),
     (&["aclnnConvolution"], has_large_planes),

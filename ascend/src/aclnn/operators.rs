@@ -47,6 +47,9 @@ operators! {
     aclnnBitwiseAndTensor(a: Tensor, b: Tensor, out: TensorMut);
     aclnnBitwiseOrTensor(a: Tensor, b: Tensor, out: TensorMut);
     aclnnBitwiseXorTensor(a: Tensor, b: Tensor, out: TensorMut);
+    aclnnAddcmul(input: Tensor, a: Tensor, b: Tensor, factor: Scalar, out: TensorMut);
+    aclnnAddcdiv(input: Tensor, a: Tensor, b: Tensor, factor: Scalar, out: Tensor);
+    aclnnClamp(input: Tensor, min: Scalar, max: Scalar, out: TensorMut);
     aclnnSWhere(condition: Tensor, a: Tensor, b: Tensor, out: TensorMut);
 
     aclnnEqTensor(a: Tensor, b: Tensor, out: TensorMut);
@@ -103,6 +106,11 @@ operators! {
     aclnnSoftplus(input: Tensor, beta: Scalar, threshold: Scalar, out: TensorMut);
     aclnnSoftplusBackward(grad: Tensor, input: Tensor, beta: Scalar, threshold: Scalar, out: TensorMut);
     aclnnDropoutGenMaskV2(shape: Ints, p: f64, seed: i64, offset: i64, p_dtype: DType, mask: TensorMut);
+    aclnnDropoutGenMaskV2Tensor(
+        shape: Ints, p: f64, seed: Tensor, offset: Tensor, further: i64, p_dtype: DType, mask: TensorMut,
+    );
+    aclnnSwiGlu(input: Tensor, dim: i64, out: Tensor);
+    aclnnSwiGluGrad(grad: Tensor, input: Tensor, dim: i64, out: Tensor);
     aclnnDropoutDoMask(input: Tensor, mask: Tensor, p: f64, out: TensorMut);
 
     aclnnCumsum(input: Tensor, dim: i64, dtype: DType, out: TensorMut);
@@ -194,6 +202,7 @@ operators! {
         of_input: MaybeMut, of_weight: MaybeMut, of_bias: MaybeMut,
     );
     aclnnRmsNorm(input: Tensor, weight: Tensor, eps: f64, out: Tensor, rstd: Tensor);
+    aclnnAddRmsNorm(a: Tensor, b: Tensor, weight: Tensor, eps: f64, out: Tensor, rstd: Tensor, sum: Tensor);
     aclnnRmsNormGrad(grad: Tensor, input: Tensor, rstd: Tensor, weight: Tensor, of_input: Tensor, of_weight: Tensor);
     aclnnGroupNorm(
         input: Tensor, weight: Maybe, bias: Maybe, batch: i64, channels: i64, plane: i64, groups: i64, eps: f64,
@@ -224,6 +233,23 @@ operators! {
         keep: f64, before: i64, after: i64, heads: i64, layout: Text, precise: i64, sparse: i64,
         of_query: Tensor, of_key: Tensor, of_value: Tensor, of_shift: Maybe,
     );
+    aclnnIncreFlashAttentionV4(
+        query: Tensor, key: Tensors, value: Tensors, shift: Maybe, mask: Maybe, lengths: MaybeInts,
+        dequant_scale1: Maybe, quant_scale1: Maybe, dequant_scale2: Maybe, quant_scale2: Maybe, quant_offset2: Maybe,
+        antiquant_scale: Maybe, antiquant_offset: Maybe, block_table: Maybe, padding: Maybe,
+        heads: i64, scale: f64, layout: Text, shared_heads: i64, block_size: i64, precise: i64, out: Tensor,
+    );
+    aclnnRotaryPositionEmbedding(input: Tensor, cos: Tensor, sin: Tensor, mode: i64, out: TensorMut);
+    aclnnRotaryPositionEmbeddingGrad(
+        grad: Tensor, cos: Tensor, sin: Tensor, input: Maybe, mode: i64, of_input: Tensor, of_cos: Tensor, of_sin: Tensor,
+    );
+
+    aclnnForeachNorm(inputs: Tensors, order: Scalar, outs: Tensors);
+    aclnnForeachMulScalar(inputs: Tensors, factor: Tensor, outs: Tensors);
+    aclnnForeachMulScalarV2(inputs: Tensors, factor: Scalar, outs: TensorsMut);
+    aclnnForeachAddListV2(a: Tensors, b: Tensors, alpha: Scalar, outs: TensorsMut);
+    aclnnForeachZeroInplace(outs: Tensors);
+    aclnnForeachNonFiniteCheckAndUnscale(outs: Tensors, found: Tensor, factor: Tensor);
     aclnnApplyAdamWV2(
         parameter: TensorMut, mean: TensorMut, square: TensorMut, peak: MaybeMut, grad: Tensor, steps_done: Tensor,
         lr: f32, beta1: f32, beta2: f32, weight_decay: f32, eps: f32, amsgrad: bool, maximize: bool,

@@ -10,8 +10,15 @@ use super::types::*;
 use crate::error::Result;
 
 /// The runtime's functions that a card can do without.
-pub(crate) const OPTIONAL: [&str; 3] =
-    ["aclGetDeviceCapability", "aclrtSetOpExecuteTimeOut", "aclrtSetStreamFailureMode"];
+pub(crate) const OPTIONAL: [&str; 7] = [
+    "aclGetDeviceCapability",
+    "aclrtSetOpExecuteTimeOut",
+    "aclrtSetStreamFailureMode",
+    "aclmdlRICaptureBegin",
+    "aclmdlRICaptureEnd",
+    "aclmdlRIExecuteAsync",
+    "aclmdlRIDestroy",
+];
 
 functions! {
     Runtime {
@@ -30,6 +37,12 @@ functions! {
         fn aclrtSetStreamFailureMode(stream: Stream, mode: u64) -> Status;
         fn aclrtDestroyStream(stream: Stream) -> Status;
         fn aclrtSynchronizeStream(stream: Stream) -> Status;
+        fn aclrtStreamQuery(stream: Stream, status: *mut StreamStatus) -> Status;
+        fn aclrtStreamWaitEvent(stream: Stream, event: RawEvent) -> Status;
+        fn aclmdlRICaptureBegin(stream: Stream, mode: CaptureMode) -> Status;
+        fn aclmdlRICaptureEnd(stream: Stream, model: *mut RawModel) -> Status;
+        fn aclmdlRIExecuteAsync(model: RawModel, stream: Stream) -> Status;
+        fn aclmdlRIDestroy(model: RawModel) -> Status;
         fn aclrtCreateEventExWithFlag(event: *mut RawEvent, flags: u32) -> Status;
         fn aclrtDestroyEvent(event: RawEvent) -> Status;
         fn aclrtRecordEvent(event: RawEvent, stream: Stream) -> Status;

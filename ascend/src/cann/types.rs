@@ -73,6 +73,9 @@ wrappers! {
     Context(*mut c_void) = "aclrtContext" { NULL = std::ptr::null_mut() }
     Stream(*mut c_void) = "aclrtStream" { NULL = std::ptr::null_mut() }
     RawEvent(*mut c_void) = "aclrtEvent" { NULL = std::ptr::null_mut() }
+    RawModel(*mut c_void) = "aclmdlRI" { NULL = std::ptr::null_mut() }
+    CaptureMode(i32) = "aclmdlRICaptureMode" { RELAXED = 2 }
+    StreamStatus(i32) = "aclrtStreamStatus" { COMPLETE = 0, NOT_READY = 1 }
     DataType(i32) = "aclDataType" {
         UNDEFINED = -1, FLOAT = 0, FLOAT16 = 1, INT8 = 2, INT32 = 3, UINT8 = 4, INT16 = 6, INT64 = 9, DOUBLE = 11,
         BOOL = 12, BF16 = 27
@@ -151,7 +154,7 @@ macro_rules! shareable {
     )*};
 }
 
-shareable!(Comm, Context, Stream, RawEvent, *mut c_void);
+shareable!(Comm, Context, Stream, RawEvent, RawModel, *mut c_void);
 
 macro_rules! opaque {
     ($($name:ident = $c:literal),* $(,)?) => {$(

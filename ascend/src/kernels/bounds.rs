@@ -38,10 +38,19 @@ fn check(on: &Launcher, op: &'static str, index: &View, allowed: Range<i64>) -> 
     let index = index.with(Layout::from_dims(distinct, index.layout.offset));
     let index = if index.rank() > MAX_RANK { on.reshaped(&index, [index.numel()])? } else { index };
     let dims: Vec<i64> = (0..index.rank().max(1) as i64).collect();
-    on.card.check_later(Bounds { op, allowed }, |entry| {
+    on.card.check_later(Bounds { op, allowed }, |entry, widens| {
         let ones = Layout::contiguous(dims.iter().map(|_| 1).collect());
         let cell = |offset| View::new(entry, size_of::<[i64; ENTRY]>(), Int64, Layout { offset, ..ones.clone() });
-        aclnnAmin(on, &index, &dims, true, &cell(0))?;
-        aclnnAmax(on, &index, &dims, true, &cell(HIGHEST))
+        if !widens {
+            aclnnAmin(on, &index, &dims, true, &cell(0))?;
+            return aclnnAmax(on, &index, &dims, true, &cell(HIGHEST));
+        }
+        let (own, wider) = (on.scratch(ones.shape.clone(), Int64)?, on.scratch(ones.shape.clone(), Int64)?);
+        aclnnAmin(on, &index, &dims, true, &own)?;
+        aclnnMinimum(on, &own, &cell(0), &wider)?;
+        on.copy(&cell(0), &wider)?;
+        aclnnAmax(on, &index, &dims, true, &own)?;
+        aclnnMaximum(on, &own, &cell(HIGHEST), &wider)?;
+        on.copy(&cell(HIGHEST), &wider)
     })
 }

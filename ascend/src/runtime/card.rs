@@ -1,18 +1,22 @@
-//! One card: its context, and the one stream that orders all of its work.
+//! One card: its context, and the turns that threads take on its streams.
 
 use std::cell::Cell;
 use std::collections::HashMap;
 use std::ffi::c_void;
 use std::fmt;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Mutex, MutexGuard, RwLock, RwLockReadGuard};
 
+use super::capture::{Graphs, is_current_stream_capturing};
 use super::constant::Constant;
 use super::event::Marker;
 use super::ledger::Ledger;
 use super::pinned::Staging;
 use super::segments::Cache;
+use super::sharing::Sharing;
+use super::stream::{Lane, Lanes};
 use crate::cann::loader::Toolkit;
 use crate::cann::sys;
 use crate::cann::types::{Context, CopyKind, MemoryKind, Shared, Stream, copy_text};
@@ -24,11 +28,7 @@ use crate::settings::Settings;
 /// Above this size a blocking upload waits for the stream instead of pinning a second copy of the data.
 const LARGEST_STAGED_UPLOAD: usize = 16 << 20;
 
-/// By default a stream goes on after a fault, so that an optimizer would step with whatever the failed kernel left.
-const STOP_ON_FAILURE: u64 = 1;
-
-/// torch_npu's flags: the stream takes its resources at once, and a wait polls instead of sleeping.
-const FAST_LAUNCH_AND_SYNC: u32 = 0x1 | 0x2;
+const UPLOAD: &str = "copying values from the host, which include random numbers and some ops' tables,";
 
 /// torch_npu's limit for one kernel. By default a 910A ends one after 68 seconds, and on its AI CPU after 28.
 const KERNEL_SECONDS: u32 = 547;
@@ -36,6 +36,12 @@ const KERNEL_SECONDS: u32 = 547;
 thread_local! {
     /// The context that this thread last bound.
     static BOUND: Cell<Context> = const { Cell::new(Context::NULL) };
+    static LAUNCHES: Cell<u64> = const { Cell::new(0) };
+}
+
+/// How many operators and graphs this thread has queued.
+pub(crate) fn launches() -> u64 {
+    LAUNCHES.get()
 }
 
 pub(crate) struct Card {
@@ -45,6 +51,11 @@ pub(crate) struct Card {
     pub chip: Chip,
     pub settings: &'static Settings,
     pub(super) cache: Mutex<Cache>,
+    pub(super) sharing: Mutex<Sharing>,
+    /// Whether `sharing` may have dropped blocks to give back.
+    pub(super) has_retired: AtomicBool,
+    pub(super) graphs: Mutex<Graphs>,
+    pub(super) capturing: AtomicBool,
     pub(super) ledger: Mutex<Ledger>,
     pub(super) causal_mask: Mutex<Constant>,
     /// The failure of queued work, after which nothing on the card can be trusted.
@@ -55,8 +66,9 @@ pub(crate) struct Card {
     is_open: RwLock<bool>,
     /// The card's default context, which is also the one that other code's `aclrtSetDevice` binds.
     context: Shared<Context>,
-    stream: Shared<Stream>,
-    /// Its lock also gives threads their turns on the stream, which CANN leaves to its callers.
+    pub(super) default_lane: Lane,
+    pub(super) lanes: Mutex<Lanes>,
+    /// Its lock also gives threads their turns on the streams, which CANN leaves to its callers.
     staging: Mutex<Staging>,
 }
 
@@ -77,13 +89,18 @@ impl Card {
             chip: Chip::named(""),
             settings,
             cache: Mutex::default(),
+            sharing: Mutex::default(),
+            has_retired: AtomicBool::new(false),
+            graphs: Mutex::default(),
+            capturing: AtomicBool::new(false),
             ledger: Mutex::default(),
             causal_mask: Mutex::default(),
             failure: OnceLock::new(),
             events: Mutex::default(),
             is_open: RwLock::new(true),
             context: Shared(Context::NULL),
-            stream: Shared(Stream::NULL),
+            default_lane: Lane { id: 0, stream: Shared(Stream::NULL) },
+            lanes: Mutex::default(),
             staging: Mutex::default(),
         };
         card.start().map_err(|cause| card.blame("opening the card", cause))?;
@@ -97,18 +114,14 @@ impl Card {
         if Toolkit::get()?.is_simulated() {
             self.name.push_str(", simulated");
         }
-        let (mut context, mut stream) = (Context::NULL, Stream::NULL);
+        let mut context = Context::NULL;
         // SAFETY: the pointer is to a live handle.
         unsafe { sys::aclrtGetCurrentContext(&mut context) }?;
         self.context = Shared(context);
         // SAFETY: the device is set.
         if_supported(unsafe { sys::aclrtSetOpExecuteTimeOut(KERNEL_SECONDS) })?;
-        // SAFETY: the pointer is to a live handle.
-        unsafe { sys::aclrtCreateStreamWithConfig(&mut stream, 0, FAST_LAUNCH_AND_SYNC) }?;
-        self.stream = Shared(stream);
-        // Without the mode later work runs, but `failure` keeps anyone from reading it.
-        // SAFETY: the stream is alive.
-        if_supported(unsafe { sys::aclrtSetStreamFailureMode(stream, STOP_ON_FAILURE) })
+        self.default_lane = self.lanes.get_mut().create()?;
+        Ok(())
     }
 
     /// Makes this card's context the calling thread's, as every CANN call requires.
@@ -132,25 +145,34 @@ impl Card {
         self.bind()
     }
 
-    /// Takes this thread's turn on the stream.
+    /// Takes this thread's turn on its current stream.
     #[inline]
     pub fn queue(&self) -> Result<Queue<'_>> {
-        let turn = self.turn()?;
+        self.queue_on(self.lane())
+    }
+
+    #[inline]
+    pub(super) fn queue_on(&self, lane: Lane) -> Result<Queue<'_>> {
+        let turn = self.turn(lane)?;
+        if self.is_capturing() || is_current_stream_capturing() {
+            self.check_capture(lane)?;
+        }
         self.failure.get().map_or(Ok(turn), |failure| Err(Error::Stopped(failure.clone().into())))
     }
 
     #[inline]
-    fn turn(&self) -> Result<Queue<'_>> {
+    pub(super) fn turn(&self, lane: Lane) -> Result<Queue<'_>> {
         let bound = self.bind()?;
-        Ok(Queue { card: self, stream: self.stream.0, staging: self.staging.lock(), _bound: bound })
+        Ok(Queue { card: self, stream: lane.stream.0, lane, staging: self.staging.lock(), _bound: bound })
     }
 
     pub fn has_stopped(&self) -> bool {
         self.failure.get().is_some()
     }
 
+    /// Waits for every stream.
     pub fn synchronize(&self) -> Result<()> {
-        self.queue().and_then(|queue| queue.synchronize()).map_err(|cause| self.blame("synchronize", cause))
+        self.queue().and_then(|queue| queue.synchronize_all()).map_err(|cause| self.blame("synchronize", cause))
     }
 
     /// The free and the total bytes of the card's memory.
@@ -167,7 +189,7 @@ impl Card {
         Ok((free, total))
     }
 
-    /// Waits for other threads' calls, then releases in CANN's order: work, memory and events, stream, device.
+    /// Waits for other threads' calls, then releases in CANN's order: work, graphs, memory and events, streams, device.
     ///
     /// Tensors and events may outlive this, but cannot be used. Nobody is left to hear of a failure.
     pub(super) fn close(&self) {
@@ -177,17 +199,21 @@ impl Card {
         }
         // SAFETY: the context is alive, and by the lock nothing else uses the stream or the memory, now or later.
         unsafe {
-            if self.stream.0 != Stream::NULL && sys::aclrtSetCurrentContext(self.context.0).is_ok() {
+            let lanes = std::mem::take(&mut self.lanes.lock().all);
+            if !lanes.is_empty() && sys::aclrtSetCurrentContext(self.context.0).is_ok() {
+                self.graphs.lock().abandon_capture();
                 // Even a wait that fails leaves the stream idle.
-                let _ = sys::aclrtSynchronizeStream(self.stream.0);
+                lanes.iter().for_each(|lane| _ = sys::aclrtSynchronizeStream(lane.stream.0));
+                self.graphs.lock().release();
+                self.sharing.lock().take_dropped();
                 let _ = self.staging.lock().release();
-                let _ = self.ledger.lock().discard();
+                let _ = self.ledger.lock().discard_all();
                 let _ = self.causal_mask.lock().release();
                 for address in self.cache.lock().remove_all_segments() {
                     let _ = sys::aclrtFree(std::ptr::with_exposed_provenance_mut(address));
                 }
                 self.events.lock().clear();
-                let _ = sys::aclrtDestroyStream(self.stream.0);
+                lanes.iter().for_each(|lane| _ = sys::aclrtDestroyStream(lane.stream.0));
             }
             // This balances the `aclrtSetDevice` of `open`.
             let _ = sys::aclrtResetDevice(self.index as i32);
@@ -214,7 +240,7 @@ impl Card {
 }
 
 /// Passes over a setting that this toolkit or chip does not have.
-fn if_supported(outcome: Result<()>) -> Result<()> {
+pub(super) fn if_supported(outcome: Result<()>) -> Result<()> {
     outcome.or_else(
         |error| if error.code() == Some(codes::UNSUPPORTED) || error.is_decline() { Ok(()) } else { Err(error) },
     )
@@ -239,15 +265,46 @@ pub(crate) type Bound<'a> = RwLockReadGuard<'a, bool>;
 pub(crate) struct Queue<'a> {
     card: &'a Card,
     pub stream: Stream,
+    pub(super) lane: Lane,
     pub(super) staging: MutexGuard<'a, Staging>,
     _bound: Bound<'a>,
 }
 
 impl Queue<'_> {
-    /// Waits for the queued work. A fault or a wrong index in it stops the card.
+    /// Follows each launch.
+    #[inline]
+    pub fn launched(&self) -> Result<()> {
+        LAUNCHES.set(LAUNCHES.get() + 1);
+        if self.card.settings.launch_blocking && !is_current_stream_capturing() { self.synchronize() } else { Ok(()) }
+    }
+
+    /// Waits for this stream's work. A fault or a wrong index in it stops the card.
     pub fn synchronize(&self) -> Result<()> {
-        // SAFETY: the stream is alive and its context is bound.
-        let failure = match unsafe { sys::aclrtSynchronizeStream(self.stream) } {
+        // This stream may have waited for another's op, whose indices are known only once the ledger can be read.
+        let mut lanes = self.card.ledger.lock().lanes();
+        lanes.retain(|lane| *lane != self.lane);
+        lanes.push(self.lane);
+        self.wait_for(&lanes)
+    }
+
+    /// Waits for every stream, and releases what was kept for their sake.
+    pub fn synchronize_all(&self) -> Result<()> {
+        if self.card.is_capturing() {
+            return Err(Error::Capturing("waiting for the card"));
+        }
+        // What is dropped during the wait was last used before it too, since this is the only turn.
+        let lanes = self.card.lanes.lock().all.clone();
+        self.wait_for(&lanes)?;
+        let dropped = self.card.sharing.lock().take_dropped();
+        dropped.into_iter().for_each(|address| self.card.cache.lock().give_back(address));
+        self.card.destroy_dropped_graphs(self)
+    }
+
+    fn wait_for(&self, lanes: &[Lane]) -> Result<()> {
+        self.card.refuse_in_capture("waiting for the card")?;
+        // SAFETY: the streams are alive and their context is bound.
+        let waits: Vec<_> = lanes.iter().map(|lane| unsafe { sys::aclrtSynchronizeStream(lane.stream.0) }).collect();
+        let failure = match waits.into_iter().collect::<Result<()>>() {
             Ok(()) => self.card.ledger.lock().read()?,
             // A wrong index is the usual cause, and says more.
             Err(fault) if fault.is_kernel_fault() => self.card.ledger.lock().read().ok().flatten().or(Some(fault)),
@@ -262,6 +319,7 @@ impl Queue<'_> {
     /// `to` addresses at least `bytes.len()` bytes of this card's memory.
     pub unsafe fn upload(&mut self, to: *mut c_void, bytes: &[u8], non_blocking: bool) -> Result<()> {
         let size = bytes.len();
+        self.card.refuse_in_capture(UPLOAD)?;
         if size == 0 {
             Ok(())
         } else if non_blocking || size <= LARGEST_STAGED_UPLOAD {
@@ -284,6 +342,7 @@ impl Queue<'_> {
         if size == 0 {
             return Ok(());
         }
+        self.card.refuse_in_capture("reading a tensor's values")?;
         self.synchronize()?;
         // SAFETY: the caller's promise.
         unsafe { sys::aclrtMemcpy(bytes.as_mut_ptr().cast(), size, from, size, CopyKind::DEVICE_TO_HOST) }

@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use super::Card;
 use super::segments::block_size;
 use crate::cann::sys;
-use crate::cann::types::Shared;
+use crate::cann::types::{CopyKind, Shared};
 use crate::error::Result;
 
 /// It lies outside the cache, whose blocks would keep their card alive.
@@ -41,8 +41,11 @@ impl Card {
         if !mask.is_written {
             let mut bytes = vec![1; SIDE * SIDE];
             bytes.chunks_mut(SIDE).enumerate().for_each(|(query, keys)| keys[..=query].fill(0));
-            // SAFETY: the memory holds that many bytes.
-            unsafe { self.queue()?.upload(memory, &bytes, false) }?;
+            // A blocking copy, since every stream and graph may read it.
+            // SAFETY: the memory holds that many bytes, and no queued work uses it.
+            unsafe {
+                sys::aclrtMemcpy(memory, bytes.len(), bytes.as_ptr().cast(), bytes.len(), CopyKind::HOST_TO_DEVICE)
+            }?;
             mask.is_written = true;
         }
         Ok(memory)

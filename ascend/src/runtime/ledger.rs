@@ -1,9 +1,12 @@
 //! The ranges of the indices that queued ops were given. The card writes them down, and the next wait reads them.
 
+use std::collections::HashMap;
 use std::ffi::c_void;
 use std::ops::Range;
 
 use super::Card;
+use super::capture::capturing;
+use super::stream::Lane;
 use crate::cann::sys;
 use crate::cann::types::{CopyKind, Shared};
 use crate::error::{Error, Result};
@@ -23,6 +26,27 @@ pub(crate) struct Bounds {
     pub allowed: Range<i64>,
 }
 
+impl Bounds {
+    fn check(&self, entry: &[i64; ENTRY]) -> Option<Error> {
+        let index = [entry[HIGHEST], entry[0]].into_iter().find(|index| !self.allowed.contains(index))?;
+        Some(Error::WrongIndex { op: self.op, index, size: self.allowed.end as usize })
+    }
+}
+
+/// Entries of a graph. They are never cleared, and each replay widens them, so none hides an earlier one's index.
+struct Page {
+    memory: Shared<*mut c_void>,
+    bounds: Vec<Bounds>,
+}
+
+/// No queued work may use the entries.
+fn download(memory: *mut c_void, count: usize) -> Result<Vec<[i64; ENTRY]>> {
+    let (mut entries, size) = (vec![[0_i64; ENTRY]; count], count * ENTRY_BYTES);
+    // SAFETY: both sides hold that many entries.
+    unsafe { sys::aclrtMemcpy(entries.as_mut_ptr().cast(), size, memory, size, CopyKind::DEVICE_TO_HOST) }?;
+    Ok(entries)
+}
+
 #[derive(Default)]
 pub(super) struct Ledger {
     /// Entries that no kernel has written hold zeros, which are in range, so a stream that stopped early blames no op.
@@ -32,23 +56,53 @@ pub(super) struct Ledger {
     /// How many of those threads are still queueing kernels for.
     open: usize,
     unread: Vec<(usize, Bounds)>,
+    pages: HashMap<u32, Vec<Page>>,
+    /// The graphs that have run since the last reading.
+    replayed: Vec<u32>,
+    /// The streams that may still be writing entries.
+    lanes: Vec<Lane>,
 }
 
 impl Ledger {
-    /// The first wrong index in the entries so far. The stream must be idle, and stay so meanwhile.
+    /// The streams that must be idle for a reading.
+    pub fn lanes(&self) -> Vec<Lane> {
+        self.lanes.clone()
+    }
+
+    fn add_lane(&mut self, lane: Lane) {
+        if !self.lanes.contains(&lane) {
+            self.lanes.push(lane);
+        }
+    }
+
+    pub fn note_replay(&mut self, graph: u32, lane: Lane) {
+        if self.pages.contains_key(&graph) {
+            self.add_lane(lane);
+            self.replayed.retain(|&other| other != graph);
+            self.replayed.push(graph);
+        }
+    }
+
+    /// The first wrong index in the entries so far. Their streams must be idle, and stay so meanwhile.
     pub fn read(&mut self) -> Result<Option<Error>> {
-        let Some(Shared(memory)) = self.memory.filter(|_| self.used > 0) else { return Ok(None) };
-        let (mut entries, size) = (vec![[0_i64; ENTRY]; self.used], self.used * ENTRY_BYTES);
-        // SAFETY: both sides hold `used` entries.
-        unsafe { sys::aclrtMemcpy(entries.as_mut_ptr().cast(), size, memory, size, CopyKind::DEVICE_TO_HOST) }?;
-        let wrong = self.unread.iter().find_map(|(entry, Bounds { op, allowed })| {
-            let index = [HIGHEST, 0].map(|cell| entries[*entry][cell]).into_iter().find(|at| !allowed.contains(at))?;
-            Some(Error::WrongIndex { op, index, size: allowed.end as usize })
-        });
+        for page in self.replayed.iter().filter_map(|graph| self.pages.get(graph)).flatten() {
+            let entries = download(page.memory.0, page.bounds.len())?;
+            if let Some(wrong) = page.bounds.iter().zip(&entries).find_map(|(bounds, entry)| bounds.check(entry)) {
+                return Ok(Some(wrong));
+            }
+        }
+        self.replayed.clear();
+        let Some(Shared(memory)) = self.memory.filter(|_| self.used > 0) else {
+            self.lanes.clear();
+            return Ok(None);
+        };
+        let (entries, size) = (download(memory, self.used)?, self.used * ENTRY_BYTES);
+        let wrong = self.unread.iter().find_map(|(entry, bounds)| bounds.check(&entries[*entry]));
         if self.open == 0 {
             // SAFETY: the memory holds that many bytes, and no queued work uses it.
             unsafe { sys::aclrtMemset(memory, size, 0, size) }?;
             self.used = 0;
+            self.lanes.clear();
         }
         self.unread.clear();
         Ok(wrong)
@@ -59,8 +113,21 @@ impl Ledger {
         if self.open == 0 && self.unread.is_empty() { self.discard() } else { Ok(()) }
     }
 
+    /// Frees the entries of a graph that will not run again.
+    pub fn forget_graph(&mut self, graph: u32) -> Result<()> {
+        let pages = self.pages.remove(&graph).unwrap_or_default();
+        // SAFETY: the memory came from CANN, and no queued work uses it.
+        pages.iter().map(|page| unsafe { sys::aclrtFree(page.memory.0) }).fold(Ok(()), Result::and)
+    }
+
+    /// For a card that closes.
+    pub fn discard_all(&mut self) -> Result<()> {
+        let graphs: Vec<u32> = self.pages.keys().copied().collect();
+        graphs.into_iter().map(|graph| self.forget_graph(graph)).fold(Ok(()), Result::and).and(self.discard())
+    }
+
     /// Frees the memory, which nothing may use again. The stream must be idle.
-    pub fn discard(&mut self) -> Result<()> {
+    fn discard(&mut self) -> Result<()> {
         let Some(Shared(memory)) = self.memory.take() else { return Ok(()) };
         self.used = 0;
         // SAFETY: it came from CANN, and no queued work uses it.
@@ -69,12 +136,16 @@ impl Ledger {
 }
 
 impl Card {
-    /// Lets `measure` queue the kernels that fill an entry, whose address it is given.
+    /// Lets `measure` queue the kernels that fill an entry, whose address it is given. It is also told whether to
+    /// widen what the entry holds, instead of overwriting it.
     ///
     /// With `ASCEND_LAUNCH_BLOCKING` a wrong index is refused here, before its op has run, so the card can go on.
-    pub fn check_later(&self, bounds: Bounds, measure: impl FnOnce(*mut c_void) -> Result<()>) -> Result<()> {
+    pub fn check_later(&self, bounds: Bounds, measure: impl FnOnce(*mut c_void, bool) -> Result<()>) -> Result<()> {
+        if let Some(capture) = capturing() {
+            return measure(self.open_graph_entry(capture.graph, bounds)?, true);
+        }
         let (entry, address) = self.open_entry()?;
-        let measured = measure(address);
+        let measured = measure(address, false);
         let mut ledger = self.ledger.lock();
         ledger.open -= 1;
         measured?;
@@ -87,11 +158,26 @@ impl Card {
         self.ledger.lock().read()?.map_or(Ok(()), Err)
     }
 
+    fn open_graph_entry(&self, graph: u32, bounds: Bounds) -> Result<*mut c_void> {
+        let _bound = self.bind()?;
+        let has_room = |pages: &Vec<Page>| pages.last().is_some_and(|page| page.bounds.len() < ENTRIES);
+        let is_full = !self.ledger.lock().pages.get(&graph).is_some_and(has_room);
+        let fresh = is_full.then(|| self.blank_page()).transpose()?;
+        let mut ledger = self.ledger.lock();
+        let pages = ledger.pages.entry(graph).or_default();
+        pages.extend(fresh.map(|memory| Page { memory: Shared(memory), bounds: Vec::new() }));
+        let last = pages.len() - 1;
+        let page = &mut pages[last];
+        page.bounds.push(bounds);
+        Ok(page.memory.0.wrapping_byte_add((page.bounds.len() - 1) * ENTRY_BYTES))
+    }
+
     fn open_entry(&self) -> Result<(usize, *mut c_void)> {
         loop {
             let mut ledger = self.ledger.lock();
             match ledger.memory {
                 Some(Shared(memory)) if ledger.used < ENTRIES => {
+                    ledger.add_lane(self.lane());
                     (ledger.used, ledger.open) = (ledger.used + 1, ledger.open + 1);
                     return Ok((ledger.used - 1, memory.wrapping_byte_add((ledger.used - 1) * ENTRY_BYTES)));
                 }
@@ -108,18 +194,24 @@ impl Card {
         }
     }
 
+    /// The context must be bound.
+    fn blank_page(&self) -> Result<*mut c_void> {
+        let (memory, _) = self.take_from_cann(BYTES, BYTES)?;
+        // SAFETY: the memory is new, holds that many bytes, and is freed only if nothing will use it.
+        unsafe { sys::aclrtMemset(memory, BYTES, 0, BYTES).inspect_err(|_| _ = sys::aclrtFree(memory)) }?;
+        Ok(memory)
+    }
+
     #[cold]
     fn start_ledger(&self) -> Result<()> {
         let _bound = self.bind()?;
-        let (memory, _) = self.take_from_cann(BYTES, BYTES)?;
-        // SAFETY: the memory is new, and holds that many bytes.
-        let cleared = unsafe { sys::aclrtMemset(memory, BYTES, 0, BYTES) };
+        let memory = self.blank_page()?;
         let mut ledger = self.ledger.lock();
-        if cleared.is_ok() && ledger.memory.is_none() {
+        if ledger.memory.is_none() {
             ledger.memory = Some(Shared(memory));
             return Ok(());
         }
         // SAFETY: it came from CANN, and nothing has used it.
-        cleared.and(unsafe { sys::aclrtFree(memory) })
+        unsafe { sys::aclrtFree(memory) }
     }
 }

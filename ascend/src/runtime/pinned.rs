@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::ffi::c_void;
 
-use super::event::Marker;
+use super::event::{Marker, Purpose};
 use crate::cann::sys;
 use crate::cann::types::{CopyKind, Shared, Stream};
 use crate::error::Result;
@@ -27,7 +27,7 @@ struct Buffer {
 
 impl Buffer {
     fn new(size: usize) -> Result<Self> {
-        let copied = Marker::new(false)?;
+        let copied = Marker::new(Purpose::Progress)?;
         let mut address = std::ptr::null_mut();
         // SAFETY: the pointer is to a live address, and the size is not zero.
         unsafe { sys::aclrtMallocHost(&mut address, size) }?;
@@ -43,7 +43,7 @@ impl Buffer {
 #[derive(Default)]
 pub(super) struct Staging {
     idle: Vec<Buffer>,
-    /// Oldest first, which is the order in which the stream finishes with them.
+    /// Oldest first, which is the order in which one stream finishes with them.
     busy: VecDeque<Buffer>,
     /// Buffers whose event could not be recorded: only an idle stream proves them unused.
     untracked: Vec<Buffer>,
@@ -87,7 +87,7 @@ impl Staging {
         }
     }
 
-    /// Frees every buffer. The stream must be idle.
+    /// Frees every buffer. Every stream must be idle.
     pub fn release(&mut self) -> Result<()> {
         let mut outcome = Ok(());
         for buffer in self.idle.drain(..).chain(self.busy.drain(..)).chain(self.untracked.drain(..)) {

@@ -104,8 +104,13 @@ pub(crate) fn current() -> usize {
 
 pub(crate) fn set_current(index: usize) -> Result<()> {
     card(index)?;
-    CURRENT.store(index, Ordering::Relaxed);
+    make_current(index);
     Ok(())
+}
+
+/// The card must be open.
+pub(super) fn make_current(index: usize) {
+    CURRENT.store(index, Ordering::Relaxed);
 }
 
 /// How many tensors, events and running ops hold on to a card.

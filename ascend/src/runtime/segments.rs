@@ -29,12 +29,21 @@ pub(super) fn segment_sizes(block: usize) -> (usize, usize) {
     (if block < 10 * MIB { 20 * MIB } else { pages }, pages)
 }
 
+/// Who may reuse a segment's memory.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Arena {
+    /// The pool of some graphs, or 0.
+    pub pool: u32,
+    pub lane: u32,
+}
+
 #[derive(Clone, Copy)]
 struct Piece {
     size: usize,
     is_idle: bool,
     /// The address of its segment.
     segment: usize,
+    arena: Arena,
     for_large_blocks: bool,
 }
 
@@ -46,26 +55,40 @@ pub(super) struct Cache {
     /// The size of the segment at each address.
     segments: BTreeMap<usize, usize>,
     pieces: BTreeMap<usize, Piece>,
-    /// The sizes and addresses of the idle pieces, for small and for large blocks.
-    idle: [BTreeSet<(usize, usize)>; 2],
+    /// The arenas, sizes and addresses of the idle pieces, for small and for large blocks.
+    idle: [BTreeSet<(Arena, usize, usize)>; 2],
+    /// The pool of each graph. Replays use its idle pieces too.
+    pools: Vec<u32>,
 }
 
 impl Cache {
     /// The address of a block, cut from the smallest idle piece that holds it.
-    pub fn take(&mut self, size: usize) -> Option<usize> {
-        let &(_, address) = self.idle[usize::from(is_large(size))].range((size, 0)..).next()?;
+    pub fn take(&mut self, arena: Arena, size: usize) -> Option<usize> {
+        let smallest = self.idle[usize::from(is_large(size))].range((arena, size, 0)..).next();
+        let &(_, _, address) = smallest.filter(|piece| piece.0 == arena)?;
         let piece = self.remove(address);
         self.cut(address, piece, size);
         Some(address)
     }
 
     /// Adds a segment that starts with a block of `size`.
-    pub fn add(&mut self, address: usize, segment_size: usize, size: usize) {
+    pub fn add(&mut self, arena: Arena, address: usize, segment_size: usize, size: usize) {
         self.usage.reserved.add(segment_size);
         self.usage.segments.add(1);
         self.segments.insert(address, segment_size);
-        let whole = Piece { size: segment_size, is_idle: true, segment: address, for_large_blocks: is_large(size) };
+        let whole =
+            Piece { size: segment_size, is_idle: true, segment: address, arena, for_large_blocks: is_large(size) };
         self.cut(address, whole, size);
+    }
+
+    pub fn enter_pool(&mut self, pool: u32) {
+        self.pools.push(pool);
+    }
+
+    pub fn leave_pool(&mut self, pool: u32) {
+        if let Some(position) = self.pools.iter().position(|&other| other == pool) {
+            self.pools.swap_remove(position);
+        }
     }
 
     pub fn give_back(&mut self, mut address: usize) {
@@ -108,7 +131,9 @@ impl Cache {
     }
 
     fn idle_segments(&self) -> impl Iterator<Item = usize> {
-        let is_whole = |piece: &&Piece| piece.is_idle && self.segments[&piece.segment] == piece.size;
+        let is_whole = |piece: &&Piece| {
+            piece.is_idle && self.segments[&piece.segment] == piece.size && !self.pools.contains(&piece.arena.pool)
+        };
         self.segments.keys().map(|address| &self.pieces[address]).filter(is_whole).map(|piece| piece.segment)
     }
 
@@ -124,7 +149,7 @@ impl Cache {
 
     fn insert(&mut self, address: usize, piece: Piece) {
         if piece.is_idle {
-            self.idle[usize::from(piece.for_large_blocks)].insert((piece.size, address));
+            self.idle[usize::from(piece.for_large_blocks)].insert((piece.arena, piece.size, address));
         }
         self.pieces.insert(address, piece);
     }
@@ -132,7 +157,7 @@ impl Cache {
     fn remove(&mut self, address: usize) -> Piece {
         let piece = self.pieces.remove(&address).expect("only the address of a piece is ever handed out");
         if piece.is_idle {
-            self.idle[usize::from(piece.for_large_blocks)].remove(&(piece.size, address));
+            self.idle[usize::from(piece.for_large_blocks)].remove(&(piece.arena, piece.size, address));
         }
         piece
     }
@@ -147,10 +172,10 @@ mod tests {
         let (mut cache, mut held, mut next) = (Cache::default(), BTreeMap::<usize, usize>::new(), PAGE);
         for step in 0..3000_usize {
             let size = block_size((step * 7_654_321 % (30 * MIB)) >> (step % 16));
-            let address = cache.take(size).unwrap_or_else(|| {
+            let address = cache.take(Arena::default(), size).unwrap_or_else(|| {
                 // Segments touch each other, and still must not merge.
                 let (address, segment) = (next, segment_sizes(size).0);
-                cache.add(address, segment, size);
+                cache.add(Arena::default(), address, segment, size);
                 next += segment;
                 address
             });

@@ -74,6 +74,7 @@ impl Call<'_> {
         out: &View,
         how: fn(&mut Operands, &CStr, Stream) -> Result<()>,
     ) -> Result<()> {
+        on.card.refuse_in_capture("an op of the single-op engine")?;
         let queue = on.card.queue()?;
         let mut operands = Operands { descriptions: Vec::new(), buffers: Vec::new(), attributes: null_mut() };
         for input in inputs {
@@ -92,7 +93,7 @@ impl Call<'_> {
             unsafe { sys::aclopSetAttrBool(operands.attributes, c_text(name), value.into()) }?;
         }
         how(&mut operands, self.op, queue.stream)?;
-        if on.card.settings.launch_blocking { queue.synchronize() } else { Ok(()) }
+        queue.launched()
     }
 
     /// Spells out the model as the description file that `atc` builds it from.

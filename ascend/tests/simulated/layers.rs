@@ -96,6 +96,38 @@ fn float32_attention_of_a_ragged_depth_decomposes() {
     });
 }
 
+#[test]
+fn attention_drops_the_same_weights_in_both_passes() {
+    simulate(Simulator::new(), || {
+        // With these values the output is the weights, and the values' gradient has their sums.
+        let value = mindtorch::eye(8, 8, Float32)?.view([1, 1, 8, 8])?.to(NPU)?.requires_grad_(true)?;
+        let x = mindtorch::zeros([1, 1, 8, 8], NPU)?;
+        let weights = F::scaled_dot_product_attention(&x, &x, &value, AttentionOptions::default().dropout_p(0.5))?;
+        weights.sum()?.backward()?;
+        let kept = weights.to_vec::<f32>()?;
+        assert!(kept.contains(&0.0) && kept.contains(&0.25) && kept.iter().all(|weight| [0.0, 0.25].contains(weight)));
+        let sums: Vec<f32> = (0..8).map(|key| kept.iter().skip(key).step_by(8).sum()).collect();
+        assert_eq!(value.grad().unwrap().select(3, 0)?.to_vec::<f32>()?, sums);
+        assert_eq!(["aclnnFlashAttentionScore", "aclnnFlashAttentionScoreGrad"].map(calls), [1, 1]);
+        Ok(())
+    });
+}
+
+#[test]
+fn one_query_reads_a_cache_where_it_lies() {
+    simulate(Simulator::new(), || {
+        let [query, cache] = [[2, 4, 1, 16], [2, 2, 9, 16]].map(|shape| quarters(shape, Float16).unwrap());
+        let attend = |query: &Tensor, cache: &Tensor| {
+            let filled = cache.narrow(2, 0, 5)?;
+            F::scaled_dot_product_attention(query, &filled, &filled, AttentionOptions::default().enable_gqa(true))
+        };
+        let (want, got) = (attend(&query, &cache)?, attend(&query.to(NPU)?, &cache.to(NPU)?)?);
+        assert_eq!(["aclnnIncreFlashAttentionV4", "aclnnInplaceCopy"].map(calls), [1, 0]);
+        assert!(got.to(mindtorch::Device::CPU)?.sub(want)?.abs()?.max()?.item::<f32>()? < 2e-3);
+        Ok(())
+    });
+}
+
 fn attend_with_a_blind_query() -> Result<()> {
     let mask = tensor([[true, false, true], [false; 3], [true; 3], [false; 3], [false, true, false]])?;
     // The CPU has one way for a few queries, and one for many.

@@ -6,6 +6,7 @@ mod chips;
 mod division;
 mod failed_steps;
 mod faults;
+mod graphs;
 mod hf32;
 mod host_operands;
 mod indices;
@@ -17,6 +18,7 @@ mod memory;
 mod ranks;
 mod runtime;
 mod single_op;
+mod streams;
 mod training;
 
 use std::sync::Mutex;

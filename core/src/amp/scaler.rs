@@ -6,6 +6,9 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use crate::base::{DType, Device, Result, ensure, named, options};
+use crate::dispatch::capture::{self, Flag};
+use crate::ops::optim::foreach;
+use crate::ops::public::{TensorOptions, full};
 use crate::optim::Optimizer;
 use crate::signature::{family, setting};
 use crate::tensor::{Tensor, no_grad};
@@ -34,7 +37,7 @@ options! {
 /// Each iteration calls [`scale`](Self::scale) on the loss, `backward`, [`step`](Self::step) and
 /// [`update`](Self::update).
 #[derive(Debug)]
-pub struct GradScaler(Mutex<State>);
+pub struct GradScaler(Arc<Mutex<State>>);
 
 #[derive(Debug)]
 struct State {
@@ -51,21 +54,72 @@ struct Round {
     stepped: bool,
 }
 
-/// Multiplies each gradient by `factor`, and tells whether any was infinite or NaN. A card is waited for once.
-fn unscale(optimizer: &Optimizer, factor: f32) -> Result<bool> {
+/// Multiplies each gradient by the `factor` of its device. For each device, it gives 1 if any was infinite or NaN.
+fn unscale(optimizer: &Optimizer, factor: impl Fn(Device) -> Result<Tensor>) -> Result<Vec<Tensor>> {
     let _untracked = no_grad();
-    let mut probes: HashMap<Device, Vec<Tensor>> = HashMap::new();
-    for grad in optimizer.parameters()?.iter().filter_map(Tensor::grad) {
-        ensure!(
-            grad.dtype() != DType::Float16,
-            DType,
-            "float16 gradients cannot be unscaled; keep the parameters in float32"
-        );
-        // Zero times a number is zero, unless the number is not finite.
-        probes.entry(grad.device()).or_default().push(grad.mul(0)?.sum()?.float()?);
-        grad.mul_(factor)?;
+    let grads: Vec<Tensor> = optimizer.parameters()?.iter().filter_map(Tensor::grad).collect();
+    let is_wide = grads.iter().all(|grad| grad.dtype() != DType::Float16);
+    ensure!(is_wide, DType, "float16 gradients cannot be unscaled; keep the parameters in float32");
+    foreach::unscale_all(&grads, factor)
+}
+
+impl State {
+    fn begin_round(&mut self, optimizer: usize, overflowed: impl FnOnce(f32) -> Result<bool>) -> Result<()> {
+        ensure!(!self.rounds.contains_key(&optimizer), Argument, "{UNSCALED_ALREADY}");
+        let overflowed = overflowed(self.scale)?;
+        self.rounds.insert(optimizer, Round { overflowed, stepped: false });
+        Ok(())
     }
-    probes.values().try_fold(false, |found, probes| Ok(found | crate::stack(probes, 0)?.sum()?.item::<f32>()?.is_nan()))
+
+    /// Notes an optimizer's step, and tells whether it is to be skipped.
+    fn count_step(&mut self, optimizer: usize) -> Result<bool> {
+        let Some(round) = self.rounds.get_mut(&optimizer) else { return Ok(false) };
+        ensure!(!round.stepped, Argument, "this optimizer has stepped already; call update() after each step()");
+        round.stepped = true;
+        Ok(round.overflowed)
+    }
+}
+
+const UNSCALED_ALREADY: &str = "this optimizer's gradients are unscaled already; call update() after each step()";
+const UPDATED_ALREADY: &str = "a graph can hold only one update() of a scaler, after all that uses the scale";
+
+/// In a graph the scale is fed, the card decides whether to step, and the host keeps its books after each replay.
+impl GradScaler {
+    fn address(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+
+    fn fed_scale(&self, form: fn(f32) -> f32) -> Result<Tensor> {
+        ensure!(!capture::has_note((self.address(), 0))?, Unsupported, "{UPDATED_ALREADY}");
+        let state = self.0.clone();
+        capture::feed_numbers(move || Ok([form(state.lock().scale).into()])).map(|[scale]| scale)
+    }
+
+    fn capture_unscale(&self, optimizer: &Optimizer) -> Result<Flag> {
+        let (factor, id, state) = (self.fed_scale(f32::recip)?, optimizer.id(), self.0.clone());
+        let found = unscale(optimizer, |device| factor.to(device))?.pop().map_or_else(|| factor.zeros_like(), Ok)?;
+        let flag = Flag::new(found.ne(0)?)?;
+        ensure!(capture::note((self.address(), id), Some(flag.clone()))?, Argument, "{UNSCALED_ALREADY}");
+        let (earlier, overflowed) = (state.clone(), flag.clone());
+        capture::before_replay(move || {
+            ensure!(!earlier.lock().rounds.contains_key(&id), Argument, "{UNSCALED_ALREADY}");
+            Ok(())
+        })?;
+        capture::after_replay(move || state.lock().begin_round(id, |_| overflowed.read())).map(|()| flag)
+    }
+
+    fn capture_step(&self, optimizer: &Optimizer) -> Result<()> {
+        let (id, state) = (optimizer.id(), self.0.clone());
+        let flag = capture::noted((self.address(), id))?.map_or_else(|| self.capture_unscale(optimizer), Ok)?;
+        capture::after_replay(move || state.lock().count_step(id).map(drop))?;
+        capture::skipping_if(flag, || optimizer.step())
+    }
+
+    fn capture_update(&self) -> Result<()> {
+        ensure!(capture::note((self.address(), 0), None)?, Unsupported, "{UPDATED_ALREADY}");
+        let scaler = Self(self.0.clone());
+        capture::after_replay(move || scaler.update())
+    }
 }
 
 impl GradScaler {
@@ -74,7 +128,12 @@ impl GradScaler {
         let GradScalerOptions { init_scale, growth_factor, backoff_factor, .. } = options;
         ensure!(growth_factor > 1.0, Argument, "growth_factor must be above 1, not {growth_factor}");
         ensure!(backoff_factor < 1.0, Argument, "backoff_factor must be below 1, not {backoff_factor}");
-        Ok(Self(Mutex::new(State { options, scale: init_scale as f32, good_steps: 0, rounds: HashMap::new() })))
+        Ok(Self(Arc::new(Mutex::new(State {
+            options,
+            scale: init_scale as f32,
+            good_steps: 0,
+            rounds: HashMap::new(),
+        }))))
     }
 
     /// Whether the scaler does anything.
@@ -89,38 +148,47 @@ impl GradScaler {
 
     /// `loss` times the scale.
     pub fn scale(&self, loss: &Tensor) -> Result<Tensor> {
-        if self.is_enabled() { loss.to_dtype(loss.dtype().widened())?.mul(self.get_scale()) } else { Ok(loss.clone()) }
+        if !self.is_enabled() {
+            return Ok(loss.clone());
+        }
+        let loss = loss.to_dtype(loss.dtype().widened())?;
+        if capture::is_capturing() { loss.mul(self.fed_scale(|scale| scale)?) } else { loss.mul(self.get_scale()) }
     }
 
     /// Scales an optimizer's gradients back down ahead of [`step`](Self::step), so that they can be clipped.
+    ///
+    /// A card is waited for once.
     pub fn unscale_(&self, optimizer: &Optimizer) -> Result<()> {
-        let mut state = self.0.lock();
-        let is_new = !state.rounds.contains_key(&optimizer.id());
-        ensure!(is_new, Argument, "this optimizer's gradients are unscaled already; call update() after each step()");
-        if state.options.enabled {
-            let overflowed = named("unscale_", || unscale(optimizer, state.scale.recip()))?;
-            state.rounds.insert(optimizer.id(), Round { overflowed, stepped: false });
+        if !self.is_enabled() {
+            return Ok(());
         }
-        Ok(())
+        if capture::is_capturing() {
+            return named("unscale_", || self.capture_unscale(optimizer).map(drop));
+        }
+        self.0.lock().begin_round(optimizer.id(), |scale| {
+            let factor = |device| full([0_i64; 0], scale.recip(), TensorOptions::from(device).dtype(DType::Float32));
+            let found = named("unscale_", || unscale(optimizer, factor))?;
+            found.iter().try_fold(false, |any, found| Ok(any | found.item::<bool>()?))
+        })
     }
 
     /// Unscales the gradients and takes the optimizer's step, unless one of them is infinite or NaN.
     pub fn step(&self, optimizer: &Optimizer) -> Result<()> {
+        if self.is_enabled() && capture::is_capturing() {
+            return self.capture_step(optimizer);
+        }
         if !self.0.lock().rounds.contains_key(&optimizer.id()) {
             self.unscale_(optimizer)?;
         }
-        if let Some(round) = self.0.lock().rounds.get_mut(&optimizer.id()) {
-            ensure!(!round.stepped, Argument, "this optimizer has stepped already; call update() after each step()");
-            round.stepped = true;
-            if round.overflowed {
-                return Ok(());
-            }
-        }
-        optimizer.step()
+        let is_skipped = self.0.lock().count_step(optimizer.id())?;
+        if is_skipped { Ok(()) } else { optimizer.step() }
     }
 
     /// Ends an iteration: lowers the scale after an overflow, and raises it after enough good steps.
     pub fn update(&self) -> Result<()> {
+        if self.is_enabled() && capture::is_capturing() {
+            return self.capture_update();
+        }
         let State { options, scale, good_steps, rounds } = &mut *self.0.lock();
         ensure!(!rounds.is_empty() || !options.enabled, Argument, "update() must follow a step() of the scaler");
         let overflowed = std::mem::take(rounds).values().any(|round| round.overflowed);
@@ -168,7 +236,8 @@ impl GradScaler {
                 .growth_factor(number("growth_factor")?)
                 .backoff_factor(number("backoff_factor")?)
                 .growth_interval(count("growth_interval")?);
-            *self.0.lock() = State { good_steps: count("_growth_tracker")?, ..Self::new(options)?.0.into_inner() };
+            let (good_steps, scale) = (count("_growth_tracker")?, Self::new(options.clone())?.get_scale() as f32);
+            *self.0.lock() = State { options, scale, good_steps, rounds: HashMap::new() };
         }
         Ok(())
     }
@@ -223,12 +292,12 @@ family! {
     /// Ends an iteration, and adapts the scale or sets it to `new_scale`.
     /// >>> torch.amp.GradScaler().update(128.0)
     [GradScaler] fn update(scaler: Scaler, new_scale: Option<f64> = None) => match new_scale {
-        Some(scale) => scaler.restart_at(scale),
+        Some(scale) => capture::refuse_in_capture("setting the scale").map(|()| scaler.restart_at(scale))?,
         None => scaler.update()?,
     };
     /// The present scale.
     /// >>> torch.amp.GradScaler(init_scale=8.0).get_scale()
-    [GradScaler] fn get_scale(scaler: Scaler) => scaler.get_scale();
+    [GradScaler] fn get_scale(scaler: Scaler) => capture::refuse_in_capture("reading the scale").map(|()| scaler.get_scale());
     /// Whether the scaler does anything.
     /// >>> torch.amp.GradScaler(enabled=False).is_enabled()
     [GradScaler] fn is_enabled(scaler: Scaler) => scaler.is_enabled();

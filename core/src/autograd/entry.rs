@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use super::engine::Pass;
 use crate::base::{Result, ensure, error, named, options};
 use crate::signature::{FromValue, family};
+use crate::storage::card_of;
 use crate::tensor::{Edge, GradFn, NodeInput, Tensor, enable_grad};
 use crate::value::{Object, ObjectType, Value};
 
@@ -53,6 +54,7 @@ fn roots(outputs: &[impl Borrow<Tensor>], gradients: &[Option<Tensor>]) -> Resul
     ensure!(counts_agree, Argument, "{} gradients were given for {} outputs", gradients.len(), outputs.len());
     let root = |(position, output): (usize, &Tensor)| {
         let link = link_of(output, "the output")?;
+        card_of(link.device).map_or(Ok(()), |(backend, card)| backend.join_streams(card))?;
         let shape = &link.shape;
         let Some(Some(gradient)) = gradients.get(position) else {
             let single = shape.numel() == 1;

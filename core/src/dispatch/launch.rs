@@ -72,9 +72,9 @@ fn run_kernel(
     fresh: &mut Outputs,
     device: Device,
 ) -> Result<Outcome> {
-    let checked = card_of(device).is_some_and(|(backend, _)| backend.checks_against_cpu());
+    let checked = card_of(device).is_some_and(|(backend, _)| backend.checks_against_cpu() && !op.is_random());
     let host_inputs = if checked { Some(round_trip::mirror(inputs)?) } else { None };
-    let start = profile::start();
+    let start = profile::start(device)?;
     let outcome = with_locks(inputs, written, fresh, device, |call| op.run_kernel(call))?;
     if let Some(start) = start {
         profile::record(op.name(), device, start, fresh.iter().map(|data| data.storage.bytes()).sum(), outcome)?;

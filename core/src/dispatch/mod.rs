@@ -7,6 +7,7 @@
 pub(crate) mod autocast;
 mod call;
 pub(crate) mod complex;
+pub(crate) mod capture;
 mod copy;
 mod history;
 mod in_place;

@@ -46,6 +46,11 @@ pub trait Op: Registered + Clone + Send + Sync {
         Ok(false)
     }
 
+    /// Whether a card draws numbers for it, which the CPU cannot check.
+    fn uses_cards_generator(&self) -> bool {
+        false
+    }
+
     /// The name that PyTorch prints as `grad_fn`.
     fn node_name(&self) -> String {
         node_name(Self::NAME)
@@ -215,6 +220,7 @@ pub(super) trait AnyOp: Any {
     fn name(&self) -> &'static str;
     fn reads_destination(&self) -> bool;
     fn takes_host_scalars(&self) -> bool;
+    fn is_random(&self) -> bool;
     fn autocast(&self) -> Autocast;
     fn infer_outputs(&self, inputs: &[TensorData]) -> Result<Inferred>;
     fn derivative_for(&self, needs: Needs<'_>) -> Derivative;
@@ -237,6 +243,10 @@ impl<O: Op> AnyOp for O {
 
     fn takes_host_scalars(&self) -> bool {
         O::TAKES_HOST_SCALARS
+    }
+
+    fn is_random(&self) -> bool {
+        self.uses_cards_generator()
     }
 
     fn autocast(&self) -> Autocast {

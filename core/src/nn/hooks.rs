@@ -31,6 +31,10 @@ impl ModuleHooks {
         self.backward.trace(tracer);
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.before.current().is_empty() && self.after.current().is_empty() && self.backward.is_empty()
+    }
+
     pub(super) fn clear(&self) {
         self.before.clear();
         self.after.clear();

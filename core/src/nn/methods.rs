@@ -125,7 +125,7 @@ family! {
     /// Drops every parameter's gradient, or sets it to zero.
     /// >>> nn.Linear(2, 1).zero_grad()
     [Module] fn zero_grad(module: Module, set_to_none: bool = true)
-        => module.parameters().iter().try_for_each(|parameter| parameter.clear_grad(set_to_none));
+        => crate::Tensor::clear_grads(&module.parameters(), set_to_none);
 
     /// Moves the parameters and buffers, converts the floating-point ones, and returns the module.
     /// >>> nn.Linear(2, 1).to("meta").weight

@@ -3,6 +3,7 @@
 mod attribute_table;
 mod attributes;
 mod backward_hooks;
+pub(crate) mod chunked_loss;
 mod copy;
 mod display;
 pub mod functional;
@@ -36,6 +37,7 @@ use crate::signature::Family;
 pub(crate) static AREAS: &[&[&Family]] = &[
     &[
         &backward_hooks::FAMILY,
+        &chunked_loss::FAMILY,
         &copy::FAMILY,
         &hooks::FAMILY,
         &init::rows::FAMILY,

@@ -26,6 +26,13 @@ pub trait Layer: Any + Send + Sync {
         String::new()
     }
 
+    /// Whether one of mindtorch's crates defines the computation.
+    #[doc(hidden)]
+    fn is_from_library(&self) -> bool {
+        let name = std::any::type_name::<Self>();
+        name.starts_with("&mindtorch::nn::layers::") || name.contains("mindtorch_models::")
+    }
+
     /// The method of this name, bound to `module`, if a script's class defines one.
     #[doc(hidden)]
     fn own_method(&self, _module: &Module, _name: &str) -> Option<Object> {
@@ -163,6 +170,12 @@ impl Module {
             Some(Value::Object(assigned)) => assigned.call(arguments),
             _ => self.class_forward(arguments),
         }
+    }
+
+    /// Whether a call runs the library's own code and nothing else, so that a fused op or a graph may stand in for it.
+    #[doc(hidden)]
+    pub fn is_plain(&self) -> bool {
+        self.0.layer.is_from_library() && self.hooks().is_empty() && self.attribute("forward").is_none()
     }
 
     pub(super) fn class_forward(&self, arguments: Arguments<'_>) -> Result<Value> {

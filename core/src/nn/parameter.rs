@@ -1,6 +1,7 @@
 //! Tensors that a module registers once they are assigned to it.
 
 use crate::base::Result;
+use crate::ops::optim::foreach;
 use crate::signature::family;
 use crate::tensor::Tensor;
 
@@ -36,11 +37,20 @@ impl Tensor {
 
     /// Drops the gradient, or else sets its elements to zero.
     pub(crate) fn clear_grad(&self, set_to_none: bool) -> Result<()> {
-        match self.grad().filter(|_| !set_to_none) {
-            Some(grad) if grad.requires_grad() => self.set_grad(Some(&grad.zeros_like()?)),
-            Some(grad) => grad.zero_().map(drop),
-            None => self.set_grad(None),
+        Self::clear_grads(std::slice::from_ref(self), set_to_none)
+    }
+
+    /// The same for several, which a card zeroes together.
+    pub(crate) fn clear_grads(parameters: &[Self], set_to_none: bool) -> Result<()> {
+        let mut kept = Vec::new();
+        for parameter in parameters {
+            match parameter.grad().filter(|_| !set_to_none) {
+                Some(grad) if grad.requires_grad() => parameter.set_grad(Some(&grad.zeros_like()?))?,
+                Some(grad) => kept.push(grad),
+                None => parameter.set_grad(None)?,
+            }
         }
+        foreach::zero_all(&kept)
     }
 }
 

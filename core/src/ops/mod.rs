@@ -62,6 +62,7 @@ pub mod public {
 
 /// What `nn::functional` exports.
 pub mod functional {
+    pub use super::activations::gated::swiglu;
     pub use super::arrange::functional::*;
     pub use super::image::functional::*;
     pub use super::indexing::functional::*;

@@ -1,12 +1,17 @@
 //! Adam and AdamW.
 
+use smallvec::SmallVec;
+
 use super::group::{Settings, Slot, require_betas, require_not_negative, settings};
 use super::optimizer::{Algorithm, Update};
-use super::{Optimizer, Parameters};
-use crate::base::{Result, options};
-use crate::dispatch::call_updating;
+use super::{Optimizer, Parameters, replay};
+use crate::base::{DType, DeviceType, Result, options};
+use crate::dispatch::{call_updating, capture};
+use crate::ops::optim::descent;
+use crate::ops::public::{TensorOptions, full};
 use crate::ops::structs::AdamStep;
 use crate::signature::family;
+use crate::tensor::Tensor;
 
 settings! {
     /// Descent scaled by running averages of the gradient and its square.
@@ -71,19 +76,63 @@ impl AdamW {
     }
 }
 
-fn update(group: &Settings, slots: &[Slot]) -> Result<()> {
+fn step_of(group: &Settings, step: f64) -> Result<AdamStep> {
     let Adam { lr, betas: (beta1, beta2), eps, weight_decay, amsgrad, maximize, decoupled_weight_decay: decoupled } =
         Adam::read(group)?;
+    Ok(AdamStep { step, lr, beta1, beta2, eps, weight_decay, decoupled, amsgrad, maximize })
+}
+
+fn update(group: &Settings, slots: &[Slot]) -> Result<()> {
+    if capture::is_capturing() {
+        return capture_step(group, slots);
+    }
+    let (first, mut shared) = (step_of(group, 1.0)?, None::<(f64, Tensor)>);
     for slot @ Slot { parameter, grad, .. } in slots {
         slot.counted_step(|step| {
-            let op = AdamStep { step, lr, beta1, beta2, eps, weight_decay, decoupled, amsgrad, maximize };
             let (mean, square) = (slot.buffer("exp_avg", 0.0)?, slot.buffer("exp_avg_sq", 0.0)?);
-            if amsgrad {
-                call_updating(&op, &[parameter, &mean, &square, &slot.buffer("max_exp_avg_sq", 0.0)?, grad], 4)
-            } else {
-                call_updating(&op, &[parameter, &mean, &square, grad], 3)
+            let peak = first.amsgrad.then(|| slot.buffer("max_exp_avg_sq", 0.0)).transpose()?;
+            let device = parameter.device();
+            shared = shared.take().filter(|(number, count)| *number == step && count.device() == device);
+            if shared.is_none() && device.device_type() == DeviceType::Npu {
+                shared = Some((step, full([1], step - 1.0, TensorOptions::from(device).dtype(DType::Float32))?));
             }
+            let mut inputs: SmallVec<[&Tensor; 6]> = [parameter, &mean, &square].into_iter().chain(&peak).collect();
+            let written = inputs.len();
+            inputs.push(grad);
+            inputs.extend(shared.as_ref().map(|(_, count)| count));
+            call_updating(&AdamStep { step, ..first }, &inputs, written)
         })?;
+    }
+    Ok(())
+}
+
+/// The step in ops whose numbers are tensors. CANN's fused step would keep the rate that it was captured with.
+fn capture_step(group: &Settings, slots: &[Slot]) -> Result<()> {
+    let form = |group: &Settings| step_of(group, 1.0).map(|op| (op.amsgrad, op.maximize, op.decay().1 != 0.0));
+    replay::keep_form(group, form)?;
+    let ((amsgrad, maximize, is_penalised), settings) = (form(group)?, group.clone());
+    let [shrink, penalty, intake, beta2, square_intake, eps] = capture::feed_numbers(move || {
+        let op = step_of(&settings, 1.0)?;
+        Ok([op.decay().0, op.decay().1, 1.0 - op.beta1, op.beta2, 1.0 - op.beta2, op.eps])
+    })?;
+    for slot in slots {
+        let (next_step, settings) = (replay::count_steps(slot)?, group.clone());
+        let [stride, root_scale] = capture::feed_numbers(move || {
+            let (step_size, root_scale) = step_of(&settings, next_step()?)?.corrections();
+            Ok([-step_size, root_scale])
+        })?;
+        let (old_mean, old_square) = (replay::buffer(slot, "exp_avg")?, replay::buffer(slot, "exp_avg_sq")?);
+        let old_peak = amsgrad.then(|| replay::buffer(slot, "max_exp_avg_sq")).transpose()?;
+        let (weight, mean) = (replay::widened(&slot.parameter)?, replay::widened(&old_mean)?);
+        let grad = descent(&weight, &replay::widened(&slot.grad)?, 0.0, maximize)?;
+        let grad = if is_penalised { grad.addcmul(&weight, &penalty, 1)? } else { grad };
+        let mean = mean.addcmul(&grad.sub(&mean)?, &intake, 1)?;
+        let square = replay::widened(&old_square)?.mul(&beta2)?.addcmul(&grad.mul(&square_intake)?, &grad, 1)?;
+        let peak = old_peak.as_ref().map(|peak| replay::widened(peak)?.maximum(&square)).transpose()?;
+        let denominator = eps.addcmul(&peak.as_ref().unwrap_or(&square).sqrt()?, &root_scale, 1)?;
+        let moved = weight.mul(&shrink)?.addcdiv(&mean.mul(&stride)?, &denominator, 1)?;
+        let changes = [(&slot.parameter, moved), (&old_mean, mean), (&old_square, square)];
+        replay::commit_unless_skipped(changes.into_iter().chain(old_peak.as_ref().zip(peak)).collect())?;
     }
     Ok(())
 }

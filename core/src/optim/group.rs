@@ -124,10 +124,14 @@ impl Slot {
         self.kept(name, || self.parameter.full_like(start))
     }
 
+    /// As in PyTorch, the count is a tensor on the CPU.
+    pub(super) fn step_count(&self) -> Result<Tensor> {
+        self.kept("step", || zeros([0_i64; 0], DType::default().widened()))
+    }
+
     /// Gives `take` the step's number, from 1, and counts the step if it succeeds.
     pub fn counted_step(&self, take: impl FnOnce(f64) -> Result<()>) -> Result<()> {
-        // As in PyTorch, the count is a tensor on the CPU.
-        let count = self.kept("step", || zeros([0_i64; 0], DType::default().widened()))?;
+        let count = self.step_count()?;
         take(count.item::<f64>()? + 1.0)?;
         count.add_(1.0).map(drop)
     }

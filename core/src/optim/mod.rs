@@ -11,6 +11,7 @@ mod line_search;
 pub mod lr_scheduler;
 mod muon;
 mod optimizer;
+mod replay;
 mod rule;
 mod sgd;
 mod state;

@@ -10,6 +10,7 @@ use super::UpdateRule;
 use super::complex::{require_support, step_as_reals};
 use super::group::{Parameters, Settings, Slot};
 use crate::base::{Result, Tracer, bail, ensure, named};
+use crate::dispatch::capture;
 use crate::signature::{Callable, FromValue, family, setting};
 use crate::tensor::{Tensor, enable_grad, no_grad};
 use crate::value::{Dict, Object, ObjectType, Value};
@@ -141,7 +142,7 @@ impl Optimizer {
     }
 
     fn clear_grads(&self, set_to_none: bool) -> Result<()> {
-        self.parameters()?.iter().try_for_each(|parameter| parameter.clear_grad(set_to_none))
+        Tensor::clear_grads(&self.parameters()?, set_to_none)
     }
 
     /// Updates every parameter that has a gradient.
@@ -154,6 +155,11 @@ impl Optimizer {
 
     fn descend(&self) -> Result<()> {
         let _untracked = no_grad();
+        if capture::is_capturing() {
+            named(self.0.name(), || {
+                super::replay::admit(self, self.0.rule.is_none().then_some(self.0.algorithm.name))
+            })?;
+        }
         let update = |group: Settings| match (&self.0.algorithm.update, &self.0.rule) {
             (Update::Descent(update), _) => {
                 let mut slots = self.slots(&group)?;
@@ -189,6 +195,7 @@ impl Optimizer {
         };
         let _untracked = no_grad();
         named(self.0.algorithm.name, || {
+            capture::refuse_in_capture("this optimizer's step")?;
             let (Some(group), Some(first)) = (self.param_groups().pop(), self.parameters()?.into_iter().next()) else {
                 bail!(Argument, "there are no parameters to train");
             };
@@ -309,7 +316,10 @@ family! {
     [Optimizer] fn zero_grad(optimizer: Optimizer, set_to_none: bool = true) => optimizer.clear_grads(set_to_none);
     /// The parameter groups. They are dicts, and a change to one takes effect at the next step.
     /// >>> torch.optim.SGD(nn.Linear(2, 1).parameters(), lr=0.1).param_groups[0]["lr"]
-    [Optimizer] get param_groups(optimizer: Optimizer) => optimizer.param_groups();
+    [Optimizer] get param_groups(optimizer: Optimizer) => {
+        capture::refuse_in_capture("using an optimizer's settings, which replays would never read again,")?;
+        optimizer.param_groups()
+    };
     /// Replaces the parameter groups, so that an optimizer can share those of one that it wraps.
     /// >>> let (a, b) = [torch.optim.SGD([torch.ones(1)]) for _ in 0..2]; a.param_groups = b.param_groups;
     [Optimizer] set param_groups(optimizer: Optimizer, value: Vec<Dict>) => {

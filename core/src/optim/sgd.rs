@@ -2,11 +2,12 @@
 
 use super::group::{Settings, Slot, require_not_negative, settings};
 use super::optimizer::{Algorithm, Update};
-use super::{Optimizer, Parameters};
-use crate::base::{Result, ensure};
-use crate::dispatch::call_updating;
+use super::{Optimizer, Parameters, replay};
+use crate::base::{DeviceType, Result, ensure};
+use crate::dispatch::{call_updating, capture};
 use crate::ops::optim::descent;
-use crate::ops::structs::SgdStep;
+use crate::ops::optim::foreach::lists_of;
+use crate::ops::structs::{ForeachSgd, SgdStep};
 use crate::signature::family;
 
 settings! {
@@ -53,19 +54,66 @@ impl SGD {
 }
 
 fn update(group: &Settings, slots: &[Slot]) -> Result<()> {
+    if capture::is_capturing() {
+        return capture_step(group, slots);
+    }
     let SGD { lr, momentum, dampening, weight_decay, nesterov, maximize } = SGD::read(group)?;
-    let step = SgdStep { lr, momentum, dampening, weight_decay, nesterov, maximize };
+    let (step, mut steady) = (SgdStep { lr, momentum, dampening, weight_decay, nesterov, maximize }, Vec::new());
     for slot @ Slot { parameter, grad, state } in slots {
-        if momentum == 0.0 {
-            call_updating(&step, &[parameter, grad], 1)?;
-        } else if let Some(velocity) = slot.existing("momentum_buffer")? {
-            call_updating(&step, &[parameter, &velocity, grad], 2)?;
-        } else {
+        let velocity = if momentum == 0.0 { None } else { slot.existing("momentum_buffer")? };
+        if momentum != 0.0 && velocity.is_none() {
             // The first velocity is the gradient itself, whatever the dampening.
             let velocity = descent(parameter, grad, weight_decay, maximize)?.copy()?;
             parameter.add_scaled_(&velocity, if nesterov { -lr * (1.0 + momentum) } else { -lr })?;
             state.insert("momentum_buffer", velocity);
+        } else if parameter.device().device_type() == DeviceType::Npu {
+            steady.push((slot, velocity));
+        } else if let Some(velocity) = velocity {
+            call_updating(&step, &[parameter, &velocity, grad], 2)?;
+        } else {
+            call_updating(&step, &[parameter, grad], 1)?;
         }
+    }
+    lists_of(&steady, |(slot, _)| &slot.parameter).into_iter().try_for_each(|list| {
+        let (parameters, grads) =
+            (list.iter().map(|(slot, _)| &slot.parameter), list.iter().map(|(slot, _)| &slot.grad));
+        let inputs: Vec<_> =
+            parameters.chain(list.iter().filter_map(|(_, velocity)| velocity.as_ref())).chain(grads).collect();
+        call_updating(&ForeachSgd(step), &inputs, inputs.len() - list.len())
+    })
+}
+
+/// The step in ops whose numbers are tensors.
+fn capture_step(group: &Settings, slots: &[Slot]) -> Result<()> {
+    let form = |group: &Settings| {
+        SGD::read(group).map(|sgd| (sgd.momentum != 0.0, sgd.weight_decay != 0.0, sgd.nesterov, sgd.maximize))
+    };
+    replay::keep_form(group, form)?;
+    let ((has_momentum, is_penalised, nesterov, maximize), settings) = (form(group)?, group.clone());
+    let [stride, momentum, intake, penalty] = capture::feed_numbers(move || {
+        SGD::read(&settings).map(|sgd| [-sgd.lr, sgd.momentum, 1.0 - sgd.dampening, sgd.weight_decay])
+    })?;
+    for slot in slots {
+        // Without dampening, a velocity of zeros gives the first step too.
+        let is_alike =
+            !has_momentum || slot.existing("momentum_buffer")?.is_some() || SGD::read(group)?.dampening == 0.0;
+        ensure!(
+            is_alike,
+            Unsupported,
+            "with dampening the first step differs from the rest; take it before the capture"
+        );
+        let weight = replay::widened(&slot.parameter)?;
+        let grad = descent(&weight, &replay::widened(&slot.grad)?, 0.0, maximize)?;
+        let mut direction = if is_penalised { grad.addcmul(&weight, &penalty, 1)? } else { grad };
+        let (old, mut changes) =
+            (has_momentum.then(|| replay::buffer(slot, "momentum_buffer")).transpose()?, Vec::new());
+        if let Some(old) = &old {
+            let velocity = replay::widened(old)?.mul(&momentum)?.addcmul(&direction, &intake, 1)?;
+            direction = if nesterov { direction.addcmul(&velocity, &momentum, 1)? } else { velocity.clone() };
+            changes.push((old, velocity));
+        }
+        changes.push((&slot.parameter, weight.addcmul(&direction, &stride, 1)?));
+        replay::commit_unless_skipped(changes)?;
     }
     Ok(())
 }

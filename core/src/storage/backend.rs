@@ -1,12 +1,15 @@
 //! What core needs from the crate that drives the NPUs.
 
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use crate::base::{DType, Device, DeviceType, Result, error};
 
 /// Memory on a card. Dropping it frees it.
 pub trait DeviceBuffer: Send + Sync {
     /// The address that kernels are given. The host never dereferences it.
+    ///
+    /// Asking for it tells the allocator that the thread's current stream is about to use the memory.
     fn address(&self) -> usize;
 
     /// Copies `bytes` to `offset` bytes into the buffer, in order with the work queued on the card.
@@ -16,6 +19,21 @@ pub trait DeviceBuffer: Send + Sync {
     /// Waits for queued work, then fills `bytes` from `offset` bytes into the buffer.
     fn download(&self, offset: usize, bytes: &mut [u8]) -> Result<()>;
 }
+
+/// Work that a card has captured, from the start of the capture on. Dropping it abandons a capture in progress.
+pub trait DeviceGraph: Send + Sync {
+    /// Ends the capture.
+    fn end(&mut self) -> Result<()>;
+
+    /// Fails if a replay would not do what the program means.
+    fn check(&self) -> Result<()>;
+
+    /// Queues the work on the current stream.
+    fn replay(&self) -> Result<()>;
+}
+
+/// Waits for the work queued since it was started, and gives its launches and the time that the card took.
+pub type Stopwatch = Box<dyn FnOnce() -> Result<(u64, Duration)>>;
 
 /// Devices, memory and dispatch policy for [`DeviceType::Npu`]. Kernels are registered apart, op by op.
 pub trait Backend: Send + Sync {
@@ -41,6 +59,21 @@ pub trait Backend: Send + Sync {
     fn precision(&self, _op: &'static str, _card: u16, dtype: DType) -> DType {
         dtype
     }
+
+    /// Makes the current stream wait for the others on which a forward pass may have run.
+    fn join_streams(&self, card: u16) -> Result<()>;
+
+    /// Whether the library may capture graphs on the card of its own accord.
+    fn can_capture(&self, card: u16) -> bool;
+
+    /// Starts to capture this thread's work.
+    fn capture(&self, card: u16) -> Result<Box<dyn DeviceGraph>>;
+
+    /// Calls `body`, whose work runs at once although this thread is capturing.
+    fn outside_capture(&self, card: u16, body: &mut dyn FnMut());
+
+    /// Starts to measure the current stream.
+    fn start_stopwatch(&self, card: u16) -> Result<Stopwatch>;
 }
 
 static NPU: OnceLock<&'static dyn Backend> = OnceLock::new();

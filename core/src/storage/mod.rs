@@ -6,7 +6,7 @@ mod memory;
 mod pressure;
 
 pub(crate) use backend::card_of;
-pub use backend::{Backend, DeviceBuffer, register_npu_backend, resolve_device};
+pub use backend::{Backend, DeviceBuffer, DeviceGraph, Stopwatch, register_npu_backend, resolve_device};
 pub use host::release_cached_memory;
 pub use memory::Storage;
 pub(crate) use memory::allocate_host;

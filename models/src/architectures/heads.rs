@@ -71,10 +71,19 @@ nn::module! {
 
 impl Compute for CausalLM {
     fn compute(&self, module: &Module, arguments: Arguments<'_>) -> Result<Value> {
-        let inputs = Inputs::bind(module, arguments, &[&LABELLED.concat(), &["logits_to_keep", "num_items_in_batch"]])?;
+        let inputs = Inputs::bind(
+            module,
+            arguments,
+            &[&LABELLED.concat(), &["logits_to_keep", "num_items_in_batch", "skip_logits"]],
+        )?;
         let (mut hidden, output) = inputs.run_base(&self.base.0)?;
         if let Some(kept) = inputs.logits_to_keep.filter(|&kept| kept > 0 && kept < hidden.shape()[1]) {
             hidden = hidden.narrow(1, -(kept as i64), kept)?;
+        }
+        if inputs.skip_logits == Some(true) {
+            ensure!(inputs.labels.is_some(), Argument, "skip_logits needs labels, or there would be no result");
+            let loss = loss::next_token_of_states(&hidden, &self.lm_head, &inputs)?;
+            return Ok(ModelOutput { loss, ..output }.into());
         }
         let logits = self.lm_head.forward(&hidden)?;
         let loss = loss::next_token(&logits, &inputs)?;

@@ -7,7 +7,7 @@ use mindtorch::{Arguments, Result, Tensor, Value};
 use super::heads::{self, CACHE, TEXT};
 use super::{Architecture, Task};
 use crate::config::Config;
-use crate::layers::{Attend, Context, Inputs, Rotary, Stack, blank, positions_from, rotate, split_heads};
+use crate::layers::{Attend, Context, Inputs, Rotary, Stack, blank, fused, positions_from, rotate, split_heads};
 
 pub(super) const EMBEDDINGS: &str = "embed_tokens";
 pub(super) const LORA_TARGETS: &[&str] = &["q_proj", "v_proj"];
@@ -96,15 +96,16 @@ impl Compute for Attention {
 
 impl Forward for Mlp {
     fn forward(&self, x: &Tensor) -> Result<Tensor> {
-        self.down_proj.forward(&self.act_fn.forward(&self.gate_proj.forward(x)?)?.mul(self.up_proj.forward(x)?)?)
+        self.down_proj.forward(&fused::gated(&self.act_fn, &self.gate_proj.forward(x)?, &self.up_proj.forward(x)?)?)
     }
 }
 
 impl Compute for DecoderLayer {
     fn compute(&self, _: &Module, arguments: Arguments<'_>) -> Result<Value> {
         let (x, context) = Context::bind(arguments)?;
-        let x = x.add(context.call(&self.self_attn, &self.input_layernorm.forward(&x)?)?)?;
-        x.add(self.mlp.forward(&self.post_attention_layernorm.forward(&x)?)?).map(Value::from)
+        let attended = context.call(&self.self_attn, &self.input_layernorm.forward(&x)?)?;
+        let (normed, x) = fused::add_and_norm(&self.post_attention_layernorm, &x, &attended)?;
+        x.add(self.mlp.forward(&normed)?).map(Value::from)
     }
 }
 

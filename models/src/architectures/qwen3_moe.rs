@@ -8,7 +8,7 @@ use mindtorch::{Arguments, DType, Result, Tensor, Value};
 use super::llama::{self, EMBEDDINGS, gated_mlp};
 use super::{Architecture, Stored, Task, qwen};
 use crate::config::Config;
-use crate::layers::blank;
+use crate::layers::{blank, fused};
 
 pub(super) static QWEN3_MOE: Architecture = Architecture { stored, ..Architecture::new(build, EMBEDDINGS, &[]) };
 
@@ -67,7 +67,7 @@ impl Compute for Experts {
             let expert = experts[run[0]] as usize;
             ensure!(expert < downs.len().min(gates_and_ups.len()), Index, "there is no expert {expert}");
             let halves = linear(block, &gates_and_ups[expert], None)?.chunk(2, -1)?;
-            linear(&self.act_fn.forward(&halves[0])?.mul(&halves[1])?, &downs[expert], None)
+            linear(&fused::gated(&self.act_fn, &halves[0], &halves[1])?, &downs[expert], None)
         };
         let results = mindtorch::cat(&runs.iter().zip(&blocks).map(apply).collect::<Result<Vec<_>>>()?, 0)?;
         let results = results.index_select(0, &uploaded(&places)?)?.unflatten(0, chosen.shape())?;

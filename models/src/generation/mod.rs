@@ -1,16 +1,18 @@
 //! Writing text token by token.
 
 mod config;
+mod replay;
 mod sampling;
 
 pub use config::GenerationConfig;
 use mindtorch::internal::{ensure, warn_once};
 use mindtorch::nn::Module;
-use mindtorch::{DType, Result, Tensor};
+use mindtorch::{DType, DeviceType, Result, Tensor};
 
 use crate::config::{Config, convert};
 use crate::interrupt::check_interrupt;
 use crate::layers::{Cache, Inputs};
+use replay::{Replayer, Step};
 use sampling::Sampler;
 
 /// Is shown the tokens as they are written.
@@ -124,18 +126,40 @@ pub(crate) fn generate(
     let (mut positions, mut finished) = (rows.positions(), vec![false; rows.tokens.len()]);
     streamer.as_mut().map(|streamer| streamer.put(&Rows::columns(&rows.tokens, 0)?)).transpose()?;
 
+    let (mut replayer, longest) = (Replayer::new(model, device), config.size("max_position_embeddings")?);
+    let bans_ends = least > rows.length() && !ends.is_empty();
+    let chooses_on_card = device.device_type() == DeviceType::Npu && sampler.takes_the_best() && !bans_ends;
+    let run = |inputs: Inputs| {
+        let logits = convert::<Tensor>("logits", &inputs.logits_to_keep(1).run(model)?.logits.into())?.select(1, -1)?;
+        if chooses_on_card { sampling::best(&logits) } else { Ok(logits) }
+    };
+
     while rows.length() < most && finished.contains(&false) {
         check_interrupt()?;
         let start = cache.as_ref().map_or(0, Cache::get_seq_length);
-        let mut inputs = Inputs::default().input_ids(Rows::columns(&rows.tokens, start)?.to(device)?);
-        if is_padded {
-            // The model looks at the mask where it is given, so one on the host spares a wait for the card.
-            inputs = inputs.attention_mask(Rows::columns(&rows.visible, 0)?);
-            inputs = inputs.position_ids(Rows::columns(&positions, start)?.to(device)?);
-        }
-        let output = inputs.cache(cache.clone()).logits_to_keep(1).run(model)?;
-        let logits = convert::<Tensor>("logits", &output.logits.into())?.select(1, -1)?;
-        let mut chosen = sampler.choose(&logits, &rows.texts(), if rows.length() < least { &ends } else { &[] })?;
+        // Beyond its positions, an eager step has the better error.
+        let remaining = most.min(longest).saturating_sub(rows.length());
+        let step = cache.as_ref().filter(|_| start + 1 == rows.length() && rows.length() <= longest).map(|cache| {
+            Step { cache, tokens: &rows.tokens, positions: &positions, visible: &rows.visible, remaining }
+        });
+        let replayed = match step {
+            Some(step) => replayer.step(&step, run)?,
+            None => None,
+        };
+        let eagerly = || {
+            let mut inputs = Inputs::default().input_ids(Rows::columns(&rows.tokens, start)?.to(device)?);
+            if is_padded {
+                // The model looks at the mask where it is given, so one on the host spares a wait for the card.
+                inputs = inputs.attention_mask(Rows::columns(&rows.visible, 0)?);
+                inputs = inputs.position_ids(Rows::columns(&positions, start)?.to(device)?);
+            }
+            run(inputs.cache(cache.clone()))
+        };
+        let output = replayed.map_or_else(eagerly, Ok)?;
+        let mut chosen = match chooses_on_card {
+            true => sampling::read_best(&output)?,
+            false => sampler.choose(&output, &rows.texts(), if rows.length() < least { &ends } else { &[] })?,
+        };
         for (row, token) in chosen.iter_mut().enumerate() {
             *token = padding.filter(|_| finished[row]).unwrap_or(*token);
             finished[row] |= ends.contains(token);

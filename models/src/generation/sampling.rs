@@ -8,6 +8,19 @@ use mindtorch::{Result, Tensor};
 use super::GenerationConfig;
 
 const NEVER: f32 = f32::NEG_INFINITY;
+const UNSOUND: &str = "the model gave logits that are NaN or infinite; if it is float16, try another dtype";
+
+/// Each row's best token, found where the logits are, or -1 if they are not sound.
+pub(super) fn best(logits: &Tensor) -> Result<Tensor> {
+    let is_sound = logits.lt(f64::INFINITY)?.all_dim(1, false)?;
+    mindtorch::choose(&is_sound, logits.argmax(1, false)?, -1)
+}
+
+pub(super) fn read_best(best: &Tensor) -> Result<Vec<i64>> {
+    let tokens = best.to_vec::<i64>()?;
+    ensure!(tokens.iter().all(|&token| token >= 0), Argument, "{UNSOUND}");
+    Ok(tokens)
+}
 
 pub(super) struct Sampler {
     repetition_penalty: f32,
@@ -77,11 +90,16 @@ impl Sampler {
         self.filter.is_some()
     }
 
+    /// Whether the choice is the greatest logit, whatever came before.
+    pub fn takes_the_best(&self) -> bool {
+        !self.samples() && self.repetition_penalty == 1.0
+    }
+
     /// A token for each row of `logits`, which follows that row of `earlier` and is none of `banned`.
     pub fn choose(&self, logits: &Tensor, earlier: &[&[i64]], banned: &[i64]) -> Result<Vec<i64>> {
         let (mut scores, penalty) = (logits.to_vec::<f32>()?, self.repetition_penalty);
         let sound = scores.iter().all(|score| *score < f32::INFINITY);
-        ensure!(sound, Argument, "the model gave logits that are NaN or infinite; if it is float16, try another dtype");
+        ensure!(sound, Argument, "{UNSOUND}");
         for (row, earlier) in scores.chunks_mut(logits.size(1)?).zip(earlier) {
             if penalty != 1.0 {
                 for &token in earlier.iter().collect::<HashSet<_>>() {

@@ -47,7 +47,7 @@ impl Attend {
             let first = context.first_key(self.window);
             let near = |all: &Tensor| all.narrow(2, first as i64, context.start + context.length - first);
             let [key, value] = cache.update(self.layer, seen)?;
-            seen = [near(&key)?, near(&value)?];
+            seen = if context.fixed.is_some() { [key, value] } else { [near(&key)?, near(&value)?] };
         }
         let (mask, is_causal) = context.mask(self.window, query.device())?;
         let options = AttentionOptions::default().attn_mask(mask).is_causal(is_causal).enable_gqa(true);

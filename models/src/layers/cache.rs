@@ -20,6 +20,16 @@ struct State {
     length: usize,
     /// Keys and values, each `[batch, heads, room, width]`.
     layers: Vec<[Option<Tensor>; 2]>,
+    fixed: Option<Fixed>,
+}
+
+/// One new token in a cache whose shapes and addresses must not depend on its length, as in a graph.
+#[derive(Clone, Debug)]
+pub(crate) struct Fixed {
+    /// Where the token goes: `[1]`, on the card.
+    pub slot: Tensor,
+    /// `[batch, 1, 1, room]`, true for the slots that hold a token which is no padding, the new one's included.
+    pub visible: Tensor,
 }
 
 impl Cache {
@@ -34,8 +44,26 @@ impl Cache {
     }
 
     /// Counts the tokens that all layers have now stored. After a call that failed, the cache is as it was before.
-    pub(super) fn advance(&self, tokens: usize) {
+    pub(crate) fn advance(&self, tokens: usize) {
         self.0.0.lock().length += tokens;
+    }
+
+    /// How many tokens fit before the memory is replaced.
+    pub(crate) fn room(&self) -> usize {
+        let state = self.0.0.lock();
+        state.layers.iter().flatten().map(|store| store.as_ref().map_or(0, |store| store.shape()[2])).min().unwrap_or(0)
+    }
+
+    /// Runs a model's `call` for one token, which attends over the whole room and is not counted.
+    pub(crate) fn with_fixed<T>(&self, fixed: Fixed, call: impl FnOnce() -> T) -> T {
+        self.0.0.lock().fixed = Some(fixed);
+        let result = call();
+        self.0.0.lock().fixed = None;
+        result
+    }
+
+    pub(super) fn fixed(&self) -> Option<Fixed> {
+        self.0.0.lock().fixed.clone()
     }
 
     /// Stores a layer's new keys and values, and gives them with the earlier ones.
@@ -45,6 +73,9 @@ impl Cache {
             state.layers.resize(layer + 1, [None, None]);
         }
         let [of_keys, of_values] = &mut state.layers[layer];
+        if let (Some(Fixed { slot, .. }), Some(of_keys), Some(of_values)) = (&state.fixed, &of_keys, &of_values) {
+            return Ok([of_keys.index_copy_(2, slot, &keys)?, of_values.index_copy_(2, slot, &values)?]);
+        }
         let append = |store, new| append(store, new, state.length, state.capacity);
         Ok([append(of_keys, &keys)?, append(of_values, &values)?])
     }

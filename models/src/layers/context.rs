@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use mindtorch::internal::{ensure, error};
+use mindtorch::internal::{ensure, error, is_capturing, refuse_in_capture};
 use mindtorch::nn::Module;
 use mindtorch::{Arguments, DType, Device, Object, ObjectType, Result, Tensor, TensorOptions, Value};
 use parking_lot::Mutex;
 
-use super::{Cache, Inputs, ModelOutput};
+use super::{Cache, Fixed, Inputs, ModelOutput};
 use crate::config::{Config, convert};
 
 /// What each layer is given beside its input.
@@ -19,7 +19,8 @@ pub(crate) struct Context {
     /// The number of new tokens.
     pub(super) length: usize,
     pub(super) cache: Option<Cache>,
-    /// The cosines and signed sines of rotary positions.
+    pub(super) fixed: Option<Fixed>,
+    /// The cosines and sines of rotary positions.
     pub turns: Option<[Tensor; 2]>,
     /// The keys that padding, or packing, leaves to each query. It broadcasts to `[batch, 1, length, start + length]`.
     visible: Option<Tensor>,
@@ -61,8 +62,8 @@ impl Context {
         }
         ensure!(mask.shape() == wanted, Shape, "attention_mask must have shape {wanted:?}, not {}", mask.shape());
         let mask = mask.ne(0)?;
-        // Attention without a mask is much quicker, which is worth a wait for the card.
-        if mask.device() == Device::META || !mask.all()?.item::<bool>()? {
+        // Attention without a mask is much quicker, which is worth a wait for the card. A graph must serve any mask.
+        if mask.device() == Device::META || is_capturing() || !mask.all()?.item::<bool>()? {
             self.visible = Some(mask.to(hidden.device())?.unsqueeze(1)?.unsqueeze(1)?);
         }
         Ok(())
@@ -92,6 +93,13 @@ impl Context {
 
     /// The mask over the keys from [`Self::first_key`] on, or else whether attention's own causal mask is needed.
     pub(super) fn mask(&self, window: Option<usize>, device: Device) -> Result<(Option<Tensor>, bool)> {
+        if let Some(Fixed { slot, visible }) = &self.fixed {
+            let room = visible.size(3)?;
+            let Some(window) = window.filter(|&window| window < room) else {
+                return Ok((Some(visible.clone()), false));
+            };
+            return Ok((Some(visible.logical_and(&positions_from(window, room, device)?.gt(slot)?)?), false));
+        }
         if !self.is_causal || self.is_whole {
             return Ok((self.visible.clone(), false));
         }
@@ -135,7 +143,11 @@ impl Stack {
         let started = (inputs.use_cache == Some(true) && is_causal && !checkpoints).then(Cache::default);
         let cache = inputs.cache.clone().or(started);
         let start = cache.as_ref().map_or(0, Cache::get_seq_length);
-        let mut context = Context { is_causal, start, length: hidden.size(1)?, cache, ..Context::default() };
+        if inputs.cache.as_ref().is_some_and(|cache| cache.fixed().is_none()) {
+            refuse_in_capture("adding to a cache, whose length the host counts,")?;
+        }
+        let fixed = cache.as_ref().and_then(Cache::fixed);
+        let mut context = Context { is_causal, start, length: hidden.size(1)?, cache, fixed, ..Context::default() };
         // transformers looks for packed sequences only where it makes no cache.
         let caches = inputs.cache.is_some() || (inputs.use_cache.unwrap_or(config.flag("use_cache")?) && !checkpoints);
         match (&inputs.attention_mask, &inputs.position_ids) {
@@ -162,7 +174,7 @@ impl Stack {
         if let Some(norm) = norm {
             hidden = norm.forward(&hidden)?;
         }
-        context.cache.iter().for_each(|cache| cache.advance(context.length));
+        context.cache.iter().filter(|_| context.fixed.is_none()).for_each(|cache| cache.advance(context.length));
         states.push(hidden.clone());
         Ok(ModelOutput {
             last_hidden_state: Some(hidden),

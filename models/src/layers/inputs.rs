@@ -64,6 +64,8 @@ inputs! {
     num_items_in_batch: f64,
     /// For how many of the last positions a language model gives logits; 0 means all.
     logits_to_keep: usize,
+    /// Whether a language model gives only its loss, for which it never holds all the logits. The name is Liger's.
+    skip_logits: bool,
     /// The keys and values of earlier tokens. The new ones are added to it.
     cache: Cache,
     /// Whether to start a cache if none is given.
@@ -106,7 +108,8 @@ impl Inputs {
     /// Calls the base of a model with a head, without what is meant for the head.
     pub(crate) fn run_base(&self, base: &Module) -> Result<(Tensor, ModelOutput)> {
         let mut output =
-            Self { labels: None, num_items_in_batch: None, logits_to_keep: None, ..self.clone() }.run(base)?;
+            Self { labels: None, num_items_in_batch: None, logits_to_keep: None, skip_logits: None, ..self.clone() }
+                .run(base)?;
         Ok((convert("last_hidden_state", &output.last_hidden_state.take().into())?, output))
     }
 

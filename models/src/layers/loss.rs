@@ -1,33 +1,55 @@
 //! The losses of the heads.
 
-use mindtorch::internal::{bail, ensure};
+use mindtorch::internal::{bail, chunked_cross_entropy, ensure};
 use mindtorch::nn::functional::{self as F, CrossEntropyOptions, LogitLossOptions, Reduction};
+use mindtorch::nn::{Field, Module};
 use mindtorch::{DType, Result, Tensor};
 
 use super::Inputs;
+use super::fused::is_plain;
 use crate::config::Config;
 
 const IGNORED: i64 = -100;
 
 /// The cross-entropy over the last dimension, in at least float32.
 fn over_classes(logits: &Tensor, labels: &Tensor, divisor: Option<f64>) -> Result<Tensor> {
-    let (shape, given) = (logits.shape(), labels.shape());
+    over_projected(logits, None, labels, divisor)
+}
+
+/// The same for the logits that the `weight` of a linear layer, if there is one, makes of `states`.
+fn over_projected(states: &Tensor, weight: Option<Tensor>, labels: &Tensor, divisor: Option<f64>) -> Result<Tensor> {
+    let (shape, given) = (states.shape(), labels.shape());
     let rows = &shape[..shape.len() - 1];
     let fits = given[..] == *rows || (rows.len() == 1 && given.numel() == rows[0]);
     ensure!(fits, Shape, "labels must have shape {rows:?}, not {given}");
-    let logits = if logits.dtype() == DType::Float64 { logits.clone() } else { logits.to(DType::Float32)? };
+    let classes = weight.as_ref().map_or_else(|| states.size(-1), |weight| weight.size(0))?;
+    let project =
+        move |states: &Tensor| weight.as_ref().map_or(Ok(states.clone()), |weight| F::linear(states, weight, None));
     let options = CrossEntropyOptions::default().reduction(divisor.map_or(Reduction::Mean, |_| Reduction::Sum));
-    let loss = F::cross_entropy(&logits.flatten(0, -2)?, &labels.to(logits.device())?.ravel()?, options)?;
+    let labels = labels.to(states.device())?.ravel()?;
+    let loss = chunked_cross_entropy(&states.flatten(0, -2)?, project, classes, &labels, options)?;
     divisor.map_or(Ok(loss.clone()), |divisor| loss.div(divisor))
 }
 
 /// Each position against the label of the next. The labels are shifted, since the logits are far larger.
-pub(crate) fn next_token(logits: &Tensor, inputs: &Inputs) -> Result<Option<Tensor>> {
+fn shifted(states: &Tensor, weight: Option<Tensor>, inputs: &Inputs) -> Result<Option<Tensor>> {
     let Some(labels) = &inputs.labels else { return Ok(None) };
-    let fits = labels.shape()[..] == logits.shape()[..2];
-    ensure!(fits, Shape, "labels must have shape {:?}, not {}", &logits.shape()[..2], labels.shape());
+    let fits = labels.shape()[..] == states.shape()[..2];
+    ensure!(fits, Shape, "labels must have shape {:?}, not {}", &states.shape()[..2], labels.shape());
     let (later, end) = (labels.narrow(1, 1, labels.size(1)? - 1)?, labels.new_full([labels.size(0)?, 1], IGNORED)?);
-    over_classes(logits, &mindtorch::cat(&[later, end], 1)?, inputs.num_items_in_batch).map(Some)
+    over_projected(states, weight, &mindtorch::cat(&[later, end], 1)?, inputs.num_items_in_batch).map(Some)
+}
+
+pub(crate) fn next_token(logits: &Tensor, inputs: &Inputs) -> Result<Option<Tensor>> {
+    shifted(logits, None, inputs)
+}
+
+/// The same from the input of the last layer. One that has been hooked or replaced is called once, for all logits.
+pub(crate) fn next_token_of_states(hidden: &Tensor, head: &Module, inputs: &Inputs) -> Result<Option<Tensor>> {
+    match is_plain(head, "Linear") && Option::<Tensor>::load(head, "bias")?.is_none() {
+        true => shifted(hidden, Some(head.tensor("weight")?), inputs),
+        false => next_token(&head.forward(hidden)?, inputs),
+    }
 }
 
 pub(crate) fn per_token(logits: &Tensor, inputs: &Inputs) -> Result<Option<Tensor>> {

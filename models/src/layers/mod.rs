@@ -4,6 +4,7 @@ mod attention;
 pub(crate) mod blank;
 mod cache;
 mod context;
+pub(crate) mod fused;
 mod inputs;
 pub(crate) mod loss;
 mod output;
@@ -11,6 +12,7 @@ mod rotary;
 
 pub(crate) use attention::{Attend, split_heads};
 pub use cache::Cache;
+pub(crate) use cache::Fixed;
 pub(crate) use context::{Context, Stack, positions_from};
 pub use inputs::Inputs;
 pub use output::ModelOutput;

@@ -2,15 +2,16 @@
 
 use std::f64::consts::TAU;
 
-use mindtorch::internal::{bail, ensure};
+use mindtorch::internal::{bail, ensure, outside_capture};
+use mindtorch::nn::functional::rotary_embedding;
 use mindtorch::nn::{self, Compute, Module};
-use mindtorch::{Arguments, DType, Dict, Result, Tensor, Value};
+use mindtorch::{Arguments, DType, Device, Dict, Result, Tensor, Value};
 
 use crate::config::{Config, convert};
 use crate::json::text_of;
 
 nn::module! {
-    /// From hidden states and positions to the cosines and signed sines that [`rotate`] takes.
+    /// From hidden states and positions to the cosines and sines that [`rotate`] takes.
     pub(crate) struct Rotary {
         /// No buffer, so that it stays float32 when the model is converted.
         inv_freq: Value,
@@ -19,18 +20,26 @@ nn::module! {
 }
 
 /// Turns each feature of the first half with its partner in the second. `x` is `[batch, length, heads, width]`.
-pub(crate) fn rotate(x: &Tensor, [cos, signed_sin]: &[Tensor; 2]) -> Result<Tensor> {
-    x.mul(cos)?.addcmul(&x.roll(x.size(-1)? / 2, -1)?, signed_sin, 1)
+pub(crate) fn rotate(x: &Tensor, [cos, sin]: &[Tensor; 2]) -> Result<Tensor> {
+    rotary_embedding(x, cos, sin)
 }
 
 impl Compute for Rotary {
-    fn compute(&self, _: &Module, arguments: Arguments<'_>) -> Result<Value> {
+    fn compute(&self, module: &Module, arguments: Arguments<'_>) -> Result<Value> {
         let [hidden, positions] = arguments.tensors(["x", "position_ids"])?;
-        let speeds = self.inv_freq.clone().into_tensor()?.to(hidden.device())?;
+        let mut speeds = self.inv_freq.clone().into_tensor()?;
+        if speeds.device() != hidden.device() {
+            speeds = outside_capture(|| speeds.to(hidden.device()))?;
+            // It follows the input, so that a card is not sent it for each call.
+            if speeds.device() != Device::META {
+                module.set_attribute("inv_freq", &speeds)?;
+            }
+        }
         let angles = positions.to(hidden.device())?.to(DType::Float32)?.unsqueeze(2)?.unsqueeze(3)?.mul(speeds)?;
-        let (cos, sin) = (angles.cos()?, angles.sin()?);
-        let whole = |halves: &[&Tensor]| mindtorch::cat(halves, -1)?.mul(self.attention_scaling)?.to(hidden.dtype());
-        Ok(vec![whole(&[&cos, &cos])?, whole(&[&sin.neg()?, &sin])?].into())
+        let angles = mindtorch::cat(&[&angles, &angles], -1)?;
+        let scaled =
+            |wave: Tensor| if self.attention_scaling == 1.0 { Ok(wave) } else { wave.mul(self.attention_scaling) };
+        Ok(vec![scaled(angles.cos()?)?.to(hidden.dtype())?, scaled(angles.sin()?)?.to(hidden.dtype())?].into())
     }
 }
 

@@ -139,6 +139,10 @@ pub(crate) fn enter(context: &Dynamic) -> Result {
 pub(crate) fn exit(context: &Dynamic, problem: Option<Fault>) -> Result<()> {
     let Some(manager) = handle(context) else { return Ok(()) };
     let args = match class::find_method(manager, "__exit__") {
+        // A row is not given the error, so the library's objects have a second one for it.
+        None if problem.is_some() && has_special(manager, "__abort__") => {
+            return call_special(manager, "__abort__", Args::default()).map(drop);
+        }
         Some(method) if method.accepts(4) => {
             let problem = problem.map_or(Dynamic::UNIT, |fault| Handle::Problem(fault).into());
             let kind = if problem.is_unit() { Dynamic::UNIT } else { super::type_of(&problem) };

@@ -287,6 +287,22 @@ fn two_simulated_cards_train_as_one_cpu_does_and_stop_together() {
     assert_eq!(desk.evaluate(r#"torch.load("adapter/checkpoint.pt").run.dtype"#), "'torch.bfloat16'");
 }
 
+#[cfg(all(unix, feature = "ascend"))]
+#[test]
+fn replayed_passes_train_as_eager_ones_and_a_chip_without_graphs_goes_on() {
+    use cann_sim::{Chip, Simulator};
+    let desk = Desk::new("llama");
+    let run = "--model model --data data --epochs 2 --lr 0.01 --dtype float32 --batch-size 2 --accumulate 2";
+    finish(&mut desk.command("scripts/finetune.rhai", &format!("{run} --out eager"))).unwrap();
+    for (chip, has_graphs) in [(Chip::Ascend910B, true), (Chip::Ascend910A, false)] {
+        let mut command = desk.command("scripts/finetune.rhai", &format!("{run} --graph --overwrite"));
+        Simulator::new().chip(chip).configure(&mut command).unwrap();
+        let printed = finish(&mut command).unwrap();
+        assert_eq!(printed.matches("going on without --graph").count(), usize::from(!has_graphs), "{printed}");
+        assert!(!has_graphs || desk.distance(["eager", "adapter"]) < 1e-4);
+    }
+}
+
 #[test]
 fn sentences_are_pooled_as_their_model_says_whatever_their_batch() {
     let desk = Desk::new("bert");

@@ -22,6 +22,8 @@ fn with_adapter(code: &str) -> String {
 fn a_model_is_a_module_with_more_methods() {
     prints(&[
         (&with_model("model(input_ids=ids, labels=ids).keys()"), "['loss', 'logits']"),
+        (&with_model("model(ids, labels=ids, skip_logits=True).keys()"), "['loss']"),
+        (&with_model("model(ids, labels=ids, skip_logits=True).loss.allclose(model(ids, labels=ids).loss)"), "True"),
         (&with_model("[model(ids).loss, model(ids)[0].shape[2], model(ids)[\"logits\"].ndim]"), "[None, 20, 3]"),
         (&with_model("model(ids, cache=model(ids, use_cache=True).cache).cache.get_seq_length()"), "6"),
         (

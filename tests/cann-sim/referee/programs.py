@@ -127,6 +127,58 @@ def ctc(scores: torch.Tensor) -> torch.Tensor:
 def sampled(mode: str, padding: str, shapes: list[list[int]]) -> Program:
     sample = partial(functional.grid_sample, mode=mode, padding_mode=padding, align_corners=padding == "border")
     return partial(with_gradients, sample, shapes)
+def graph(device: str) -> list[torch.Tensor]:
+    """Two replays on a new input, and whether their dropout differs."""
+    x, total = torch.randn(64), torch.zeros(64).to(device)
+    if device == "cpu":
+        return [x.exp() * 2, torch.tensor(True)]
+    given, captured = torch.zeros(64).to(device), torch.npu.NPUGraph()
+    with torch.npu.graph(captured):
+        total += given.exp()
+        dropped = functional.dropout(given, 0.5)
+    given.copy_(x)
+    captured.replay()
+    first = dropped.clone()
+    captured.replay()
+    return [total, (first != dropped).any()]
+
+
+def rotary(x: torch.Tensor, cos: torch.Tensor, sin: torch.Tensor) -> torch.Tensor:
+    if not x.is_cpu:
+        return torch_npu.npu_rotary_mul(x, cos, sin)
+    first, second = x.chunk(2, -1)
+    return x * cos + torch.cat([-second, first], -1) * sin
+
+
+def swiglu(dim: int, x: torch.Tensor) -> torch.Tensor:
+    gate, up = x.chunk(2, dim)
+    return functional.silu(gate) * up if x.is_cpu else torch_npu.npu_swiglu(x, dim)
+
+
+def add_rms_norm(device: str) -> list[torch.Tensor]:
+    x, y, weight = (torch.randn(shape).to(device) for shape in [(3, 16), (3, 16), (16,)])
+    if device == "cpu":
+        return [functional.rms_norm(x + y, [16], weight, 1e-6), x + y]
+    normed, _, total = torch_npu.npu_add_rms_norm(x, y, weight, 1e-6)
+    return [normed, total]
+
+
+def decoding(device: str) -> list[torch.Tensor]:
+    """Grouped heads on a cache of which three places are filled."""
+    query, key, value = (torch.randn(2, heads, length, 16).half() for heads, length in [(4, 1), (2, 5), (2, 5)])
+    if device == "cpu":
+        seen = [cached[:, :, :3].double() for cached in (key, value)]
+        return [attention(query.double(), *seen, enable_gqa=True).half()]
+    sizes = {"num_heads": 4, "num_key_value_heads": 2, "actual_seq_lengths": [3, 3], "scale_value": 0.25}
+    return [torch_npu.npu_incre_flash_attention(query.npu(), key.npu(), value.npu(), input_layout="BNSD", **sizes)]
+
+
+def lists(device: str) -> list[torch.Tensor]:
+    grads = [torch.randn(3).to(device), torch.tensor([1.0, torch.inf]).to(device)]
+    found, zeroed = torch.zeros(1).to(device), [torch.randn(2).to(device), torch.randn(3).to(device)]
+    torch._amp_foreach_non_finite_check_and_unscale_(grads, found, torch.full((1,), 0.25).to(device))
+    torch._foreach_zero_(zeroed)
+    return [grads[0], found, *zeroed]
 
 
 attention = functional.scaled_dot_product_attention
@@ -152,6 +204,13 @@ PROGRAMS: dict[str, Program] = {
     "dropout": dropout,
     "scalars_and_in_place": scalars_and_in_place,
     "streams_and_cards": streams_and_cards,
+    "graph": graph,
+    "rotary": partial(with_gradients, rotary, [[2, 3, 2, 32], [1, 3, 1, 32], [1, 3, 1, 32]]),
+    "swiglu/last": partial(with_gradients, partial(swiglu, -1), [[3, 32]]),
+    "swiglu/first": partial(with_gradients, partial(swiglu, 0), [[64]]),
+    "add_rms_norm": add_rms_norm,
+    "decoding": decoding,
+    "lists": lists,
 }
 
 

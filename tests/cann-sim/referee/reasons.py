@@ -31,4 +31,6 @@ FAILURES = {
     r"tensor_split expected tensor_indices_or_sections to be on cpu": "PyTorch wants these indices on the CPU",
 }
 
-UNREACHED: dict[str, str] = {}
+UNREACHED: dict[str, str] = {
+    "aclnnForeachMulScalar": "torch_npu calls it only on a toolkit that lacks aclnnForeachMulScalarV2",
+}

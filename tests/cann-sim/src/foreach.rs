@@ -1,4 +1,4 @@
-//! The operators on lists of tensors that torch_npu's optimizers call by default. Each has a folder in NN foreach.
+//! The operators on lists of tensors. Each has a folder in NN foreach.
 
 use crate::ops::pointwise::elementwise::map;
 use crate::ops::prelude::*;
@@ -32,6 +32,33 @@ operators! {
         each([x, end], CORE_FLOATS, out, move |_, [x, end]| x + single(weight) * (end - x));
     Nn ForeachSqrt(x: Tensors, out: Outs) = each([x], CORE_FLOATS, out, |_, [x]| x.real().sqrt().into());
     Nn ForeachNeg(x: Tensors, out: Outs) = each([x], WITH_INT32, out, |_, [x]| x * Num::Int(-1));
+    Nn ForeachMulScalar(x: Tensors, other: In, out: Outs) = {
+        check_lists(&[&x], WITH_INT32, &out)?;
+        other.single()?.of_type(if x[0].dtype == Bfloat16 { Float32 } else { x[0].dtype })?;
+        require!(!is_950() || x.len() <= 50, TILING, "the list has more than 50 tensors");
+        x.iter().zip(&out).try_for_each(|(x, out)| out.like(*x).map(drop))?;
+        kernel(move |memory| {
+            let factor = memory.read(other)[0];
+            each([x.clone()], WITH_INT32, out.clone(), move |_, [x]| x * factor)?(memory)
+        })
+    };
+    Nn ForeachZeroInplace(x: Outs) = each([x.clone()], WITH_INT32, x, |_, _| Num::ZERO);
+    Nn ForeachNonFiniteCheckAndUnscale(x: Outs, found: Out, factor: In) = {
+        check_lists(&[&x], CORE_FLOATS, &x)?;
+        require!(x.len() <= 256, TILING, "the list has more than 256 tensors");
+        x.iter().try_for_each(|tensor| tensor.filled().map(drop))?;
+        found.of_type(Float32)?.single().and(factor.of_type(Float32)?.single())?;
+        kernel(move |memory| {
+            let factor = memory.reals(factor)[0];
+            x.iter().try_for_each(|&tensor| {
+                let values = memory.reals(tensor);
+                if values.iter().any(|value| !value.is_finite()) {
+                    memory.fill(found, Num::ONE)?;
+                }
+                memory.write(tensor, values.into_iter().map(|value| value * factor))
+            })
+        })
+    };
     Nn ForeachNorm(x: Tensors, order: Value, out: Outs) = {
         check_lists(&[&x], CORE_FLOATS, &out)?;
         in_turn(x.into_iter().zip(out).map(|(x, out)| norm(x, order.real(), &[], false, out)))

@@ -26,5 +26,5 @@ mod harness;
 
 pub use base::abi::Prototype;
 pub use base::report::Report;
-pub use base::settings::{Chip, Layout};
+pub use base::settings::{Chip, Layout, Order};
 pub use harness::{Simulator, control, declaration, declarations, prototypes, write_model};

@@ -2,7 +2,8 @@
 
 mod activation;
 mod curve;
-mod dropout;
+pub(super) mod dropout;
+mod gated;
 mod piecewise;
 mod smooth;
 mod softmax;
@@ -10,6 +11,7 @@ mod softmax;
 pub(super) fn register() {
     activation::register();
     dropout::register();
+    gated::register();
     piecewise::register();
     smooth::register();
     softmax::register();

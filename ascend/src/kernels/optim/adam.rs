@@ -15,8 +15,8 @@ pub(super) fn register() {
         if !op.decoupled && op.weight_decay != 0.0 {
             return Err(Error::NotApplicable);
         }
-        let (peak, grad) = (op.amsgrad.then(|| &inputs[3]), &inputs[inputs.len() - 1]);
-        let steps_done = on.full([1], op.step - 1.0, DType::Float32)?;
+        let (peak, read) = (op.amsgrad.then(|| &inputs[3]), &inputs[3 + usize::from(op.amsgrad)..]);
+        let steps_done = read.get(1).cloned().map_or_else(|| on.full([1], op.step - 1.0, DType::Float32), Ok)?;
         let [lr, beta1, beta2, decay, eps] = [op.lr, op.beta1, op.beta2, op.weight_decay, op.eps].map(|x| x as f32);
         aclnnApplyAdamWV2(
             on,
@@ -24,7 +24,7 @@ pub(super) fn register() {
             &inputs[1],
             &inputs[2],
             peak,
-            grad,
+            &read[0],
             &steps_done,
             lr,
             beta1,

@@ -1,7 +1,9 @@
 //! Fused optimizer steps.
 
 mod adam;
+mod foreach;
 
 pub(super) fn register() {
     adam::register();
+    foreach::register();
 }

@@ -1,7 +1,8 @@
 //! Gradient clipping, and parameters as one vector.
 
 use crate::base::{Result, ensure, named};
-use crate::ops::public::{cat, stack, zeros};
+use crate::ops::optim::foreach;
+use crate::ops::public::{cat, zeros};
 use crate::signature::{OneOrMany, family};
 use crate::tensor::{Tensor, no_grad};
 
@@ -17,15 +18,15 @@ fn clip_norm(parameters: &[Tensor], max_norm: f64, norm_type: f64, must_be_finit
     named("clip_grad_norm_", || {
         let grads: Vec<Tensor> = parameters.iter().filter_map(Tensor::grad).collect();
         let Some(device) = grads.first().map(Tensor::device) else { return zeros([0_i64; 0], ()) };
-        let norms = grads.iter().map(|grad| grad.vector_norm(norm_type, (), false)?.to(device));
-        let total = stack(&norms.collect::<Result<Vec<_>>>()?, 0)?.vector_norm(norm_type, (), false)?;
+        let norms = foreach::norms(&grads, norm_type)?.into_iter().map(|norms| norms.to(device));
+        let total = cat(&norms.collect::<Result<Vec<_>>>()?, 0)?.vector_norm(norm_type, (), false)?;
         ensure!(
             !must_be_finite || total.item::<f64>()?.is_finite(),
             Autograd,
             "the gradients' norm is infinite or NaN"
         );
         let factor = total.add(1e-6)?.reciprocal()?.mul_(max_norm)?.clamp_max(1.0)?;
-        grads.iter().try_for_each(|grad| grad.mul_(factor.to(grad.device())?).map(drop))?;
+        foreach::multiply_all(&grads, &factor)?;
         Ok(total)
     })
 }

@@ -1,7 +1,7 @@
 //! Zeroing elements or channels at random.
 
 use crate::base::{Device, DeviceType, Generator, Result, default_generator, ensure, named, warn_once};
-use crate::dispatch::{Derivative, Inferred, Needs, Op, Output, Saves, Tensors, call, decomposed, first_grad};
+use crate::dispatch::{Derivative, Inferred, Needs, Op, Output, Saves, Tensors, call, capture, decomposed, first_grad};
 use crate::ops::operand::require_float;
 use crate::ops::{TensorOptions, zeros};
 use crate::signature::family;
@@ -10,12 +10,30 @@ use crate::tensor::{Backward, Grads, Tensor, TensorData};
 /// Dropout on a card. The seed and the shape decide which elements, counted in row-major order, are dropped.
 ///
 /// So no mask is saved: backward is the same op on the gradient.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub struct Dropout {
     /// The probability of dropping, strictly between 0 and 1.
     pub p: f64,
     /// Drawn from the host's default generator. It is not negative.
     pub seed: i64,
+    /// Whether a last input holds the seed and an offset in its place, as in a graph.
+    pub is_fed: bool,
+}
+
+impl Dropout {
+    /// Dropout with a new seed, and its last input if it has one.
+    pub(crate) fn draw(p: f64) -> Result<(Self, Option<Tensor>)> {
+        let (seed, fed) = capture::draw_seed()?;
+        Ok((Self { p, seed, is_fed: fed.is_some() }, fed))
+    }
+
+    /// Drops elements of `input`. `inputs` end in the seed if it is fed.
+    pub(crate) fn apply(&self, input: &Tensor, inputs: &[&Tensor]) -> Result<Tensor> {
+        match inputs.last().filter(|_| self.is_fed) {
+            Some(seed) => call(self, &[input, seed]),
+            None => call(self, &[input]),
+        }
+    }
 }
 
 impl Op for Dropout {
@@ -23,15 +41,21 @@ impl Op for Dropout {
         Ok(Output::new(inputs[0].shape().clone(), inputs[0].dtype).into())
     }
 
+    fn uses_cards_generator(&self) -> bool {
+        true
+    }
+
     fn derivative(&self, _: Needs<'_>) -> Derivative {
-        Derivative::Formula(Saves::NOTHING)
+        Derivative::Formula(Saves::NOTHING.input_if(1, self.is_fed))
     }
 
     fn backward(&self, step: &Backward<'_>) -> Result<Grads> {
-        first_grad(call(self, &[step.grad()?])?)
+        let seed = self.is_fed.then(|| step.input(1)).transpose()?;
+        first_grad(self.apply(step.grad()?, seed.as_ref().as_slice())?)
     }
 
     fn decompose(&self, inputs: &[&Tensor]) -> Result<Option<Tensors>> {
+        ensure!(!self.is_fed, Unsupported, "a graph needs a kernel for dropout, and this card has none for the input");
         let (input, generator) = (inputs[0], Generator::new().manual_seed(self.seed as u64));
         let on_host = zeros(input.shape(), TensorOptions::from(Device::CPU).dtype(input.dtype()))?;
         decomposed(input.mul(draw_factors(&on_host, self.p, &generator)?.to_device(input.device())?)?)
@@ -86,9 +110,10 @@ impl Unit {
         let mut units = input.shape().to_vec();
         units[leading..].fill(1);
         if device.device_type() == DeviceType::Npu {
-            let op = Dropout { p, seed: (default_generator().lock().next_u64() >> 1) as i64 };
+            let (op, seed) = Dropout::draw(p)?;
+            let drop = |input: &Tensor| op.apply(input, seed.as_ref().as_slice());
             let direct = self == Self::Element && !in_place;
-            return if direct { call(&op, &[input]) } else { scaled(&call(&op, &[&input.new_ones(&units[..])?])?) };
+            return if direct { drop(input) } else { scaled(&drop(&input.new_ones(&units[..])?)?) };
         }
         // PyTorch draws in the order of the input's memory.
         let factors = match self {

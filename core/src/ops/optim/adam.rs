@@ -8,7 +8,8 @@ use crate::tensor::{Tensor, TensorData};
 
 /// Updates `[parameter, exp_avg, exp_avg_sq]`, and with `amsgrad` then `max_exp_avg_sq`, from the gradient that follows.
 ///
-/// It only runs in place. All the tensors have one shape and dtype.
+/// It only runs in place. All those tensors have one shape and dtype. A card may be given one more, the float32 `[step - 1]`,
+/// which parameters share so that it is made once.
 #[derive(Clone, Copy, Debug)]
 pub struct AdamStep {
     /// The number of this step, from 1.
@@ -45,13 +46,14 @@ impl AdamStep {
 
 impl Op for AdamStep {
     fn infer(&self, inputs: &[TensorData]) -> Result<Inferred> {
-        infer_step(inputs, 2 + usize::from(self.amsgrad))
+        let buffers = 2 + usize::from(self.amsgrad);
+        infer_step(inputs.get(..buffers + 2).unwrap_or(inputs), buffers)
     }
 
     fn decompose_in_place(&self, inputs: &[&Tensor]) -> Result<bool> {
         let (parameter, mean, square) = (inputs[0], inputs[1], inputs[2]);
         let ((shrink, penalty), (step_size, root_scale)) = (self.decay(), self.corrections());
-        let grad = descent(parameter, inputs[inputs.len() - 1], penalty, self.maximize)?;
+        let grad = descent(parameter, inputs[3 + usize::from(self.amsgrad)], penalty, self.maximize)?;
         let mean = mean.add_scaled(grad.sub(mean)?, 1.0 - self.beta1)?;
         let square = square.mul(self.beta2)?.add_(grad.mul(1.0 - self.beta2)?.mul_(&grad)?)?;
         let peak = self.amsgrad.then(|| inputs[3].maximum(&square)).transpose()?;

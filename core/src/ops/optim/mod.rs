@@ -1,6 +1,7 @@
 //! Optimizer steps, each of which updates a parameter and its state in one pass.
 
 pub(crate) mod adam;
+pub(crate) mod foreach;
 pub(crate) mod sgd;
 
 use crate::base::{Result, ensure};
@@ -9,10 +10,11 @@ use crate::ops::operand::require_float;
 use crate::signature::Family;
 use crate::tensor::{Tensor, TensorData};
 
-pub(super) static FAMILIES: &[&Family] = &[&adam::FAMILY, &sgd::FAMILY];
+pub(super) static FAMILIES: &[&Family] = &[&adam::FAMILY, &foreach::FAMILY, &sgd::FAMILY];
 
 pub(super) mod structs {
     pub use super::adam::AdamStep;
+    pub use super::foreach::{ForeachMul, ForeachNorm, ForeachSgd, ForeachUnscale, ForeachZero};
     pub use super::sgd::SgdStep;
 }
 

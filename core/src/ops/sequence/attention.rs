@@ -1,12 +1,12 @@
 //! Scaled dot-product attention.
 
-use super::fused_attention::{Attention, AttentionBackward, repeat_heads, weights_of};
-use crate::base::{DType, Result, Shape, ensure, named, options};
+use super::fused_attention::{Attention, AttentionBackward, Kept, repeat_heads, weights_of};
+use crate::base::{DType, DeviceType, Result, Shape, ensure, named, options};
 use crate::dispatch::{autocast, call_many};
-use crate::ops::activations::dropout::check_probability;
+use crate::ops::activations::dropout::{Dropout, check_probability};
 use crate::ops::operand::require_float;
 use crate::signature::family;
-use crate::tensor::Tensor;
+use crate::tensor::{Tensor, is_grad_enabled};
 
 options! {
     /// The options of [`scaled_dot_product_attention`].
@@ -110,13 +110,16 @@ fn attend(operands: [Tensor; 3], options: AttentionOptions) -> Result<Tensor> {
     let [query, mut key, mut value] = operands;
     let (dtype, mask) = (query.dtype(), options.attn_mask.as_ref());
     let mut leading = [&query, &key, &value].map(|operand| operand.shape()[..operand.dim() - 2].to_vec());
+    let is_on_card = query.device().device_type() == DeviceType::Npu;
+    // On the CPU a seed gives PyTorch's mask, which is drawn over all the weights.
+    let drops_apart = options.dropout_p == 1.0 || (options.dropout_p > 0.0 && !is_on_card);
     let mut shared_heads = None;
     if options.enable_gqa {
         let [heads, of_key, of_value] = [query.size(-3)?, key.size(-3)?, value.size(-3)?];
         let divide = heads.is_multiple_of(of_key) && heads.is_multiple_of(of_value);
         ensure!(divide, Shape, "the heads of key and value, {of_key} and {of_value}, must divide the query's {heads}");
         leading.iter_mut().filter_map(|sizes| sizes.last_mut()).for_each(|own| *own = heads);
-        if of_key == of_value && options.dropout_p == 0.0 && [&query, &key, &value].iter().all(|x| x.numel() > 0) {
+        if of_key == of_value && !drops_apart && [&query, &key, &value].iter().all(|x| x.numel() > 0) {
             shared_heads = Some(of_key);
         } else {
             (key, value) = (repeat_heads(&key, heads)?, repeat_heads(&value, heads)?);
@@ -130,9 +133,15 @@ fn attend(operands: [Tensor; 3], options: AttentionOptions) -> Result<Tensor> {
         check_mask(mask, dtype, &[&of_scores[..], &[queries, keys]].concat(), options.is_causal)?;
     }
     let scale = options.scale.unwrap_or((query.size(-1)? as f64).sqrt().recip());
-    let op = Attention { scale, causal: options.is_causal };
+    let is_recorded = is_grad_enabled() && [&query, &key, &value].into_iter().chain(mask).any(Tensor::requires_grad);
+    let kept = match (is_on_card, is_recorded) {
+        (false, _) => Kept::Once,
+        (true, true) => Kept::Repeated,
+        (true, false) => Kept::Not,
+    };
+    let mut op = Attention { scale, causal: options.is_causal, dropout: None, kept };
 
-    if options.dropout_p > 0.0 || [&query, &key, &value].iter().any(|operand| operand.numel() == 0) {
+    if drops_apart || [&query, &key, &value].iter().any(|operand| operand.numel() == 0) {
         let widen = |operand: &Tensor| operand.to_dtype(dtype.widened());
         let weights = weights_of(&op.scores(&widen(&query)?, &widen(&key)?, mask)?, mask.is_some())?;
         return weights.dropout(options.dropout_p, true)?.matmul(&widen(&value)?)?.to_dtype(dtype);
@@ -145,6 +154,11 @@ fn attend(operands: [Tensor; 3], options: AttentionOptions) -> Result<Tensor> {
         four_dims(&value, batch, shared_heads)?,
     ];
     inputs.extend(mask.map(|mask| four_dim_mask(mask, batch)).transpose()?);
+    if options.dropout_p > 0.0 {
+        let (dropout, seed) = Dropout::draw(options.dropout_p)?;
+        op.dropout = Some(dropout);
+        inputs.extend(seed);
+    }
     let [result, _, _] = call_many(&op, &inputs.iter().collect::<Vec<_>>())?;
     if leading.len() == 2 {
         return Ok(result);

@@ -4,6 +4,7 @@ use smallvec::smallvec;
 
 use crate::base::{DType, Layout, Result, Shape};
 use crate::dispatch::{Derivative, Inferred, Needs, Op, Output, Saves, Tensors, call_many};
+use crate::ops::activations::dropout::Dropout;
 use crate::ops::pointwise::select::choose;
 use crate::ops::{TensorOptions, arange};
 use crate::tensor::{Backward, Grads, Tensor, TensorData};
@@ -23,6 +24,21 @@ pub struct Attention {
     pub scale: f64,
     /// Whether query `i` sees only the keys up to `i`. There is no mask then.
     pub causal: bool,
+    /// Of the weights `[B, H, L, S]` in float32, on a card. Its seed, if that is fed, is the last input.
+    pub dropout: Option<Dropout>,
+    /// The form of the two statistics.
+    pub kept: Kept,
+}
+
+/// How [`Attention`] gives its statistics. The CPU's kernels know only the first.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kept {
+    /// `[B, H, L]`
+    Once,
+    /// `[B, H, L, 8]`, each eight times over, as CANN's operators write and read them.
+    Repeated,
+    /// Empty, since no gradient will be asked for.
+    Not,
 }
 
 /// The gradients of query, key and value, each laid out as that input is.
@@ -37,6 +53,26 @@ const MASK: usize = 3;
 impl Attention {
     /// What CANN's operators write and expect, so that either pass can run on them while the other decomposes.
     pub(crate) const BLIND_STATISTICS: [f64; 2] = [f32::MIN as f64, f32::MAX as f64];
+
+    /// How often [`Kept::Repeated`] has each statistic.
+    pub const COPIES: usize = 8;
+
+    /// The mask among the op's inputs.
+    pub fn mask<'a, T>(&self, inputs: &'a [T]) -> Option<&'a T> {
+        inputs[..inputs.len() - usize::from(self.dropout.is_some_and(|dropout| dropout.is_fed))].get(MASK)
+    }
+
+    fn dropped(&self, weights: &Tensor, inputs: &[&Tensor]) -> Result<Tensor> {
+        self.dropout.map_or_else(|| Ok(weights.clone()), |dropout| dropout.apply(weights, inputs))
+    }
+
+    fn statistic_shape(&self, query: &[usize]) -> Shape {
+        match self.kept {
+            Kept::Once => query[..3].into(),
+            Kept::Repeated => [query[0], query[1], query[2], Self::COPIES].into(),
+            Kept::Not => [0].into(),
+        }
+    }
 
     /// The masked scores, for operands of any rank whose heads broadcast.
     pub(super) fn scores(self, query: &Tensor, key: &Tensor, mask: Option<&Tensor>) -> Result<Tensor> {
@@ -94,8 +130,12 @@ impl Op for Attention {
     fn infer(&self, inputs: &[TensorData]) -> Result<Inferred> {
         let (query, width) = (&inputs[0], inputs[2].shape()[3]);
         Shape::from([query.shape()[0], query.shape()[1], query.shape()[2], width]).check()?;
-        let statistic = || Output::new(&query.shape()[..3], query.dtype.widened()).constant();
+        let statistic = || Output::new(self.statistic_shape(query.shape()), query.dtype.widened()).constant();
         Ok([heads_like(query, width, width == query.shape()[3]), statistic(), statistic()].into_iter().collect())
+    }
+
+    fn uses_cards_generator(&self) -> bool {
+        self.dropout.is_some()
     }
 
     fn derivative(&self, needs: Needs<'_>) -> Derivative {
@@ -113,15 +153,23 @@ impl Op for Attention {
     }
 
     fn decompose(&self, inputs: &[&Tensor]) -> Result<Option<Tensors>> {
-        let ([query, key, value], mask) = (widened(inputs)?, inputs.get(MASK).copied());
+        let ([query, key, value], mask) = (widened(inputs)?, self.mask(inputs).copied());
         let scores = self.scores(&query, &key, mask)?;
-        let result = weights_of(&scores, mask.is_some())?.matmul(&value)?.to_dtype(inputs[0].dtype())?;
+        let weights = self.dropped(&weights_of(&scores, mask.is_some())?, inputs)?;
+        let result = weights.matmul(&value)?.to_dtype(inputs[0].dtype())?;
+        if self.kept == Kept::Not {
+            return Ok(Some(smallvec![result, query.new_zeros(0)?, query.new_zeros(0)?]));
+        }
         let scores = scores.detach();
         let peaks = scores.amax(-1, true)?;
         let (blind, [blind_peak, blind_total]) = (peaks.eq(f64::NEG_INFINITY)?, Self::BLIND_STATISTICS);
         let peaks = peaks.masked_fill(&blind, blind_peak)?;
         let totals = scores.sub(&peaks)?.exp()?.sum_dim(-1, true)?.masked_fill(&blind, blind_total)?;
-        Ok(Some(smallvec![result, peaks.squeeze_dim(-1)?, totals.squeeze_dim(-1)?]))
+        let shaped = |statistic: Tensor| match self.kept {
+            Kept::Repeated => statistic.expand(self.statistic_shape(&query.shape())),
+            _ => statistic.squeeze_dim(-1),
+        };
+        Ok(Some(smallvec![result, shaped(peaks)?, shaped(totals)?]))
     }
 
     fn node_name(&self) -> String {
@@ -134,18 +182,22 @@ impl Op for AttentionBackward {
         Ok(inputs[4..7].iter().map(|input| heads_like(input, input.shape()[3], true)).collect())
     }
 
+    fn uses_cards_generator(&self) -> bool {
+        self.0.dropout.is_some()
+    }
+
     fn decompose(&self, inputs: &[&Tensor]) -> Result<Option<Tensors>> {
         let (grad, inputs) = (inputs[0], &inputs[4..]);
-        let ([query, key, value], mask) = (widened(inputs)?, inputs.get(MASK).copied());
+        let ([query, key, value], mask) = (widened(inputs)?, self.0.mask(inputs).copied());
         let grad = grad.to_dtype(query.dtype())?;
         let weights = weights_of(&self.0.scores(&query, &key, mask)?, mask.is_some())?;
-        let of_weights = grad.matmul(&value.transpose(-2, -1)?)?;
+        let of_weights = self.0.dropped(&grad.matmul(&value.transpose(-2, -1)?)?, inputs)?;
         let centred = of_weights.sub(of_weights.mul(&weights)?.sum_dim(-1, true)?)?;
         let of_products = weights.mul(centred)?.mul(self.0.scale)?;
         let grads = [
             of_products.matmul(&key)?,
             of_products.transpose(-2, -1)?.matmul(&query)?,
-            weights.transpose(-2, -1)?.matmul(&grad)?,
+            self.0.dropped(&weights, inputs)?.transpose(-2, -1)?.matmul(&grad)?,
         ];
         let gathered = |(grad, input): (Tensor, &&Tensor)| {
             let (heads, own) = (grad.size(1)?, input.size(1)?);

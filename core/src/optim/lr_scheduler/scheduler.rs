@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::plateau;
 use crate::base::{Result, Tracer, WeakLink, bail, ensure, error, named};
+use crate::dispatch::capture::refuse_in_capture;
 use crate::optim::Optimizer;
 use crate::optim::group::Settings;
 use crate::signature::{FromValue, family, setting};
@@ -144,6 +145,7 @@ impl LRScheduler {
     }
 
     fn count_step(&self) -> Result<()> {
+        refuse_in_capture("a schedule's step")?;
         let state = &self.0.state;
         if state.has("_step_count") {
             state.set("_step_count", state.get::<i64>("_step_count")?.saturating_add(1));
@@ -155,6 +157,7 @@ impl LRScheduler {
     /// a fraction.
     pub fn step_to(&self, epoch: f64) -> Result<()> {
         named(self.0.name, || {
+            refuse_in_capture("a schedule's step")?;
             let can_jump = self.0.name == super::cyclic::WARM_RESTARTS || matches!(self.0.rule, Rule::Scripted);
             ensure!(can_jump, Argument, "its step takes no argument");
             ensure!(
@@ -181,6 +184,7 @@ impl LRScheduler {
     pub fn step_with_metric(&self, metric: f64) -> Result<()> {
         named(self.0.name, || {
             ensure!(matches!(self.0.rule, Rule::Plateau), Argument, "only ReduceLROnPlateau's step takes a metric");
+            refuse_in_capture("a schedule's step")?;
             plateau::observe(&self.0.state, &self.0.optimizer, metric)?;
             self.note_rates()
         })

@@ -1,8 +1,10 @@
 //! The Ascend backend in the binary: `torch.npu`, `doctor`, `selftest` and `--check-against-cpu`.
 
 mod doctor;
+mod graphs;
 mod rows;
 mod selftest;
+mod streams;
 
 use anyhow::Result;
 use clap::{Arg, ArgAction, ArgMatches, value_parser};
@@ -47,7 +49,7 @@ impl Request {
         mindtorch_ascend::init();
         mindtorch_ascend::set_check_against_cpu(self.check_against_cpu);
         let Some((name, options)) = self.subcommand else {
-            mindtorch_repl::internal::extend_library(&[&rows::FAMILY]);
+            mindtorch_repl::internal::extend_library(&[&rows::FAMILY, &streams::FAMILY, &graphs::FAMILY]);
             return None;
         };
         let card = || options.get_one("card").copied().unwrap_or_default();

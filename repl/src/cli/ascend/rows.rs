@@ -8,18 +8,10 @@ use mindtorch::{Device, DeviceType, Object, ObjectType, Result};
 use mindtorch_ascend as npu;
 
 /// The index of an NPU device; none means the current card.
-fn card(device: impl Into<Option<Device>>) -> Result<Option<usize>> {
+pub(super) fn card(device: impl Into<Option<Device>>) -> Result<Option<usize>> {
     let Some(device) = device.into() else { return Ok(None) };
     ensure!(device.device_type() == DeviceType::Npu, Device, "{device} is not an NPU");
     Ok(device.index().map(usize::from))
-}
-
-struct Event(npu::Event);
-
-impl ObjectType for Event {
-    fn type_name(&self) -> &'static str {
-        "Event"
-    }
 }
 
 struct Properties(npu::DeviceProperties);
@@ -126,20 +118,4 @@ family! {
     /// The bytes of the L2 cache.
     /// >>> torch.npu.get_device_properties(0).L2_cache_size
     [DeviceProperties] get L2_cache_size(card: Arc<Properties>) => card.0.l2_cache_size;
-
-    /// A point in a card's stream that can be waited for and timed.
-    /// >>> torch.npu.Event(enable_timing=True)
-    ["torch.npu"] fn Event(enable_timing: bool = false) => Object::new(Event(npu::Event::new(enable_timing)));
-    /// Marks the end of the work queued so far.
-    /// >>> torch.npu.Event().record()
-    [Event] fn record(event: Arc<Event>) => event.0.record();
-    /// Whether the marked work has finished.
-    /// >>> torch.npu.Event().query()
-    [Event] fn query(event: Arc<Event>) => event.0.query();
-    /// Waits for the marked work.
-    /// >>> torch.npu.Event().synchronize()
-    [Event] fn synchronize(event: Arc<Event>) => event.0.synchronize();
-    /// The milliseconds between two recorded events, after waiting for both.
-    /// >>> let mark = torch.npu.Event(enable_timing=True); mark.record(); mark.elapsed_time(mark)
-    [Event] fn elapsed_time(event: Arc<Event>, end_event: Arc<Event>) => event.0.elapsed_time(&end_event.0);
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use super::describe::describe;
 use super::descriptors::{self, FoundShape, TensorDescriptor};
@@ -13,7 +13,7 @@ use crate::base::settings::is_910b;
 use crate::base::shape::{self, Dims};
 use crate::base::status::{Result, code, require};
 use crate::card::entry::enter;
-use crate::card::memory::overlap;
+use crate::card::memory::{Memory, overlap};
 use crate::card::objects::Object;
 use crate::card::queue::{Access, Kernel};
 use crate::card::state::Sim;
@@ -213,10 +213,11 @@ pub fn second_phase(
             accesses.push(Access { span: operand.view.span(), writes: operand.written });
         }
         let kernel = executor.kernel?;
-        sim.launch(stream, accesses, move |memory| {
-            memory.poison(scratch);
+        let work = move |memory: &mut Memory| {
+            memory.poison(scratch.clone());
             kernel(memory)
-        });
+        };
+        sim.launch_or_keep(stream, accesses, Arc::new(work));
         Ok(())
     })
 }

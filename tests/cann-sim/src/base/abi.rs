@@ -54,9 +54,9 @@ macro_rules! typedefs {
 typedefs!(i32: aclError, aclnnStatus, aclDataType, aclFormat, aclMemType, aclCannAttr, aclSysParamOpt, aclrtRunMode);
 typedefs!(i32: aclrtMemcpyKind, aclrtMemMallocPolicy, aclrtMemAttr, aclrtStreamStatus, aclrtEventRecordedStatus);
 typedefs!(i32: aclrtFloatOverflowMode, aclopEngineType, aclopCompileType, aclCompileOpt);
-typedefs!(i32: aclCANNPackageName, aclrtLastErrLevel, aclDeviceInfo);
+typedefs!(i32: aclCANNPackageName, aclrtLastErrLevel, aclDeviceInfo, aclmdlRICaptureMode, aclmdlRICaptureStatus);
 typedefs!(i32: HcclResult, HcclDataType, HcclReduceOp);
-typedefs!(usize: HcclComm, aclrtContext, aclrtStream, aclrtEvent);
+typedefs!(usize: HcclComm, aclrtContext, aclrtStream, aclrtEvent, aclmdlRI);
 
 macro_rules! opaque {
     ($($name:ident),*) => {

@@ -61,7 +61,7 @@ pub fn is_phase_two(function: &str) -> bool {
     function.starts_with("aclnn") && !["GetWorkspaceSize", "nnInit", "nnFinalize"].iter().any(|e| function.ends_with(e))
 }
 
-fn launches(function: &str) -> bool {
+pub fn launches(function: &str) -> bool {
     is_phase_two(function) || (function.starts_with("aclop") && function.contains("Execute"))
 }
 

@@ -28,6 +28,13 @@ impl Report {
         self.calls.values().sum()
     }
 
+    /// How many times the host queued work: operators, asynchronous copies and fills, and graphs.
+    pub fn launches(&self) -> u64 {
+        let others = ["aclrtMemcpyAsync", "aclrtMemsetAsync", "aclmdlRIExecuteAsync"];
+        let queues = |name: &str| super::faults::launches(name) || others.contains(&name);
+        self.calls.iter().filter(|(name, _)| queues(name)).map(|(_, count)| count).sum()
+    }
+
     /// How many objects of the kind exist.
     pub fn live(&self, kind: &str) -> u64 {
         self.live.get(kind).copied().unwrap_or(0)

@@ -65,10 +65,34 @@ impl FromStr for Layout {
     }
 }
 
+/// Which work runs first, of what streams do not order among themselves.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Order {
+    /// Only what a wait needs runs, so a stream reads what another has yet to write.
+    #[default]
+    Lazy,
+    /// At a wait, the stream with the newest work runs first, so it overwrites what another has yet to read.
+    Newest,
+}
+
+impl FromStr for Order {
+    type Err = &'static str;
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        [Self::Lazy, Self::Newest].into_iter().find(|order| order.setting() == text).ok_or("expected lazy or newest")
+    }
+}
+
+impl Order {
+    fn setting(self) -> &'static str {
+        ["lazy", "newest"][self as usize]
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub chip: Chip,
     pub layout: Layout,
+    pub order: Order,
     pub devices: usize,
     pub memory: usize,
     pub faults: String,
@@ -77,8 +101,8 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        let (chip, layout, faults, stats) = Default::default();
-        Self { chip, layout, devices: 2, memory: 8 << 30, faults, stats }
+        let (chip, layout, order, faults, stats) = Default::default();
+        Self { chip, layout, order, devices: 2, memory: 8 << 30, faults, stats }
     }
 }
 
@@ -88,6 +112,7 @@ impl Settings {
         Ok(Self {
             chip: variable("CANN_SIM_CHIP", default.chip)?,
             layout: variable("CANN_SIM_LAYOUT", default.layout)?,
+            order: variable("CANN_SIM_ORDER", default.order)?,
             devices: variable("CANN_SIM_DEVICES", default.devices)?,
             memory: variable("CANN_SIM_MEMORY", default.memory)?,
             faults: variable("CANN_SIM_FAULTS", default.faults)?,
@@ -95,10 +120,11 @@ impl Settings {
         })
     }
 
-    pub fn variables(&self) -> [(&'static str, String); 6] {
+    pub fn variables(&self) -> [(&'static str, String); 7] {
         [
             ("CANN_SIM_CHIP", self.chip.setting().into()),
             ("CANN_SIM_LAYOUT", self.layout.setting().into()),
+            ("CANN_SIM_ORDER", self.order.setting().into()),
             ("CANN_SIM_DEVICES", self.devices.to_string()),
             ("CANN_SIM_MEMORY", self.memory.to_string()),
             ("CANN_SIM_FAULTS", self.faults.clone()),

@@ -19,6 +19,17 @@ pub mod code {
     pub const NO_CONTEXT: i32 = 107002;
     pub const FOREIGN_STREAM: i32 = 107003;
     pub const UNALIGNED: i32 = 107008;
+    pub const CAPTURE_DEPENDENCY: i32 = 107024;
+    pub const STREAM_UNJOINED: i32 = 107025;
+    pub const MODEL_CAPTURED: i32 = 107026;
+    pub const STREAM_CAPTURED: i32 = 107027;
+    pub const EVENT_CAPTURED: i32 = 107028;
+    pub const STREAM_NOT_CAPTURED: i32 = 107029;
+    pub const CAPTURE_MODE: i32 = 107030;
+    pub const CAPTURE_IMPLICIT: i32 = 107031;
+    pub const CAPTURE_CONFLICT: i32 = 107032;
+    pub const CAPTURE_UNMATCHED: i32 = 107036;
+    pub const CAPTURE_WRONG_THREAD: i32 = 107038;
     pub const NULL_ARGUMENT: i32 = 161001;
     pub const INVALID_ARGUMENT: i32 = 161002;
     pub const UNSUPPORTED: i32 = 207000;
@@ -28,7 +39,9 @@ pub mod code {
     pub const COMPILE_FAILED: i32 = 500002;
     pub const KERNEL_FAULT: i32 = 507035;
     pub const DRIVER: i32 = 507899;
+    pub const CAPTURE_INVALIDATED: i32 = 507903;
     pub const INNER: i32 = 561000;
+    pub const TILING: i32 = 561002;
     pub const NO_KERNEL: i32 = 561003;
     pub const INNER_NULL: i32 = 561103;
 }

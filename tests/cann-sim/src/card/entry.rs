@@ -43,7 +43,7 @@ pub fn enter<R: Outcome>(function: &'static str, body: impl FnOnce(&mut Sim) -> 
 /// A caller cannot retry these, so they still release their object or finish the queued work.
 fn acts_despite_failing(function: &str) -> bool {
     is_phase_two(function)
-        || ["Destroy", "Free", "ResetDevice", "Synchronize"].iter().any(|verb| function.contains(verb))
+        || ["Destroy", "Free", "ResetDevice", "CaptureEnd", "Synchronize"].iter().any(|verb| function.contains(verb))
 }
 
 impl Sim {

@@ -1,5 +1,6 @@
 //! The simulated machine: its memory, its queues of work, and the one state that every library shares.
 
+pub mod capture;
 pub mod entry;
 pub mod memory;
 pub mod objects;

@@ -4,10 +4,12 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::capture::Repeatable;
 use super::memory::{Memory, overlap};
 use super::objects::Object;
 use super::state::Sim;
 use crate::base::faults::Effect;
+use crate::base::settings::{Order, SETTINGS};
 use crate::base::status::{Failure, Result, code, require};
 
 /// A card's queue is finite too: beyond this, the oldest task runs.
@@ -31,6 +33,8 @@ type Work = Box<dyn FnOnce(&mut Sim) -> Result<()> + Send>;
 
 struct Task {
     function: &'static str,
+    /// Its place among the tasks of all streams.
+    number: u64,
     accesses: Vec<Access>,
     work: Work,
 }
@@ -51,6 +55,12 @@ pub struct Queue {
     /// Whether a fault ends the stream: later work is dropped, and every wait reports the fault.
     pub stops_on_failure: bool,
     pub polled: bool,
+}
+
+impl Queue {
+    pub fn is_empty(&self) -> bool {
+        self.tasks.is_empty()
+    }
 }
 
 pub struct Stream {
@@ -77,8 +87,14 @@ impl Sim {
         self.queues.entry(stream).or_default()
     }
 
+    /// Queues work that can run only once, and so spoils a capture.
     pub fn submit(&mut self, stream: usize, accesses: Vec<Access>, work: Work) {
-        let task = Task { function: self.function, accesses, work };
+        if let Some(capture) = self.capture_of(stream) {
+            capture.is_invalidated = true;
+            return;
+        }
+        self.submitted += 1;
+        let task = Task { function: self.function, number: self.submitted, accesses, work };
         let queue = self.queue(stream);
         queue.tasks.push_back(task);
         if queue.tasks.len() > DEPTH {
@@ -87,24 +103,48 @@ impl Sim {
         }
     }
 
-    /// Queues a kernel, with the defect that this call was told to give it.
+    /// Queues work, or keeps it if the stream is being captured.
+    pub fn submit_or_keep(&mut self, stream: usize, accesses: Vec<Access>, work: Repeatable) {
+        match self.capture_of(stream) {
+            Some(_) => self.keep(stream, accesses, work),
+            None => self.submit(stream, accesses, Box::new(move |sim| work(sim))),
+        }
+    }
+
+    /// What starts a kernel: the defect that this call was told to give it.
+    fn defect(&mut self) -> impl Fn(&mut Memory) -> Result<()> + Send + Sync + use<> {
+        let (effect, function) = (self.injected.take(), self.function);
+        move |memory| {
+            if effect == Some(Effect::Crash) {
+                eprintln!("cann-sim: injected crash in {function}");
+                std::process::abort();
+            }
+            require!(effect != Some(Effect::Fault), "injected fault");
+            memory.corrupt_writes = effect == Some(Effect::Wrong);
+            Ok(())
+        }
+    }
+
+    /// Queues a kernel that cannot be captured.
     pub fn launch(
         &mut self,
         stream: usize,
         accesses: Vec<Access>,
         kernel: impl FnOnce(&mut Memory) -> Result<()> + Send + 'static,
     ) {
-        let (effect, function) = (self.injected.take(), self.function);
-        let work = move |sim: &mut Sim| {
-            if effect == Some(Effect::Crash) {
-                eprintln!("cann-sim: injected crash in {function}");
-                std::process::abort();
-            }
-            require!(effect != Some(Effect::Fault), "injected fault");
-            sim.memory.corrupt_writes = effect == Some(Effect::Wrong);
-            kernel(&mut sim.memory)
-        };
-        self.submit(stream, accesses, Box::new(work));
+        let defect = self.defect();
+        self.submit(
+            stream,
+            accesses,
+            Box::new(move |sim| defect(&mut sim.memory).and_then(|()| kernel(&mut sim.memory))),
+        );
+    }
+
+    /// Queues or captures a kernel.
+    pub fn launch_or_keep(&mut self, stream: usize, accesses: Vec<Access>, kernel: Kernel) {
+        let defect = self.defect();
+        let work = move |sim: &mut Sim| defect(&mut sim.memory).and_then(|()| kernel(&mut sim.memory));
+        self.submit_or_keep(stream, accesses, Arc::new(work));
     }
 
     pub fn mark(&mut self, stream: usize) -> Mark {
@@ -126,13 +166,38 @@ impl Sim {
             }
             if let Err(fault) = (task.work)(self) {
                 let message = format!("the kernel of {} faulted: {}", task.function, fault.message);
-                self.queue(mark.stream).fault.get_or_insert(Failure::new(code::KERNEL_FAULT, message));
+                self.spread(mark.stream, &Failure::new(code::KERNEL_FAULT, message));
             }
+        }
+    }
+
+    /// A stream that stops on failure stops the others of its context that do.
+    fn spread(&mut self, stream: usize, fault: &Failure) {
+        let context = self.objects.find::<Stream>(stream).map(|stream| stream.context);
+        let context = context.filter(|_| self.queue(stream).stops_on_failure);
+        let siblings = self.objects.all::<Stream>().filter(|(_, other)| Some(other.context) == context);
+        for other in siblings.map(|(handle, _)| handle).chain([stream]).collect::<Vec<_>>() {
+            let queue = self.queue(other);
+            if other == stream || queue.stops_on_failure {
+                queue.fault.get_or_insert_with(|| fault.clone());
+            }
+        }
+    }
+
+    /// Runs every stream to its end, starting with the one that was given work last.
+    fn run_newest_first(&mut self) {
+        let newest = |(&stream, queue): (&usize, &Queue)| Some((queue.tasks.back()?.number, stream));
+        while let Some((_, stream)) = self.queues.iter().filter_map(newest).max() {
+            let mark = self.mark(stream);
+            self.run_to(mark);
         }
     }
 
     /// Runs the work up to the mark, and reports a fault in it.
     pub fn wait_for(&mut self, mark: Mark) -> Result<()> {
+        if SETTINGS.order == Order::Newest {
+            self.run_newest_first();
+        }
         self.run_to(mark);
         let report = |queue: &mut Queue| if queue.stops_on_failure { queue.fault.clone() } else { queue.fault.take() };
         self.queues.get_mut(&mark.stream).and_then(report).map_or(Ok(()), Err)

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ffi::CString;
 
+use super::capture::Capture;
 use super::memory::Memory;
 use super::objects::{Object, Objects};
 use super::queue::Queue;
@@ -24,6 +25,8 @@ pub struct Thread {
     pub error: Option<String>,
     /// The last string handed to this thread.
     pub lent: CString,
+    /// Its aclmdlRICaptureMode.
+    pub capture_mode: i32,
 }
 
 pub struct Context {
@@ -59,6 +62,9 @@ pub struct Sim {
     pub pinned: BTreeMap<usize, Vec<u8>>,
     pub objects: Objects,
     pub queues: BTreeMap<usize, Queue>,
+    /// How many tasks have been queued on all streams.
+    pub submitted: u64,
+    pub captures: Vec<Capture>,
     /// The lines of the op models loaded so far.
     pub models: Vec<String>,
     pub has_model_dir: bool,
@@ -91,6 +97,12 @@ impl Sim {
             THREAD.set(self.threads.len());
         }
         &mut self.threads[THREAD.get() - 1]
+    }
+
+    /// A number that no other thread has.
+    pub fn thread_number(&mut self) -> usize {
+        self.thread();
+        THREAD.get()
     }
 
     pub fn initialised(&self) -> Result<()> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::{control, toolkit};
-use crate::base::settings::{Chip, Layout, Settings};
+use crate::base::settings::{Chip, Layout, Order, Settings};
 use crate::card::trace;
 
 /// Set in the process that `isolate` starts.
@@ -57,6 +57,12 @@ impl Simulator {
     /// Sets the library layout.
     pub fn layout(mut self, layout: Layout) -> Self {
         self.settings.layout = layout;
+        self
+    }
+
+    /// Sets the order in which streams run.
+    pub fn order(mut self, order: Order) -> Self {
+        self.settings.order = order;
         self
     }
 

@@ -1,6 +1,7 @@
 //! Copying and setting bytes. The blocking forms act at once and wait for no stream.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::allocation::pinned_block;
 use crate::base::abi::*;
@@ -14,6 +15,7 @@ use crate::card::state::Sim;
 exports! { Runtime, sim;
     fn aclrtMemcpy(to: Address, capacity: usize, from: Address, count: usize, kind: aclrtMemcpyKind) -> aclError {
         let Some((to, from)) = check_copy(sim, to, capacity, from, count, kind)? else { return Ok(()) };
+        sim.check_capture_mode()?;
         sim.check_race(&from, false)?;
         sim.check_race(&to, true)?;
         copy(&mut sim.memory, to, from)
@@ -27,18 +29,18 @@ exports! { Runtime, sim;
         require!(direction != 0, UNSUPPORTED, "a host-to-host copy cannot be asynchronous");
         require!([direction, 4].contains(&kind.0), misuse RT_BAD_PARAMETER, "the addresses are not of kind {}", kind.0);
         let accesses = vec![Access { span: to.clone(), writes: true }, Access { span: from.clone(), writes: false }];
-        submit(sim, stream, accesses, move |memory| copy(memory, to, from));
-        Ok(())
+        submit(sim, stream, accesses, move |memory| copy(memory, to.clone(), from.clone()))
     }
     fn aclrtMemset(to: Address, capacity: usize, value: i32, count: usize) -> aclError {
         let span = check_set(sim, to, capacity, count)?;
+        sim.check_capture_mode()?;
         sim.check_race(&span, true)?;
         set(&mut sim.memory, span, value)
     }
     fn aclrtMemsetAsync(to: Address, capacity: usize, value: i32, count: usize, stream: aclrtStream) -> aclError {
         let (stream, span) = (sim.stream(stream.0)?, check_set(sim, to, capacity, count)?);
-        submit(sim, stream, vec![Access { span: span.clone(), writes: true }], move |memory| set(memory, span, value));
-        Ok(())
+        let accesses = vec![Access { span: span.clone(), writes: true }];
+        submit(sim, stream, accesses, move |memory| set(memory, span.clone(), value))
     }
 }
 
@@ -93,15 +95,20 @@ fn submit(
     sim: &mut Sim,
     stream: usize,
     accesses: Vec<Access>,
-    work: impl FnOnce(&mut Memory) -> Result<()> + Send + 'static,
-) {
+    work: impl Fn(&mut Memory) -> Result<()> + Send + Sync + 'static,
+) -> Result<()> {
     let blocks = accesses.iter().any(|access| is_ordinary(sim, &access.span));
-    sim.submit(stream, accesses, Box::new(|sim| work(&mut sim.memory)));
+    if blocks {
+        require!(sim.capture_of(stream).is_none(), RT_BAD_PARAMETER, "a copy of pageable memory cannot be captured");
+        sim.check_capture_mode()?;
+    }
+    sim.submit_or_keep(stream, accesses, Arc::new(move |sim| work(&mut sim.memory)));
     if blocks {
         sim.counts.synchronizations += 1;
         let mark = sim.mark(stream);
         sim.run_to(mark);
     }
+    Ok(())
 }
 
 fn pointer(memory: &mut Memory, span: Span) -> *mut u8 {

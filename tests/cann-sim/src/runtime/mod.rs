@@ -5,6 +5,7 @@ mod capability;
 mod copy;
 mod device;
 mod event;
+mod graph;
 mod options;
 mod stream;
 
@@ -15,6 +16,7 @@ pub const EXPORTS: &[&[Export]] = &[
     options::EXPORTS,
     stream::EXPORTS,
     event::EXPORTS,
+    graph::EXPORTS,
     allocation::EXPORTS,
     copy::EXPORTS,
     capability::EXPORTS,

@@ -50,6 +50,7 @@ exports! { Runtime, sim;
     }
     fn aclrtStreamQuery(stream: aclrtStream, status: Ptr<aclrtStreamStatus>) -> aclError {
         let stream = sim.stream(stream.0)?;
+        sim.require_uncaptured(stream)?;
         let (mark, polled) = (sim.mark(stream), sim.queue(stream).polled);
         let complete = sim.poll(mark, polled);
         sim.queue(stream).polled = !complete;
@@ -65,6 +66,7 @@ fn create(sim: &mut Sim, stream: Ptr<aclrtStream>) -> Result<()> {
 }
 
 fn synchronize(sim: &mut Sim, streams: &[usize]) -> Result<()> {
+    streams.iter().try_for_each(|&stream| sim.require_uncaptured(stream))?;
     sim.counts.synchronizations += 1;
     let mut result = Ok(());
     for &stream in streams {
@@ -82,6 +84,7 @@ pub fn finish_and_destroy(sim: &mut Sim, stream: usize) -> Result<()> {
 }
 
 pub fn close(sim: &mut Sim, stream: usize) -> Result<()> {
+    sim.require_uncaptured(stream)?;
     let mark = sim.mark(stream);
     require!(sim.has_reached(mark), misuse RT_BAD_PARAMETER, "the stream still has work; synchronise it first");
     sim.queues.remove(&stream);

@@ -3,6 +3,7 @@
 #[macro_use]
 mod client;
 mod calls;
+mod capture;
 mod chips;
 mod faults;
 mod layers;

@@ -7,11 +7,13 @@ mod cells;
 mod channels;
 mod fused;
 mod planes;
+mod residual;
 mod rows;
 pub(super) mod sums;
 mod trailing;
 
 pub(super) fn register_kernels() {
     channels::register_kernels();
+    residual::register_kernels();
     trailing::register_kernels();
 }

@@ -8,10 +8,12 @@ mod product;
 mod recurrence;
 mod recurrence_backward;
 mod recurrence_forward;
+mod rotary;
 mod steps;
 mod tile;
 
 pub(super) fn register_kernels() {
     attention::register_kernels();
     recurrence::register_kernels();
+    rotary::register_kernels();
 }

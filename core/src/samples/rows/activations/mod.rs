@@ -2,10 +2,11 @@
 
 mod activation;
 mod dropout;
+mod gated;
 mod piecewise;
 mod shrink;
 mod smooth;
 mod softmax;
 
 pub(super) const FAMILIES: &[super::Rows] =
-    &[activation::rows, dropout::rows, piecewise::rows, shrink::rows, smooth::rows, softmax::rows];
+    &[activation::rows, dropout::rows, gated::rows, piecewise::rows, shrink::rows, smooth::rows, softmax::rows];

@@ -1,6 +1,7 @@
 //! The rows of the optimizers' steps, which no script function makes on its own.
 
 mod adam;
+mod foreach;
 mod sgd;
 
 use crate::base::Result;
@@ -9,10 +10,10 @@ use crate::samples::argument::{Argument, Input, positive, x};
 use crate::signature::Family;
 use crate::tensor::Tensor;
 
-pub(super) const FAMILIES: &[super::Rows] = &[adam::rows, sgd::rows];
+pub(super) const FAMILIES: &[super::Rows] = &[adam::rows, foreach::rows, sgd::rows];
 
 /// The functions that these rows call.
-pub(in crate::samples) static CALLS: &[&Family] = &[&adam::FAMILY, &sgd::FAMILY];
+pub(in crate::samples) static CALLS: &[&Family] = &[&adam::FAMILY, &foreach::FAMILY, &sgd::FAMILY];
 
 fn any() -> Input {
     x([2, 3]).fixed()

@@ -2,5 +2,6 @@
 
 mod attention;
 mod recurrence;
+mod rotary;
 
-pub(super) const FAMILIES: &[super::Rows] = &[attention::rows, recurrence::rows];
+pub(super) const FAMILIES: &[super::Rows] = &[attention::rows, recurrence::rows, rotary::rows];

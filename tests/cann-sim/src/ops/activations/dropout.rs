@@ -9,13 +9,16 @@ operators! {
         generate(shape::count(&Dims::from_c(&sizes, "shape")?), p, [seed, offset], mask)
     };
     Math DropoutGenMaskV2(sizes: Ints, p: f64, seed: i64, offset: i64, p_type: aclDataType, mask: Out) = {
-        require!(!sizes.is_empty(), "the shape is empty");
-        scale_for(p)?;
-        // A 910B's generator takes the probability in that type, and the other chips' in float32.
-        let has_generator = is_910b() && !is_950();
-        require!(!has_generator || CORE_FLOATS.has(p_type), INNER_NULL, "the probability cannot be a {p_type:?}");
-        let p = if has_generator { p_type } else { Float32 }.convert(p.into()).real();
-        generate(shape::count(&Dims::from_c(&sizes, "shape")?), p, [seed, offset], mask)
+        generate(element_count(&sizes)?, rounded(p, p_type)?, [seed, offset], mask)
+    };
+    Math DropoutGenMaskV2Tensor(sizes: Ints, p: f64, seed: In, offset: In, further: i64, p_type: aclDataType, mask: Out) = {
+        needs_910b()?;
+        let (count, p) = (element_count(&sizes)?, rounded(p, p_type)?);
+        seed.of_type(Int64)?.single().and(offset.of_type(Int64)?.single()).and(check_mask(mask, count))?;
+        kernel(move |memory| {
+            let [seed, offset] = [seed, offset].map(|tensor| memory.read(tensor)[0].int());
+            generate(count, p, [seed, offset.wrapping_add(further)], mask)?(memory)
+        })
     };
     Math Dropout(x: In, p: f64, train: bool, seed: i64, offset: i64, out: Out, mask: Out) = {
         require!(!is_950() || x.dtype != Bfloat16, "x cannot be Bfloat16 on this chip");
@@ -26,6 +29,19 @@ operators! {
     // MATH random/drop_out_do_mask
     Math DropoutDoMask(x: In, mask: In, p: f64, out: Out) = apply(x, mask, scale_for(p)?, out);
     Math DropoutBackward(grad: In, mask: In, scale: f64, out: Out) = apply(grad.filled()?, mask, scale, out);
+}
+
+fn element_count(sizes: &[i64]) -> Result<usize> {
+    require!(!sizes.is_empty(), "the shape is empty");
+    Ok(shape::count(&Dims::from_c(sizes, "shape")?))
+}
+
+/// A 910B's generator takes the probability in that type, and the other chips' in float32.
+fn rounded(p: f64, p_type: DType) -> Result<f64> {
+    scale_for(p)?;
+    let has_generator = is_910b() && !is_950();
+    require!(!has_generator || CORE_FLOATS.has(p_type), INNER_NULL, "the probability cannot be a {p_type:?}");
+    Ok(if has_generator { p_type } else { Float32 }.convert(p.into()).real())
 }
 
 pub fn check_mask(mask: Tensor, elements: usize) -> Result<Tensor> {

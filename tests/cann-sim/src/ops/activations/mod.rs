@@ -3,6 +3,7 @@
 mod activation;
 mod curve;
 pub mod dropout;
+mod gated;
 mod piecewise;
 mod smooth;
 pub mod softmax;
@@ -10,4 +11,4 @@ pub mod softmax;
 use crate::base::abi::Export;
 
 pub const EXPORTS: &[&[Export]] =
-    &[activation::EXPORTS, dropout::EXPORTS, piecewise::EXPORTS, smooth::EXPORTS, softmax::EXPORTS];
+    &[activation::EXPORTS, dropout::EXPORTS, gated::EXPORTS, piecewise::EXPORTS, smooth::EXPORTS, softmax::EXPORTS];

@@ -2,8 +2,9 @@
 
 mod channels;
 mod fused;
+mod residual;
 mod trailing;
 
 use crate::base::abi::Export;
 
-pub const EXPORTS: &[&[Export]] = &[channels::EXPORTS, trailing::EXPORTS];
+pub const EXPORTS: &[&[Export]] = &[channels::EXPORTS, residual::EXPORTS, trailing::EXPORTS];

@@ -30,6 +30,23 @@ operators! {
         let outputs = [grad_query.like(query)?, grad_key.like(key)?, grad_value.like(value)?];
         Attention::new([query, key, value], options)?.backward(grad.like(output)?, output, [peaks, sums], outputs)
     };
+    // TR attention/incre_flash_attention
+    Transformer IncreFlashAttentionV4(
+        query: In, key: Tensors, value: Tensors, shift: Maybe<In>, mask: Maybe<In>, lengths: Maybe<Ints>,
+        scale1: Maybe<In>, scale2: Maybe<In>, scale3: Maybe<In>, scale4: Maybe<In>, offset: Maybe<In>,
+        antiquant_scale: Maybe<In>, antiquant_offset: Maybe<In>, blocks: Maybe<In>, padding: Maybe<In>, heads: i64,
+        scale: f64, layout: Text, shared_heads: i64, _block_size: i64, precise: i64, out: Out
+    ) = {
+        let extras = [shift, mask, scale1, scale2, scale3, scale4, offset, antiquant_scale, antiquant_offset, blocks, padding];
+        let is_simulated = extras.iter().all(Option::is_none) && key.len() == 1 && value.len() == 1;
+        require!(is_simulated, UNSUPPORTED, "masks, quantisation, pages and lists of caches are not simulated");
+        require!((0..=1).contains(&precise) && layout != "SBH", "innerPrecise or the layout is not supported");
+        let (shift, dropout, mask) = (None, None, None);
+        let options = Options { shift, dropout, mask, scale, keep: 1.0, before: 0, after: 0, heads, layout, precise, sparse: 0 };
+        let inputs = [query.typed(Types::of(&[Float16, Bfloat16]))?, key[0], value[0].like(key[0])?];
+        inputs.into_iter().try_for_each(|input| input.contiguous().map(drop))?;
+        Attention::new(inputs, options)?.decode(lengths.filter(|lengths| !lengths.is_empty()), shared_heads, out.like(query)?)
+    };
 }
 
 struct Options {
@@ -187,6 +204,34 @@ impl Attention {
                 sums.extend([sum; 8]);
             }
             write_given(memory, [statistics[0], statistics[1], out].map(Some), [peaks, sums, result])
+        })
+    }
+
+    /// One query for each head, which sees as many keys as its batch's length says.
+    fn decode(self, lengths: Option<Vec<i64>>, shared_heads: i64, out: Tensor) -> Result<Kernel> {
+        let ([batch, heads, rows, columns], shared) = (self.scores, self.inputs[1].shape[1]);
+        let (out, lengths) = (self.options.unfold(out, heads)?, lengths.unwrap_or(vec![columns as i64; batch]));
+        let depth = out.shape[3];
+        require!(rows == 1 && depth <= 512 && heads / shared <= 64, TILING, "the query's shape is not supported");
+        require!(
+            shared == if shared_heads == 0 { heads } else { shared_heads as usize },
+            TILING,
+            "numKeyValueHeads is wrong"
+        );
+        let fits = lengths.len() == batch && lengths.iter().all(|length| (0..=columns as i64).contains(length));
+        require!(fits, TILING, "actualSeqLengths does not fit the key");
+        kernel(move |memory| {
+            let ((scores, _), value) = (self.scores(memory), memory.reals(self.inputs[2]));
+            let mut result = vec![0.0; out.count()];
+            for (index, line) in runs(&scores, columns).enumerate() {
+                let seen = &line[..lengths[index / heads] as usize];
+                let peak = seen.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+                let sum: f64 = seen.iter().map(|score| (score - peak).exp()).sum();
+                for (place, score) in (index * columns..).zip(seen) {
+                    add_to_row(&mut result, index, (score - peak).exp() / sum, row(&value, self.key_row(place), depth));
+                }
+            }
+            memory.write(out, result)
         })
     }
 

@@ -1,7 +1,8 @@
-//! Attention.
+//! Attention and its positions.
 
 mod attention;
+mod rotary;
 
 use crate::base::abi::Export;
 
-pub const EXPORTS: &[&[Export]] = &[attention::EXPORTS];
+pub const EXPORTS: &[&[Export]] = &[attention::EXPORTS, rotary::EXPORTS];
