@@ -13,6 +13,7 @@ const dist = torch.distributed;
 
 let file = arg("data", None, help="JSON or JSON Lines: messages, ShareGPT, Alpaca or text; by default a built-in sample");
 let is_full = arg("full", false, help="train all weights, not a LoRA adapter");
+const IS_SHARDED = arg("shard", false, help="split the weights and the optimizer's state over the cards");
 // What decides the weights. A checkpoint is resumed only with the same.
 const RUN = dict(
     model=arg("model", "HuggingFaceTB/SmolLM2-135M-Instruct", help="a name on the Hub, or a folder"),
@@ -41,12 +42,12 @@ assert(RUN.warmup >= 0 && RUN.warmup <= 1, "--warmup is a share of the steps, fr
 
 // The ranks of a job each take their own card. The long timeout lets one wait while another downloads or saves.
 let chosen = arg("device", None);
-if chosen == None || int(os.getenv("WORLD_SIZE", "1")) > 1 {
+if chosen == None || IS_SHARDED || int(os.getenv("WORLD_SIZE", "1")) > 1 {
     dist.init_process_group(timeout=3600);
 }
 const (RANK, RANKS) = if dist.is_initialized() { (dist.get_rank(), dist.get_world_size()) } else { (0, 1) };
 const DEVICE = if dist.is_initialized() { dist.get_device() } else { torch.device(chosen) };
-assert(RANKS == 1 || chosen in [None, DEVICE.type], "every rank takes its own card, so leave out --device");
+assert(!dist.is_initialized() || chosen in [None, DEVICE.type], "every rank takes its own card, so leave out --device");
 const DTYPE = placement::dtype(arg("dtype", "auto"), DEVICE);
 const IS_CAPTURED = arg("graph", false, help="replay each pass as a graph, with batches padded to a few lengths");
 assert(!IS_CAPTURED || RANKS == 1, "--graph needs one card, since collectives cannot be captured");
@@ -79,12 +80,15 @@ let (training, held_out) = if eval_file == None {
 RUN.update(dict(data=data::fingerprint(training), dtype=str(DTYPE), nproc=RANKS));
 
 let per_step = RUN.batch_size * RUN.accumulate * RANKS;
+// A sharded run may go on with another number of cards, if a step has as many examples.
+let identity = dict(RUN.items().filter(|entry| !IS_SHARDED || entry[0] not in ["batch_size", "accumulate", "nproc"]));
+if IS_SHARDED { identity.update(dict(shard=true, per_step=per_step)); }
 let steps = math.ceil(RUN.epochs * len(training) / per_step);
 let eval_every = arg("eval-every", math.ceil(steps / 5), help="steps between held-out losses");
 assert(eval_every > 0 && save_every > 0, "--eval-every and --save-every must be above 0");
 let stream = data::Stream(training, RUN.seed);
 os.makedirs(out, exist_ok=True);
-let saved = checkpoint::load(out, RUN);
+let saved = checkpoint::load(out, identity);
 let has_result = any(os.path.exists(os.path.join(out, name)) for name in ["adapter_config.json", "config.json"]);
 let overwrites = arg("overwrite", false, help="replace a result that --out holds already");
 assert(!has_result || overwrites || saved != None, `${out} holds a model already; give another --out, or --overwrite`);
@@ -93,7 +97,13 @@ assert(!has_result || overwrites || saved != None, `${out} holds a model already
 
 torch.manual_seed(RUN.seed);
 let stored_dtype = if is_full { torch.float32 } else { DTYPE };
-let model = transformers.AutoModelForCausalLM.from_pretrained(RUN.model, dtype=stored_dtype, device_map=DEVICE);
+let place = if IS_SHARDED {
+    dict(distributed_config=transformers.DistributedConfig(fsdp_size=RANKS))
+} else {
+    dict(device_map=DEVICE)
+};
+let model = transformers.AutoModelForCausalLM.from_pretrained(RUN.model, dtype=stored_dtype, **place);
+let base = model;
 if arg("gradient-checkpointing", false) {
     model.gradient_checkpointing_enable();
 }
@@ -107,15 +117,22 @@ if !is_full {
         task_type="CAUSAL_LM", r=RUN.rank, lora_alpha=RUN.alpha, lora_dropout=RUN.dropout, target_modules=targets
     ));
 }
+if IS_SHARDED {
+    // Again, to take in the adapter and the dtypes.
+    let policy = dist.fsdp.MixedPrecisionPolicy(param_dtype=DTYPE, reduce_dtype=torch.float32);
+    let blocks = next(module for module in base.modules() if isinstance(module, nn.ModuleList));
+    for module in list(blocks) + [base] { dist.fsdp.fully_shard(module, mp_policy=policy); }
+}
 let weights = dict(model.named_parameters().filter(|entry| entry[1].requires_grad));
 let optimizer = torch.optim.AdamW(weights.values(), lr=RUN.lr, weight_decay=RUN.weight_decay);
-let state = if saved == None { checkpoint::beginning() } else { checkpoint::restore(saved, weights, optimizer) };
+let state = if saved == None { checkpoint::beginning() } else { checkpoint::restore(out, saved, weights, optimizer) };
 saved = None;
-let trainee = if RANKS > 1 { nn.parallel.DistributedDataParallel(model) } else { model };
+const IS_REPLICATED = RANKS > 1 && !IS_SHARDED;
+let trainee = if IS_REPLICATED { nn.parallel.DistributedDataParallel(model) } else { model };
 
 // The loss of a batch's answers, as their part of a mean over `count` tokens.
 fn batch_loss(model, batch, count) {
-    with torch.autocast(DEVICE.type, dtype=torch.bfloat16, enabled=DTYPE == torch.bfloat16) {
+    with torch.autocast(DEVICE.type, dtype=torch.bfloat16, enabled=DTYPE == torch.bfloat16 && !IS_SHARDED) {
         model(**batch, num_items_in_batch=count, skip_logits=True).loss
     }
 }
@@ -133,8 +150,14 @@ fn mean_loss(model, examples) {
     let (count, total) = (data::answer_tokens(examples), 0.0);
     model.eval();
     with torch.no_grad() {
-        for start in range(RANK * RUN.batch_size, len(examples), RANKS * RUN.batch_size) {
-            total += loss_of(model, examples[start:start + RUN.batch_size], count).item();
+        for first in range(0, len(examples), RANKS * RUN.batch_size) {
+            let start = first + RANK * RUN.batch_size;
+            if start < len(examples) {
+                total += loss_of(model, examples[start:start + RUN.batch_size], count).item();
+            } else if IS_SHARDED {
+                // The other ranks need this one's shards.
+                loss_of(model, examples[:1], count);
+            }
         }
     }
     summed([total])[0]
@@ -153,7 +176,7 @@ fn backward(trainee, examples) {
         loss.detach()
     };
     for part in 0..RUN.accumulate {
-        let is_shared = RANKS == 1 || part == RUN.accumulate - 1;
+        let is_shared = !IS_REPLICATED || part == RUN.accumulate - 1;
         total += if is_shared { run(part) } else { with trainee.no_sync() { run(part) } };
     }
     total
@@ -182,7 +205,7 @@ for number in [signal.SIGINT, signal.SIGTERM] {
     signal.signal(number, |number, frame| { stop["signal"] = number; });
 }
 
-let trained = sum(weights.values().map(|weight| weight.numel()));
+let trained = base.num_parameters(only_trainable=True);
 say(`${len(training):,} examples and ${len(held_out):,} held out; ${steps:,} steps of ${per_step}`);
 say(`training ${trained:,} weights on ${RANKS} ${DEVICE.type} in ${str(DTYPE).replace("torch.", "")}`);
 if state.step == 0 { record(state, mean_loss(model, held_out)); } else { say(`resuming after step ${state.step}`); }
@@ -216,17 +239,17 @@ for step in if RANK == 0 { progress(state.step..steps, postfix=figures) } else {
 
     let is_stopping = signals > 0 || state.step == stop_after;
     if state.step < steps && (is_stopping || state.step % save_every == 0) {
-        if RANK == 0 { checkpoint::save(out, RUN, state, weights, optimizer); }
+        checkpoint::save(out, identity, state, weights, optimizer);
         if is_stopping {
-            say(`stopped after step ${state.step}; the same command resumes from ${checkpoint::path(out)}`);
+            say(`stopped after step ${state.step}; the same command resumes from ${checkpoint::path(out, IS_SHARDED)}`);
             if RANKS > 1 { dist.barrier(); }
             exit(if stop["signal"] > 0 { 128 + stop["signal"] } else { 0 });
         }
     }
 }
 
+if RANK == 0 || IS_SHARDED { model.save_pretrained(out); }
 if RANK == 0 {
-    model.save_pretrained(out);
     tokenizer.save_pretrained(out);
     checkpoint::remove(out);
     let points = torch.tensor(state.curves);

@@ -86,7 +86,7 @@ impl Chip {
         self.family != Family::Ascend310B
     }
 
-    /// A 310P's HCCL has no broadcast, and does not reduce int64.
+    /// A 310P's HCCL has no broadcast, reduce, send or recv, and does not reduce int64.
     pub fn has_all_collectives(self) -> bool {
         self.family != Family::Ascend310P
     }

@@ -44,6 +44,7 @@ pub mod internal {
     pub static FAMILIES: &[&mindtorch::internal::Family] = &[
         &crate::hub::rows::FAMILY,
         &crate::rows::auto::FAMILY,
+        &crate::rows::distributed::FAMILY,
         &crate::rows::methods::FAMILY,
         &crate::rows::peft::FAMILY,
         &crate::rows::results::FAMILY,

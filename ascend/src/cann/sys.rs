@@ -106,6 +106,25 @@ functions! {
             from: *mut c_void, to: *mut c_void, count: u64, dtype: HcclDataType, op: HcclReduceOp, comm: Comm, stream: Stream,
         ) -> HcclResult;
         fn HcclBroadcast(buffer: *mut c_void, count: u64, dtype: HcclDataType, root: u32, comm: Comm, stream: Stream) -> HcclResult;
+        fn HcclReduce(
+            from: *mut c_void, to: *mut c_void, count: u64, dtype: HcclDataType, op: HcclReduceOp, root: u32,
+            comm: Comm, stream: Stream,
+        ) -> HcclResult;
+        fn HcclReduceScatter(
+            from: *mut c_void, to: *mut c_void, count: u64, dtype: HcclDataType, op: HcclReduceOp,
+            comm: Comm, stream: Stream,
+        ) -> HcclResult;
+        fn HcclAlltoAllV(
+            from: *const c_void, sent: *const c_void, sent_at: *const c_void, sent_dtype: HcclDataType,
+            to: *const c_void, received: *const c_void, received_at: *const c_void, received_dtype: HcclDataType,
+            comm: Comm, stream: Stream,
+        ) -> HcclResult;
+        fn HcclSend(
+            from: *mut c_void, count: u64, dtype: HcclDataType, peer: u32, comm: Comm, stream: Stream,
+        ) -> HcclResult;
+        fn HcclRecv(
+            to: *mut c_void, count: u64, dtype: HcclDataType, peer: u32, comm: Comm, stream: Stream,
+        ) -> HcclResult;
         fn HcclAllGather(
             from: *mut c_void, to: *mut c_void, count: u64, dtype: HcclDataType, comm: Comm, stream: Stream,
         ) -> HcclResult;

@@ -1,106 +1,80 @@
-//! The `hccl` backend of `mindtorch::distributed`. Collectives are queued on the card's one stream.
+//! The `hccl` backend of `mindtorch::distributed`.
 
+mod calls;
+mod meeting;
+mod message;
+mod progress;
 mod rendezvous;
+mod store;
 
-use std::ffi::c_void;
 use std::sync::Arc;
 use std::time::Duration;
 
-use mindtorch::distributed::ReduceOp;
-use mindtorch::internal::{Communicator, Placement, Watchdog, data_of};
-use mindtorch::{DType, Device, Tensor};
+use mindtorch::internal::{Collective, Communicator, Meeting, Pending, Placement, Watchdog};
+use mindtorch::{Device, Tensor};
 
 use crate::cann::sys;
-use crate::cann::types::{Comm, HcclDataType, HcclReduceOp, RootInfo, Shared, Stream};
+use crate::cann::types::{Comm, RootInfo};
 use crate::devices::set_device;
-use crate::error::{Error, Result};
+use crate::error::Error;
 use crate::runtime::{Card, pool};
+use calls::Channel;
 use rendezvous::Rendezvous;
-
-const NO_SUCH_REDUCTION: Error = Error::Unsupported("HCCL has no such reduction");
 
 struct Hccl {
     place: Placement,
-    card: Arc<Card>,
-    comm: Shared<Comm>,
-    rendezvous: Rendezvous,
+    /// The members' numbers in the world.
+    ranks: Vec<usize>,
+    /// The group's number at the rendezvous.
+    group: usize,
+    rendezvous: Arc<Rendezvous>,
+    channel: Channel,
 }
 
-pub(crate) fn connect(place: Option<Placement>, timeout: Duration) -> mindtorch::Result<Box<dyn Communicator>> {
+pub(crate) fn connect(
+    place: Option<Placement>,
+    meeting: &Meeting,
+    timeout: Duration,
+) -> mindtorch::Result<Box<dyn Communicator>> {
     let place = place.unwrap_or(Placement { rank: 0, world_size: 1, local_rank: pool::current() });
     // Opened first, so that the others hear of it if this rank has no card.
-    let mut rendezvous = Rendezvous::open(place, timeout)?;
+    let rendezvous = Arc::new(Rendezvous::open(place, meeting, timeout)?);
     // A launcher that shows each process only its own card numbers that 0.
     set_device(if pool::count()? == 1 && place.world_size > 1 && is_confined() { 0 } else { place.local_rank })?;
     let card = pool::card(pool::current())?;
     if !card.chip.has_hccl() {
         return Err(card.blame("init_process_group", Error::Unsupported("this chip has no HCCL")).into());
     }
-    let bound = card.bind_afresh()?;
-    let mut root = RootInfo::default();
-    if place.rank == 0 {
-        // SAFETY: the pointer is to a buffer of HcclRootInfo's size.
-        unsafe { sys::HcclGetRootInfo(&mut root) }.map_err(|cause| card.blame("init_process_group", cause))?;
-    }
-    let everyones = rendezvous.exchange(&root.0)?;
-    let first = everyones.first_chunk().ok_or_else(|| Error::Invalid("rank 0 sent no root info".into()))?;
-    let (root, mut comm) = (RootInfo(*first), Comm::NULL);
-    let _limit = Watchdog::new(timeout, format!("HCCL did not connect the ranks within {timeout:?}"))?;
-    // SAFETY: both pointers are live, and this rank's card is bound.
-    unsafe { sys::HcclCommInitRootInfo(place.world_size as u32, &root, place.rank as u32, &mut comm) }
-        .map_err(|cause| card.blame("init_process_group", cause))?;
-    drop(bound);
-    Ok(Box::new(Hccl { place, card, comm: Shared(comm), rendezvous }))
+    join(place, (0..place.world_size).collect(), 0, rendezvous, &card)
 }
 
 fn is_confined() -> bool {
     std::env::var_os("ASCEND_RT_VISIBLE_DEVICES").is_some()
 }
 
-/// The first element of a tensor that fills its storage.
-fn address(tensor: &Tensor) -> *mut c_void {
-    std::ptr::with_exposed_provenance_mut(
-        data_of(tensor).storage().device_buffer().map_or(0, |buffer| buffer.address()),
-    )
-}
-
-fn bytes(tensor: &Tensor) -> u64 {
-    (tensor.numel() * tensor.dtype().itemsize()) as u64
-}
-
-impl Hccl {
-    /// Tensors may be dropped once this returns: whatever reuses their memory queues behind the collective.
-    fn queue(&self, op: &'static str, call: impl FnOnce(Comm, Stream) -> Result<()>) -> mindtorch::Result<()> {
-        let queued = self.card.queue().and_then(|queue| call(self.comm.0, queue.stream));
-        Ok(queued.map_err(|cause| self.card.blame(op, cause))?)
+fn join(
+    place: Placement,
+    ranks: Vec<usize>,
+    group: usize,
+    rendezvous: Arc<Rendezvous>,
+    card: &Arc<Card>,
+) -> mindtorch::Result<Box<dyn Communicator>> {
+    let blame = |cause| card.blame("connecting the ranks", cause);
+    let bound = card.bind_afresh()?;
+    let mut root = RootInfo::default();
+    if place.rank == 0 {
+        // SAFETY: the pointer is to a buffer of HcclRootInfo's size.
+        unsafe { sys::HcclGetRootInfo(&mut root) }.map_err(blame)?;
     }
-
-    /// A broadcast for a chip that has none: the sum of the source's bytes and everyone else's zeros.
-    fn broadcast_by_sum(&self, tensor: Tensor, source: usize) -> mindtorch::Result<Tensor> {
-        let (result, count) = (tensor.zeros_like()?, bytes(&tensor));
-        let sent = if self.place.rank == source { tensor } else { tensor.zeros_like()? };
-        // SAFETY: both tensors hold `count` bytes on the communicator's card.
-        let call = |comm, stream| unsafe {
-            let (from, to) = (address(&sent), address(&result));
-            sys::HcclAllReduce(from, to, count, HcclDataType::INT8, HcclReduceOp::SUM, comm, stream)
-        };
-        self.queue("broadcast", call)?;
-        Ok(result)
-    }
-
-    /// For a dtype that the chip's HCCL moves but does not reduce.
-    fn reduce_gathered(&mut self, tensor: Tensor, op: ReduceOp) -> mindtorch::Result<Tensor> {
-        let combine: fn(Tensor, &Tensor) -> mindtorch::Result<Tensor> = match op {
-            ReduceOp::Sum => |total, part| total.add(part),
-            ReduceOp::Product => |total, part| total.mul(part),
-            ReduceOp::Max => |total, part| total.maximum(part),
-            ReduceOp::Min => |total, part| total.minimum(part),
-            _ => return Err(NO_SUCH_REDUCTION.into()),
-        };
-        let length = tensor.numel();
-        let parts = self.all_gather(tensor)?.split(length, 0)?;
-        parts[1..].iter().try_fold(parts[0].clone(), combine)
-    }
+    let first = rendezvous.exchange(group, if place.rank == 0 { &root.0 } else { &[] })?.swap_remove(0);
+    let first = first.and_then(|bytes| bytes.try_into().ok());
+    let root = RootInfo(first.ok_or_else(|| Error::Invalid("the group's first rank sent no root info".into()))?);
+    let (timeout, mut comm) = (rendezvous.timeout(), Comm::NULL);
+    let _limit = Watchdog::new(timeout, format!("HCCL did not connect the ranks within {timeout:?}"))?;
+    // SAFETY: both pointers are live, and this rank's card is bound.
+    unsafe { sys::HcclCommInitRootInfo(place.world_size as u32, &root, place.rank as u32, &mut comm) }.map_err(blame)?;
+    drop(bound);
+    Ok(Box::new(Hccl { place, ranks, group, rendezvous, channel: Channel::new(card, comm, place)? }))
 }
 
 impl Communicator for Hccl {
@@ -109,72 +83,54 @@ impl Communicator for Hccl {
     }
 
     fn device(&self) -> Device {
-        Device::NPU.with_index(self.card.index as u16)
+        Device::NPU.with_index(self.channel.card.index as u16)
     }
 
-    fn exchange(&mut self, bytes: &[u8]) -> mindtorch::Result<Vec<u8>> {
-        self.rendezvous.exchange(bytes)
+    fn exchange(&mut self, bytes: &[u8]) -> mindtorch::Result<Vec<Option<Vec<u8>>>> {
+        self.rendezvous.exchange(self.group, bytes)
     }
 
-    fn all_reduce(&mut self, tensor: Tensor, op: ReduceOp) -> mindtorch::Result<Tensor> {
-        let (carrier, code) = match tensor.dtype() {
-            DType::Float16 => (DType::Float16, HcclDataType::FP16),
-            DType::BFloat16 if op != ReduceOp::Product => (DType::BFloat16, HcclDataType::BFP16),
-            DType::BFloat16 | DType::Float32 => (DType::Float32, HcclDataType::FP32),
-            DType::UInt8 | DType::Int8 | DType::Int16 | DType::Int32 => (DType::Int32, HcclDataType::INT32),
-            DType::Int64 if !self.card.chip.has_all_collectives() => return self.reduce_gathered(tensor, op),
-            DType::Int64 => (DType::Int64, HcclDataType::INT64),
-            DType::Float64 => {
-                return Err(Error::Unsupported("HCCL does not reduce float64; convert it with float()").into());
-            }
-            _ => return Err(Error::Unsupported("HCCL does not reduce this dtype").into()),
-        };
-        let op = match op {
-            ReduceOp::Sum => HcclReduceOp::SUM,
-            ReduceOp::Product => HcclReduceOp::PROD,
-            ReduceOp::Max => HcclReduceOp::MAX,
-            ReduceOp::Min => HcclReduceOp::MIN,
-            _ => return Err(NO_SUCH_REDUCTION.into()),
-        };
-        let sent = tensor.to(carrier)?;
-        let (result, count) = (sent.zeros_like()?, sent.numel() as u64);
-        // SAFETY: both tensors hold `count` elements of this type on the communicator's card.
-        let call = |comm, stream| unsafe {
-            sys::HcclAllReduce(address(&sent), address(&result), count, code, op, comm, stream)
-        };
-        self.queue("all_reduce", call)?;
-        result.to(tensor.dtype())
+    fn assume(&mut self) -> mindtorch::Result<bool> {
+        self.rendezvous.assume(self.group)
     }
 
-    fn broadcast(&mut self, tensor: Tensor, source: usize) -> mindtorch::Result<Tensor> {
-        if !self.card.chip.has_all_collectives() {
-            return self.broadcast_by_sum(tensor, source);
-        }
-        let (buffer, count) = (address(&tensor), bytes(&tensor));
-        // SAFETY: the tensor holds `count` bytes on the communicator's card, and nothing else can see it.
-        let call = |comm, stream| unsafe {
-            sys::HcclBroadcast(buffer, count, HcclDataType::INT8, source as u32, comm, stream)
-        };
-        self.queue("broadcast", call).map(|()| tensor)
+    fn abandon(&mut self, reason: &str) {
+        self.rendezvous.abandon(reason);
     }
 
-    fn all_gather(&mut self, tensor: Tensor) -> mindtorch::Result<Tensor> {
-        let result = tensor.new_zeros([tensor.numel() * self.place.world_size])?;
-        let (from, to, count) = (address(&tensor), address(&result), bytes(&tensor));
-        // SAFETY: the tensor holds `count` bytes on the communicator's card, and the result that many per rank.
-        let call = |comm, stream| unsafe { sys::HcclAllGather(from, to, count, HcclDataType::INT8, comm, stream) };
-        self.queue("all_gather", call).map(|()| result)
+    fn exchange_with(&mut self, peer: usize, bytes: &[u8]) -> mindtorch::Result<Vec<u8>> {
+        self.rendezvous.exchange_with(self.group, self.ranks[peer], bytes)
+    }
+
+    fn start(
+        &mut self,
+        collective: Collective<'_>,
+        input: &Tensor,
+        output: &Tensor,
+    ) -> mindtorch::Result<Option<Box<dyn Pending>>> {
+        self.channel.start(collective, input, output)
+    }
+
+    fn subgroup(&mut self, ranks: &[usize]) -> mindtorch::Result<Option<Box<dyn Communicator>>> {
+        let group = self.rendezvous.add_group(ranks);
+        let join = |rank| {
+            let place = Placement { rank, world_size: ranks.len(), ..self.place };
+            join(place, ranks.to_vec(), group, Arc::clone(&self.rendezvous), &self.channel.card)
+        };
+        ranks.iter().position(|&rank| rank == self.place.rank).map(join).transpose()
     }
 
     fn synchronize(&mut self) -> mindtorch::Result<()> {
-        Ok(self.card.synchronize()?)
+        self.rendezvous.check()?;
+        self.channel.synchronize()
     }
 
-    fn close(self: Box<Self>) -> mindtorch::Result<()> {
-        self.card.synchronize()?;
-        // SAFETY: the communicator has no work left, and is not used again.
-        self.queue("destroy_process_group", |comm, _| unsafe { sys::HcclCommDestroy(comm) })?;
-        self.rendezvous.leave();
+    fn close(mut self: Box<Self>) -> mindtorch::Result<()> {
+        self.synchronize()?;
+        self.channel.close()?;
+        if self.group == 0 {
+            self.rendezvous.leave();
+        }
         Ok(())
     }
 }

@@ -1,244 +1,282 @@
-//! The ranks' small messages: HCCL's root info, and the notes that show that they agree. Tensors never come this way.
+//! The ranks' exchanges on the host, which rank 0 relays, and the watch over ranks that fail or fall behind.
 //!
-//! Every rank has one TCP connection, to rank 0, which joins their messages and passes on any failure.
+//! Threads listen and send pulses whatever the program does, since it may be stuck in a wait for its card.
 
-use std::io::{self, Read, Write};
-use std::net::{IpAddr, Shutdown, TcpListener, TcpStream};
+use std::collections::{HashMap, VecDeque};
+use std::io;
+use std::net::{Shutdown, TcpStream};
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
 
 use mindtorch::Result;
-use mindtorch::internal::{Placement, Watchdog, bail, ensure, error};
-use parking_lot::Mutex;
+use mindtorch::internal::{Meeting, Placement, Watchdog, ensure, error};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 
-const GREETING: &[u8; 12] = b"mindtorch/1\n";
-const DEFAULT_PORT: u16 = 29500;
-const RETRY: Duration = Duration::from_millis(20);
-/// How long something that connects has to show that it is a rank.
-const GREETING_TIME: Duration = Duration::from_secs(2);
-const LARGEST_MESSAGE: usize = 64 << 20;
+use super::meeting::meet;
+use super::message::{EVERYONE, Kind, LARGEST, Message};
+use super::progress::{PULSES, Progress, desertion, lateness};
 
-const DATA: u8 = 0;
-const FAILURE: u8 = 1;
-const FAREWELL: u8 = 2;
+/// How long the program has to report in its own words that the timeout has passed.
+const GRACE: Duration = Duration::from_secs(2);
 
-enum Heard {
-    Data(usize, Vec<u8>),
-    Left(usize),
-    Failure(String),
-}
+/// Dropping it tells the others that this rank has failed, unless it has left.
+pub(super) struct Rendezvous(Arc<Post>);
 
-pub(super) struct Rendezvous {
-    place: Placement,
+struct Post {
+    rank: usize,
     timeout: Duration,
-    /// Rank 0's lead to ranks 1, 2 and so on.
-    links: Arc<Mutex<Vec<TcpStream>>>,
-    heard: Receiver<Heard>,
-    /// Armed when a rank fails, since this one may then be stuck in a wait for its card.
-    watchdogs: Arc<Mutex<Option<Vec<Watchdog>>>>,
+    /// Rank 0's lead to ranks 1, 2 and so on. The lock keeps messages whole.
+    links: Vec<(TcpStream, Mutex<()>)>,
+    state: Mutex<State>,
+    news: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    progress: Progress,
+    /// By group, round and sender.
+    notes: HashMap<(usize, u64, usize), Option<Vec<u8>>>,
+    /// By group and sender.
+    letters: HashMap<(usize, usize), VecDeque<Vec<u8>>>,
     failure: Option<String>,
+    watchdog: Option<Watchdog>,
+    has_left: bool,
 }
 
-/// Where rank 0 listens.
-fn master() -> Result<(String, u16)> {
-    let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-    let port = variable("MASTER_PORT").map_or(Ok(DEFAULT_PORT), |port| {
-        port.parse().map_err(|_| error!(Argument, "MASTER_PORT is {port:?}, not a port"))
-    })?;
-    // torchrun's own store listens on the port that it announces.
-    let is_taken = variable("TORCHELASTIC_USE_AGENT_STORE").is_some_and(|value| value == "True");
-    Ok((variable("MASTER_ADDR").unwrap_or("127.0.0.1".into()), port.wrapping_add(is_taken.into())))
-}
+type Locked<'a> = MutexGuard<'a, State>;
 
-fn send(mut link: &TcpStream, kind: u8, bytes: &[u8]) -> io::Result<()> {
-    link.write_all(&[&[kind][..], &(bytes.len() as u32).to_le_bytes(), bytes].concat())
-}
-
-fn receive(mut link: &TcpStream) -> io::Result<(u8, Vec<u8>)> {
-    let mut head = [0; 5];
-    link.read_exact(&mut head)?;
-    let [kind, length @ ..] = head;
-    let length = u32::from_le_bytes(length) as usize;
-    if length > LARGEST_MESSAGE {
-        return Err(io::ErrorKind::InvalidData.into());
-    }
-    let mut bytes = vec![0; length];
-    link.read_exact(&mut bytes).map(|()| (kind, bytes))
-}
-
-fn tell_failure(links: &[TcpStream], reason: &str) {
-    // A rank that cannot hear it has failed too.
-    links.iter().for_each(|link| drop(send(link, FAILURE, reason.as_bytes())));
-}
-
-/// The rank and the world's size that a new connection claims, if it is a rank at all.
-fn greeting_of(mut link: &TcpStream) -> Option<[usize; 2]> {
-    link.set_nonblocking(false).and_then(|()| link.set_read_timeout(Some(GREETING_TIME))).ok()?;
-    let mut bytes = [0; GREETING.len() + 8];
-    link.read_exact(&mut bytes).and_then(|()| link.set_read_timeout(None)).ok()?;
-    let (numbers, _) = bytes.strip_prefix(GREETING)?.as_chunks();
-    Some([0, 1].map(|at| u32::from_le_bytes(numbers[at]) as usize))
-}
-
-fn gather_ranks(world_size: usize, timeout: Duration) -> Result<Vec<TcpStream>> {
-    let ((host, port), deadline) = (master()?, Instant::now() + timeout);
-    // A host's own name often resolves to loopback there, where other hosts could not reach it.
-    let interface = if host == "localhost" || host.parse::<IpAddr>().is_ok() { &host } else { "0.0.0.0" };
-    let listener = TcpListener::bind((interface, port)).and_then(|bound| bound.set_nonblocking(true).map(|()| bound));
-    let listener = listener.map_err(|cause| error!(Backend, "rank 0 cannot listen on {interface}:{port}: {cause}"))?;
-    let mut arrived = std::collections::BTreeMap::new();
-    let problem = loop {
-        if arrived.len() + 1 == world_size {
-            return Ok(arrived.into_values().collect());
-        }
-        if Instant::now() > deadline {
-            let absent: Vec<_> = (1..world_size).filter(|rank| !arrived.contains_key(rank)).take(16).collect();
-            break format!("rank(s) {absent:?} did not reach {host}:{port} within {timeout:?}");
-        }
-        let Ok((link, _)) = listener.accept() else {
-            std::thread::sleep(RETRY);
-            continue;
-        };
-        let Some([rank, size]) = greeting_of(&link) else { continue };
-        if size != world_size || !(1..world_size).contains(&rank) || arrived.contains_key(&rank) {
-            arrived.insert(usize::MAX, link);
-            break format!(
-                "a process claims rank {rank} of {size}, which is taken or not in this world of {world_size}"
-            );
-        }
-        arrived.insert(rank, link);
-    };
-    tell_failure(&arrived.into_values().collect::<Vec<_>>(), &problem);
-    bail!(Backend, "{problem}")
-}
-
-fn reach_first_rank(place: Placement, timeout: Duration) -> Result<TcpStream> {
-    let ((host, port), deadline) = (master()?, Instant::now() + timeout);
-    let greeting =
-        [&GREETING[..], &(place.rank as u32).to_le_bytes(), &(place.world_size as u32).to_le_bytes()].concat();
-    let attempt = || {
-        let mut outcome = Err(io::ErrorKind::NotFound.into());
-        for address in std::net::ToSocketAddrs::to_socket_addrs(&(host.as_str(), port))? {
-            outcome = outcome.or_else(|_| TcpStream::connect_timeout(&address, GREETING_TIME));
-        }
-        let mut link = outcome?;
-        link.write_all(&greeting).map(|()| link)
-    };
-    loop {
-        match attempt() {
-            Ok(link) => return Ok(link),
-            Err(cause) if Instant::now() > deadline => {
-                bail!(Backend, "rank 0 did not answer at {host}:{port} within {timeout:?} ({cause})")
+impl Post {
+    /// A broken link is reported by its listener, which knows why.
+    fn send(&self, message: &Message) {
+        for (peer, (link, turn)) in (1..).zip(&self.links) {
+            if self.rank != 0 || message.to == peer || (message.to == EVERYONE && message.from != peer) {
+                let _turn = turn.lock();
+                _ = message.write(link);
             }
-            Err(_) => std::thread::sleep(RETRY),
         }
+    }
+
+    /// Notes the job's first failure, and tells the others of one that this rank has found.
+    fn fail(&self, mut state: Locked<'_>, kind: Kind, reason: String, is_ours: bool) {
+        if state.failure.is_some() {
+            return;
+        }
+        let patience = if kind == Kind::Overdue { GRACE } else { self.timeout };
+        state.watchdog = (!state.has_left).then(|| Watchdog::new(patience, reason.clone()).ok()).flatten();
+        let message = Message::to_all(kind, self.rank, reason.as_bytes());
+        state.failure = Some(reason);
+        // Before the program hears of it, and ends.
+        if is_ours {
+            self.send(&message);
+        }
+        self.news.notify_all();
+    }
+
+    fn receive(&self, Message { kind, from, group, round, bytes, .. }: Message) {
+        let mut state = self.state.lock();
+        match kind {
+            Kind::Note if state.progress.rounds.get(group).is_some_and(|&passed| passed > round) => {
+                drop(state);
+                let bytes = Vec::new();
+                self.send(&Message { kind: Kind::Assumed, from: self.rank, to: from, group, round, bytes });
+            }
+            Kind::Note => _ = state.notes.insert((group, round, from), Some(bytes)),
+            Kind::Assumed => _ = state.notes.insert((group, round, from), None),
+            Kind::Letter => state.letters.entry((group, from)).or_default().push_back(bytes),
+            Kind::Pulse => state.progress.hear_pulse(from, &bytes),
+            Kind::Farewell => {
+                state.progress.hear_pulse(from, &bytes);
+                state.progress.left.insert(from);
+                if let Some(rank) = state.progress.deserter() {
+                    self.fail(state, Kind::Failure, desertion(rank), true);
+                }
+            }
+            Kind::Failure | Kind::Overdue => self.fail(state, kind, String::from_utf8_lossy(&bytes).into(), false),
+        }
+        self.news.notify_all();
+    }
+
+    fn listen(&self, position: usize) {
+        while let Ok(message) = Message::read(&self.links[position].0) {
+            if self.rank == 0 {
+                self.send(&message);
+            }
+            if [self.rank, EVERYONE].contains(&message.to) {
+                self.receive(message);
+            }
+        }
+        let (peer, mut state) = (if self.rank == 0 { position + 1 } else { 0 }, self.state.lock());
+        if !state.progress.left.contains(&peer) {
+            self.fail(state, Kind::Failure, format!("rank {peer} has failed or was killed"), self.rank == 0);
+        } else if peer == 0 {
+            // Nobody can be reached without it.
+            let everyone = state.progress.peers[0].clone();
+            state.progress.left.extend(everyone);
+            self.news.notify_all();
+        }
+    }
+
+    fn beat(&self) {
+        let mut state = self.state.lock();
+        loop {
+            let is_running = |state: &mut State| state.failure.is_none() && !state.has_left;
+            if !self.news.wait_while_for(&mut state, is_running, self.timeout / PULSES as u32).timed_out() {
+                return;
+            }
+            if let Some(reason) = state.progress.tick(self.timeout) {
+                return self.fail(state, Kind::Overdue, reason, true);
+            }
+            let pulse = Message::to_all(Kind::Pulse, self.rank, &state.progress.pulse());
+            MutexGuard::unlocked(&mut state, || self.send(&pulse));
+        }
+    }
+
+    /// Fails the job unless it has failed already, and gives the program the first reason.
+    fn report(&self, state: Locked<'_>, reason: String) -> mindtorch::Error {
+        self.fail(state, Kind::Failure, reason, true);
+        let mut state = self.state.lock();
+        let reason = state.failure.clone().unwrap_or_default();
+        // The program now knows, and may want to save its work, which hangs if its card waits for another rank.
+        state.watchdog = state.progress.is_ahead().then(|| Watchdog::new(self.timeout, reason.clone()).ok()).flatten();
+        error!(Backend, "{reason}")
+    }
+
+    /// Waits until no rank is `awaited` any more.
+    fn wait(&self, awaited: impl Fn(&State) -> Vec<usize>) -> Result<Locked<'_>> {
+        let (mut state, deadline) = (self.state.lock(), Instant::now() + self.timeout);
+        loop {
+            let late = awaited(&state);
+            let reason = match late.iter().find(|rank| state.progress.left.contains(rank)) {
+                _ if late.is_empty() => return Ok(state),
+                Some(&rank) => desertion(rank),
+                None if state.failure.is_some() || Instant::now() >= deadline => lateness(&late, self.timeout),
+                None => {
+                    self.news.wait_until(&mut state, deadline);
+                    continue;
+                }
+            };
+            return Err(self.report(state, reason));
+        }
+    }
+
+    fn healthy(&self) -> Result<Locked<'_>> {
+        let state = self.state.lock();
+        if state.failure.is_some() { Err(self.report(state, String::new())) } else { Ok(state) }
     }
 }
 
 impl Rendezvous {
-    pub(super) fn open(place: Placement, timeout: Duration) -> Result<Self> {
-        let links = match place.rank {
-            _ if place.world_size == 1 => Vec::new(),
-            0 => gather_ranks(place.world_size, timeout)?,
-            _ => vec![reach_first_rank(place, timeout)?],
-        };
-        let (tell, heard) = channel();
-        let (links, watchdogs) = (Arc::new(Mutex::new(links)), Arc::new(Mutex::new(Some(Vec::new()))));
-        let rendezvous = Self { place, timeout, links, heard, watchdogs, failure: None };
-        for (position, link) in rendezvous.links.lock().iter().enumerate() {
-            let peer = if place.rank == 0 { position + 1 } else { 0 };
-            rendezvous
-                .listen(peer, link, tell.clone())
-                .map_err(|cause| error!(Backend, "cannot hear rank {peer}: {cause}"))?;
-        }
+    /// The world is group 0.
+    pub(super) fn open(place: Placement, meeting: &Meeting, timeout: Duration) -> Result<Self> {
+        let links = meet(place, meeting, timeout)?.into_iter().map(|link| (link, Mutex::default())).collect();
+        let post = Post { rank: place.rank, timeout, links, state: Mutex::default(), news: Condvar::new() };
+        let rendezvous = Self(Arc::new(post));
+        rendezvous.add_group(&Vec::from_iter(0..place.world_size));
+        rendezvous.start().map_err(|cause| error!(Backend, "cannot hear the other ranks: {cause}"))?;
         Ok(rendezvous)
     }
 
-    fn listen(&self, peer: usize, link: &TcpStream, tell: Sender<Heard>) -> io::Result<()> {
-        link.set_nodelay(true)?;
-        link.set_write_timeout(Some(self.timeout))?;
-        let (link, links, watchdogs) = (link.try_clone()?, Arc::clone(&self.links), Arc::clone(&self.watchdogs));
-        let timeout = self.timeout;
-        let relay = move || {
-            let reason = loop {
-                match receive(&link) {
-                    Ok((DATA, bytes)) => drop(tell.send(Heard::Data(peer, bytes))),
-                    Ok((FAREWELL, _)) => return drop(tell.send(Heard::Left(peer))),
-                    Ok((_, reason)) => break String::from_utf8_lossy(&reason).into_owned(),
-                    Err(_) => break format!("rank {peer} has failed or was killed"),
-                }
-            };
-            if let Some(armed) = watchdogs.lock().as_mut() {
-                armed.extend(Watchdog::new(timeout, reason.clone()));
-                tell_failure(&links.lock(), &reason);
-            }
-            drop(tell.send(Heard::Failure(reason)));
+    fn start(&self) -> io::Result<()> {
+        let thread = || std::thread::Builder::new().name("rendezvous".into());
+        for (position, (link, _)) in self.0.links.iter().enumerate() {
+            link.set_nodelay(true)?;
+            link.set_write_timeout(Some(self.0.timeout))?;
+            let post = Arc::clone(&self.0);
+            thread().spawn(move || post.listen(position))?;
+        }
+        let post = Arc::clone(&self.0);
+        thread().spawn(move || post.beat()).map(drop)
+    }
+
+    pub(super) fn timeout(&self) -> Duration {
+        self.0.timeout
+    }
+
+    /// Gives the group's number. Every rank of the world adds every group, in one order.
+    pub(super) fn add_group(&self, ranks: &[usize]) -> usize {
+        let (progress, own) = (&mut self.0.state.lock().progress, self.0.rank);
+        progress.peers.push(ranks.iter().copied().filter(|&rank| rank != own && ranks.contains(&own)).collect());
+        progress.rounds.push(0);
+        progress.rounds.len() - 1
+    }
+
+    /// Every member's bytes, in the order of the ranks; `None` for one that has passed over this exchange.
+    pub(super) fn exchange(&self, group: usize, bytes: &[u8]) -> Result<Vec<Option<Vec<u8>>>> {
+        ensure!(bytes.len() <= LARGEST, Backend, "a rank can send at most 1 GiB of values that are not tensors");
+        let (post, state) = (&self.0, self.0.healthy()?);
+        let (peers, round) = (state.progress.peers[group].clone(), state.progress.rounds[group]);
+        drop(state);
+        let mut note = Message { group, round, ..Message::to_all(Kind::Note, post.rank, bytes) };
+        for &to in if group == 0 { &[EVERYONE] } else { &peers[..] } {
+            note.to = to;
+            post.send(&note);
+        }
+        let has_come = |state: &State, rank| state.notes.contains_key(&(group, round, rank));
+        let mut state = post.wait(|state| peers.iter().copied().filter(|&rank| !has_come(state, rank)).collect())?;
+        state.progress.rounds[group] += 1;
+        let mut take = |&rank: &usize| {
+            state.progress.note(group, rank, round + 1);
+            state.notes.remove(&(group, round, rank)).flatten()
         };
-        std::thread::Builder::new().name("rendezvous".into()).spawn(relay).map(drop)
+        let mut notes: Vec<_> = peers.iter().map(&mut take).collect();
+        notes.insert(peers.partition_point(|&rank| rank < post.rank), Some(note.bytes));
+        Ok(notes)
     }
 
-    /// Every rank's bytes, in the order of the ranks.
-    pub(super) fn exchange(&mut self, bytes: &[u8]) -> Result<Vec<u8>> {
-        ensure!(bytes.len() * self.place.world_size <= LARGEST_MESSAGE, Backend, "the ranks' message is too large");
-        let outcome = self.failure.clone().map_or_else(|| self.try_exchange(bytes), Err);
-        outcome.map_err(|reason| {
-            // The caller now knows, and may want to save its work before it ends.
-            self.watchdogs.lock().take();
-            tell_failure(&self.links.lock(), &reason);
-            error!(Backend, "{}", self.failure.insert(reason))
-        })
-    }
-
-    fn try_exchange(&self, bytes: &[u8]) -> std::result::Result<Vec<u8>, String> {
-        // A broken link is reported by its listener, which knows why.
-        let send_all = |bytes: &[u8]| self.links.lock().iter().for_each(|link| drop(send(link, DATA, bytes)));
-        if self.place.rank != 0 {
-            send_all(bytes);
-            // A little longer than rank 0 waits, since that knows who is late.
-            return Ok(self.next(Instant::now() + self.timeout + GREETING_TIME, || vec![0])?.1);
+    /// Passes over an exchange, unless a rank is known to be waiting in it.
+    pub(super) fn assume(&self, group: usize) -> Result<bool> {
+        let mut state = self.0.healthy()?;
+        let round = state.progress.rounds[group];
+        if state.progress.peers[group].iter().any(|&rank| state.notes.contains_key(&(group, round, rank))) {
+            return Ok(false);
         }
-        let (mut parts, deadline) = (vec![None; self.place.world_size], Instant::now() + self.timeout);
-        parts[0] = Some(bytes.to_vec());
-        while parts.contains(&None) {
-            let (rank, part) =
-                self.next(deadline, || (0..parts.len()).filter(|&rank| parts[rank].is_none()).collect())?;
-            if part.len() != bytes.len() {
-                return Err(format!("the ranks disagree: rank {rank} is at another call than rank 0"));
+        state.progress.rounds[group] += 1;
+        match (!state.progress.left.is_empty()).then(|| state.progress.deserter()).flatten() {
+            Some(rank) => {
+                state.progress.rounds[group] = round;
+                Err(self.0.report(state, desertion(rank)))
             }
-            parts[rank] = Some(part);
-        }
-        let joined: Vec<u8> = parts.into_iter().flatten().flatten().collect();
-        send_all(&joined);
-        Ok(joined)
-    }
-
-    fn next(
-        &self,
-        deadline: Instant,
-        late: impl FnOnce() -> Vec<usize>,
-    ) -> std::result::Result<(usize, Vec<u8>), String> {
-        match self.heard.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
-            Ok(Heard::Data(rank, bytes)) => Ok((rank, bytes)),
-            Ok(Heard::Left(rank)) => Err(format!("rank {rank} has left the group; it may have had fewer batches")),
-            Ok(Heard::Failure(reason)) => Err(reason),
-            Err(RecvTimeoutError::Disconnected) => Err("the other ranks have left the group".into()),
-            Err(RecvTimeoutError::Timeout) => {
-                Err(format!("rank(s) {:?} did not get here within {:?}", late(), self.timeout))
-            }
+            None => Ok(true),
         }
     }
 
-    /// Tells the others that this rank has finished rather than failed.
-    pub(super) fn leave(self) {
-        self.links.lock().iter().for_each(|link| drop(send(link, FAREWELL, &[])));
+    /// The bytes of `peer`, a rank of the world.
+    pub(super) fn exchange_with(&self, group: usize, peer: usize, bytes: &[u8]) -> Result<Vec<u8>> {
+        drop(self.0.healthy()?);
+        self.0.send(&Message { to: peer, group, ..Message::to_all(Kind::Letter, self.0.rank, bytes) });
+        let is_awaited = |state: &State| state.letters.get(&(group, peer)).is_none_or(VecDeque::is_empty);
+        let mut state = self.0.wait(|state| Vec::from_iter(is_awaited(state).then_some(peer)))?;
+        Ok(state.letters.get_mut(&(group, peer)).and_then(VecDeque::pop_front).unwrap_or_default())
+    }
+
+    pub(super) fn abandon(&self, reason: &str) {
+        self.0.report(self.0.state.lock(), reason.into());
+    }
+
+    /// Refuses to go on with a job that has failed while this rank's card may be waiting for another.
+    pub(super) fn check(&self) -> Result<()> {
+        let is_ahead = self.0.state.lock().progress.is_ahead();
+        if is_ahead { self.0.healthy().map(drop) } else { Ok(()) }
+    }
+
+    /// Tells the others that this rank has finished rather than failed. Rank 0 goes on relaying until they have too.
+    pub(super) fn leave(&self) {
+        let (post, mut state) = (&self.0, self.0.state.lock());
+        (state.has_left, state.watchdog) = (true, None);
+        let farewell = Message::to_all(Kind::Farewell, post.rank, &state.progress.pulse());
+        MutexGuard::unlocked(&mut state, || post.send(&farewell));
+        let is_needed =
+            |state: &mut State| post.rank == 0 && state.failure.is_none() && state.progress.left.len() < post.links.len();
+        post.news.wait_while_for(&mut state, is_needed, post.timeout);
     }
 }
 
 impl Drop for Rendezvous {
     fn drop(&mut self) {
-        self.watchdogs.lock().take();
+        let mut state = self.0.state.lock();
+        (state.has_left, state.watchdog) = (true, None);
+        self.0.news.notify_all();
         // The listeners hold the sockets open.
-        self.links.lock().iter().for_each(|link| drop(link.shutdown(Shutdown::Both)));
+        self.0.links.iter().for_each(|(link, _)| drop(link.shutdown(Shutdown::Both)));
     }
 }

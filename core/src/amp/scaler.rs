@@ -60,7 +60,14 @@ fn unscale(optimizer: &Optimizer, factor: impl Fn(Device) -> Result<Tensor>) -> 
     let grads: Vec<Tensor> = optimizer.parameters()?.iter().filter_map(Tensor::grad).collect();
     let is_wide = grads.iter().all(|grad| grad.dtype() != DType::Float16);
     ensure!(is_wide, DType, "float16 gradients cannot be unscaled; keep the parameters in float32");
-    foreach::unscale_all(&grads, factor)
+    let mut found = foreach::unscale_all(&grads, factor)?;
+    // Every rank must pass over the step if any has found one in its shards.
+    if let Some((device, shard)) = optimizer.parameters()?.iter().find_map(|one| Some((one.device(), one.shard()?))) {
+        let none = full([0_i64; 0], 0.0, TensorOptions::from(device).dtype(DType::Float32))?;
+        let own = found.iter().try_fold(none, |any, found| any.add(found.to(device)?.sum()?))?;
+        found = vec![(shard.gather)("the search for overflows", &own)?.sum()?.clamp_max(1.0)?];
+    }
+    Ok(found)
 }
 
 impl State {

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 
 use crate::base::{Result, Shape, default_generator, ensure, error, named};
 use crate::signature::{Callable, Rest, family};
-use crate::tensor::{Modes, SavedStore, SavedValues, Tensor, is_grad_enabled, with_saved_store};
+use crate::tensor::{Modes, SavedStore, SavedValues, Tensor, is_grad_enabled, saved_store, with_saved_store};
 use crate::value::{Arguments, Dict};
 
 /// The shape and version of each value that one node saved, by which a second run is checked against the first.
@@ -22,6 +22,8 @@ fn fingerprint(saved: &SavedValues) -> Fingerprint {
 struct Region {
     rerun: Box<dyn Fn() -> Result<()> + Send + Sync>,
     modes: Modes,
+    /// The store of the region, or of the sharded module's call, that this region is in.
+    outer: Option<Arc<dyn SavedStore>>,
     /// The default generator as the first run found it, so that dropout draws the same masks again.
     random_state: Option<Tensor>,
     fingerprints: Mutex<Vec<Fingerprint>>,
@@ -49,7 +51,7 @@ impl Region {
         let (generator, collector) = (default_generator(), Arc::new(Collector::default()));
         let (_modes, present) = (Modes::scoped(|modes| *modes = self.modes), generator.get_state()?);
         self.random_state.as_ref().map(|state| generator.set_state(state)).transpose()?;
-        let outcome = with_saved_store(collector.clone(), &self.rerun);
+        let outcome = self.reenter(&mut || with_saved_store(collector.clone(), &self.rerun));
         self.random_state.as_ref().map(|_| generator.set_state(&present)).transpose()?;
         outcome?;
         let (values, expected) = (std::mem::take(&mut *collector.0.lock()), self.fingerprints.lock());
@@ -79,6 +81,13 @@ impl SavedStore for Region {
         *self.recomputed.lock() = all;
         saved
     }
+
+    fn reenter(&self, run: &mut dyn FnMut() -> Result<()>) -> Result<()> {
+        match &self.outer {
+            Some(outer) => outer.reenter(run),
+            None => run(),
+        }
+    }
 }
 
 fn run_checkpointed<T>(
@@ -99,7 +108,7 @@ fn run_checkpointed<T>(
     let random_state = preserve_rng_state.then(|| default_generator().get_state()).transpose()?;
     let (fingerprints, recomputed) = Default::default();
     with_saved_store(
-        Arc::new(Region { rerun, modes: Modes::current(), random_state, fingerprints, recomputed }),
+        Arc::new(Region { rerun, modes: Modes::current(), outer: saved_store(), random_state, fingerprints, recomputed }),
         &*function,
     )
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::anomaly::check_for_nan;
 use super::frontier::Frontier;
+use super::early::EarlyLeaves;
 use crate::base::{Result, check_interrupt, ensure};
 use crate::dispatch::autocast;
 use crate::tensor::{AtEnd, Edge, Grads, Modes, Node, NodeInput, Tensor, WeakTensor, set_grad_enabled};
@@ -28,11 +29,12 @@ impl Pass<'_> {
         let is_relevant = |node: &Node| relevant.as_ref().is_none_or(|nodes| nodes.contains(&node.sequence));
         let mut captured = vec![None; if self.accumulates { 0 } else { wanted.len() }];
         let (mut frontier, mut at_end) = (Frontier::default(), AtEnd::default());
+        let mut early = EarlyLeaves::below(&roots);
         let (roots, root_grads): (Vec<_>, Vec<_>) = roots.into_iter().unzip();
         for (root, grad) in roots.iter().zip(root_grads) {
             deliver(&mut frontier, root, grad)?;
         }
-        while let Some((node, mut grads)) = frontier.pop_newest() {
+        while let Some((node, mut grads)) = early.next(&mut frontier) {
             check_interrupt()?;
             if node.extras().is_some() {
                 self.observe(node, &mut grads)?;

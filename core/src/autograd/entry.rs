@@ -89,6 +89,12 @@ fn backward(
     })
 }
 
+/// Adds gradients to those of leaves, as a backward pass does, with their hooks.
+pub(crate) fn accumulate(leaves: &[&Tensor], grads: &[Option<Tensor>]) -> Result<()> {
+    let pass = Pass { retain_graph: false, create_graph: false, wanted: None, accumulates: true };
+    pass.run(roots(leaves, grads)?).map(drop)
+}
+
 fn edges_of(inputs: &[impl Borrow<Tensor>]) -> Result<Vec<Edge>> {
     inputs.iter().filter_map(|input| link_of(input.borrow(), "an input").map(|link| link.edge).transpose()).collect()
 }

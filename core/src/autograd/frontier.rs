@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::tensor::{Grads, Node};
 
-type Entry<'g> = (&'g Arc<Node>, Grads);
+pub(super) type Entry<'g> = (&'g Arc<Node>, Grads);
 
 /// A node's consumers were all made after it, so taking the newest node first needs no dependency counts.
 #[derive(Default)]
@@ -20,6 +20,16 @@ impl<'g> Frontier<'g> {
     #[inline]
     pub(super) fn pop_newest(&mut self) -> Option<Entry<'g>> {
         self.newest.take().or_else(|| self.older.pop_last().map(|(_, entry)| entry))
+    }
+
+    /// Whether it has nodes, all made before the one with this sequence number.
+    pub(super) fn is_older_than(&self, sequence: u64) -> bool {
+        let newest = self.newest.as_ref().or_else(|| self.older.values().next_back());
+        newest.is_some_and(|(node, _)| node.sequence < sequence)
+    }
+
+    pub(super) fn remove(&mut self, sequence: u64) -> Option<Entry<'g>> {
+        self.newest.take_if(|(node, _)| node.sequence == sequence).or_else(|| self.older.remove(&sequence))
     }
 
     /// What `node` has received, if it has joined the frontier.

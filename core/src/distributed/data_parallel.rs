@@ -4,9 +4,10 @@ use std::ops::Deref;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::group::with_group;
-use super::reducer::{Reducer, copy_from_first_rank};
-use crate::base::{Result, ensure, error, options};
+use super::group::ProcessGroup;
+use super::reducer::{Reducer, copy_from_first};
+use super::world::world_for;
+use crate::base::{Result, ensure, error, named, options};
 use crate::nn::{Layer, Module};
 use crate::tensor::is_grad_enabled;
 use crate::value::{Arguments, Value};
@@ -20,6 +21,8 @@ options! {
         broadcast_buffers: bool = true,
         /// The mebibytes of gradients that are sent at a time.
         bucket_cap_mb: f64 = 25.0,
+        /// The ranks that train together; by default all.
+        process_group: Option<ProcessGroup> = None,
     }
 }
 
@@ -46,6 +49,7 @@ impl Layer for Wrapper {
         let inner = module.child("module")?;
         if let Some(reducer) = self.reducer.as_ref().filter(|_| is_grad_enabled()) {
             ensure!(inner.is_same(&self.original), Unsupported, "a copy of a {NAME} cannot train; copy its `module`");
+            reducer.forget_failed_pass();
             reducer.is_active.store(self.pauses.load(Relaxed) == 0, Relaxed);
         }
         inner.call(arguments)
@@ -75,17 +79,19 @@ impl DistributedDataParallel {
         ensure!(options.bucket_cap_mb >= 0.0, Argument, "bucket_cap_mb cannot be {}", options.bucket_cap_mb);
         let capacity = (options.bucket_cap_mb * f64::from(1 << 20)) as usize;
         let state = [module.parameters(), module.buffers()].concat();
+        let is_whole = state.iter().all(|tensor| tensor.shard().is_none());
+        ensure!(is_whole, Argument, "a sharded module averages its own gradients; leave out {NAME}");
         let shapes: Vec<String> = state
             .iter()
             .map(|tensor| format!("{}{}", tensor.shape(), if tensor.requires_grad() { "" } else { " frozen" }))
             .collect();
-        let has_peers = with_group(NAME, |group| {
-            group.agree_on(&format!("a model of {} tensors, shaped {}", shapes.len(), shapes.join(" ")))?;
-            Ok(group.communicator.is_some())
-        })?;
+        let group = options.process_group.clone().map_or_else(|| world_for(NAME), Ok)?;
+        ensure!(group.rank().is_some(), Argument, "this rank is not in `process_group`");
+        let model = format!("a model of {} tensors, shaped {}", shapes.len(), shapes.join(" "));
+        let has_peers = named(NAME, || group.agreed(&model, true, |_| Ok(())))?.is_some();
         let reducer = has_peers.then(|| {
-            copy_from_first_rank("initial state", state, capacity)?;
-            Reducer::attach(&module, capacity, options.broadcast_buffers)
+            copy_from_first(&group, "initial state", state, capacity)?;
+            Reducer::attach(group, &module, capacity, options.broadcast_buffers)
         });
         let wrapper = Wrapper { reducer: reducer.transpose()?, pauses: Arc::default(), original: module.clone() };
         let wrapper = Module::with_layer(wrapper);

@@ -5,20 +5,15 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
+use super::collective_rows::or_world;
 use super::data_parallel::pause;
+use super::world::world_for;
 use super::*;
-use crate::base::{Result, ensure, error};
+use crate::base::error;
 use crate::data::{Dataset, sampler_value};
 use crate::nn::Module;
 use crate::signature::family;
-use crate::tensor::Tensor;
 use crate::value::{Object, ObjectType, Value};
-
-impl ObjectType for ReduceOp {
-    fn type_name(&self) -> &'static str {
-        "ReduceOp"
-    }
-}
 
 /// What `no_sync()` gives to `with`: the module, and a guard for each open block.
 struct Pause(Module, Mutex<Vec<NoSync>>);
@@ -29,29 +24,17 @@ impl ObjectType for Pause {
     }
 }
 
-fn gather_into(outputs: &[Tensor], tensor: &Tensor) -> Result<()> {
-    let parts = all_gather(tensor)?;
-    let fits = |output: &Tensor| output.shape() == tensor.shape() && output.dtype() == tensor.dtype();
-    ensure!(
-        outputs.len() == parts.len() && outputs.iter().all(fits),
-        Shape,
-        "all_gather: the list needs {} tensors of {} {}",
-        parts.len(),
-        tensor.dtype(),
-        tensor.shape()
-    );
-    outputs.iter().zip(&parts).try_for_each(|(output, part)| output.detach().copy_(part).map(drop))
-}
-
 family! {
     /// Joins the job that launched this process, or else makes it a world of one. `backend` is "hccl" or "mpi", and by
-    /// default the one that fits. `timeout` is the seconds that a rank waits for the others.
+    /// default the one that fits. `init_method` is "env://", "tcp://HOST:PORT" or "file:///PATH". `timeout` is the
+    /// seconds that a rank waits for the others.
     /// >>> torch.distributed.init_process_group(); torch.distributed.destroy_process_group()
     ["torch.distributed"] fn init_process_group(
-        backend: Option<String> = None; timeout: f64 = 600, world_size: Option<usize> = None, rank: Option<usize> = None,
+        backend: Option<String> = None, init_method: Option<String> = None, timeout: f64 = 600,
+        world_size: Option<usize> = None, rank: Option<usize> = None,
     ) => {
         let timeout = Duration::try_from_secs_f64(timeout).map_err(|_| error!(Argument, "{timeout} is no timeout"))?;
-        init_process_group(&InitOptions { backend, timeout, rank, world_size })
+        init_process_group(&InitOptions { backend, timeout, rank, world_size, init_method })
     };
     /// Leaves the group.
     /// >>> torch.distributed.init_process_group(); torch.distributed.destroy_process_group()
@@ -59,18 +42,20 @@ family! {
     /// Whether there is a group.
     /// >>> torch.distributed.is_initialized()
     ["torch.distributed"] fn is_initialized() => is_initialized();
-    /// This process's number, from 0.
+    /// This process's number, from 0, in the world or in `group`; -1 if it is not a member.
     /// >>> const dist = torch.distributed; dist.init_process_group();
     /// >>> print(dist.get_rank()); dist.destroy_process_group()
-    ["torch.distributed"] fn get_rank() => get_rank();
+    ["torch.distributed"] fn get_rank(group: Option<ProcessGroup> = None)
+        => or_world("get_rank", group)?.rank().map_or(-1, |rank| rank as i64);
     /// This process's number among those of its host.
     /// >>> const dist = torch.distributed; dist.init_process_group();
     /// >>> print(dist.get_local_rank()); dist.destroy_process_group()
     ["torch.distributed"] fn get_local_rank() => get_local_rank();
-    /// The number of processes.
+    /// The number of processes in the world or in `group`; -1 if this one is not a member.
     /// >>> const dist = torch.distributed; dist.init_process_group();
     /// >>> print(dist.get_world_size()); dist.destroy_process_group()
-    ["torch.distributed"] fn get_world_size() => get_world_size();
+    ["torch.distributed"] fn get_world_size(group: Option<ProcessGroup> = None)
+        => or_world("get_world_size", group).map(|group| group.rank().map_or(-1, |_| group.size() as i64));
     /// "hccl", "mpi", or "single" for a world of one without a backend.
     /// >>> const dist = torch.distributed; dist.init_process_group();
     /// >>> print(dist.get_backend()); dist.destroy_process_group()
@@ -79,49 +64,33 @@ family! {
     /// >>> const dist = torch.distributed; dist.init_process_group();
     /// >>> print(dist.get_device()); dist.destroy_process_group()
     ["torch.distributed"] fn get_device() => get_device();
-    /// Waits until every rank has got here and finished its queued work.
+    /// The group of these ranks, or of all, for the `group` of a collective. Every rank must call it, members or not.
     /// >>> const dist = torch.distributed; dist.init_process_group();
-    /// >>> print(dist.barrier()); dist.destroy_process_group()
-    ["torch.distributed"] fn barrier() => barrier();
-    /// Replaces each rank's tensor with all of theirs combined; by default, with their sum.
+    /// >>> print(dist.new_group([0])); dist.destroy_process_group()
+    ["torch.distributed"] fn new_group(ranks: Option<Vec<usize>> = None)
+        => new_group(&ranks.map_or_else(|| world_for("new_group").map(|all| all.ranks().to_vec()), Ok)?);
+    /// The numbers in the world of a group's ranks.
     /// >>> const dist = torch.distributed; dist.init_process_group();
-    /// >>> dist.all_reduce(torch.ones(2), op=dist.ReduceOp.MAX); dist.destroy_process_group()
-    ["torch.distributed"] fn all_reduce(tensor: Tensor, op: Option<Arc<ReduceOp>> = None)
-        => all_reduce(&tensor, op.as_deref().copied().unwrap_or_default());
-    /// Replaces each rank's tensor with that of rank `src`.
-    /// >>> const dist = torch.distributed; dist.init_process_group();
-    /// >>> dist.broadcast(torch.ones(2), src=0); dist.destroy_process_group()
-    ["torch.distributed"] fn broadcast(tensor: Tensor, src: usize) => broadcast(&tensor, src);
-    /// Fills a list of tensors, one per rank, with the ranks' tensors.
-    /// >>> const dist = torch.distributed; dist.init_process_group();
-    /// >>> let all = [torch.zeros(2)]; dist.all_gather(all, torch.ones(2)); print(all); dist.destroy_process_group()
-    ["torch.distributed"] fn all_gather(tensor_list: Vec<Tensor>, tensor: Tensor) => gather_into(&tensor_list, &tensor);
-    /// For `all_reduce`: the sum.
-    /// >>> torch.distributed.ReduceOp.SUM
-    ["torch.distributed.ReduceOp"] get SUM() => Object::new(ReduceOp::Sum);
-    /// For `all_reduce`: the mean.
-    /// >>> torch.distributed.ReduceOp.AVG
-    ["torch.distributed.ReduceOp"] get AVG() => Object::new(ReduceOp::Avg);
-    /// For `all_reduce`: the product.
-    /// >>> torch.distributed.ReduceOp.PRODUCT
-    ["torch.distributed.ReduceOp"] get PRODUCT() => Object::new(ReduceOp::Product);
-    /// For `all_reduce`: the smallest.
-    /// >>> torch.distributed.ReduceOp.MIN
-    ["torch.distributed.ReduceOp"] get MIN() => Object::new(ReduceOp::Min);
-    /// For `all_reduce`: the largest.
-    /// >>> torch.distributed.ReduceOp.MAX
-    ["torch.distributed.ReduceOp"] get MAX() => Object::new(ReduceOp::Max);
+    /// >>> print(dist.get_process_group_ranks(dist.group.WORLD)); dist.destroy_process_group()
+    ["torch.distributed"] fn get_process_group_ranks(group: Option<ProcessGroup>)
+        => or_world("get_process_group_ranks", group)?.ranks().to_vec();
+    /// The group of all ranks, or None before there is one.
+    /// >>> torch.distributed.group.WORLD
+    ["torch.distributed.group"] get WORLD() => world().ok();
 
     /// Gives every rank's module rank 0's state, and from then on averages its gradients during backward. Unused
-    /// parameters are always handled, and the module stays where it is, so the last three arguments change nothing.
+    /// parameters are always handled, gradients are always views of the buckets, and the module stays where it is, so
+    /// the last four arguments change nothing.
     /// >>> const dist = torch.distributed; dist.init_process_group();
     /// >>> print(nn.parallel.DistributedDataParallel(nn.Linear(2, 1))); dist.destroy_process_group()
     ["torch.nn.parallel"] fn DistributedDataParallel(
-        module: Module; broadcast_buffers: bool = true, bucket_cap_mb: f64 = 25, find_unused_parameters: bool = false,
-        device_ids: Value = None, output_device: Value = None,
+        module: Module; broadcast_buffers: bool = true, bucket_cap_mb: f64 = 25,
+        process_group: Option<ProcessGroup> = None, find_unused_parameters: bool = false,
+        gradient_as_bucket_view: bool = false, device_ids: Value = None, output_device: Value = None,
     ) => {
-        _ = (find_unused_parameters, device_ids, output_device);
-        Module::from(DistributedDataParallel::new(module, &DataParallelOptions { broadcast_buffers, bucket_cap_mb })?)
+        _ = (find_unused_parameters, gradient_as_bucket_view, device_ids, output_device);
+        let options = DataParallelOptions { broadcast_buffers, bucket_cap_mb, process_group };
+        Module::from(DistributedDataParallel::new(module, &options)?)
     };
     /// Inside a `with` block, a DistributedDataParallel's gradients accumulate without being averaged.
     /// >>> const dist = torch.distributed; dist.init_process_group();

@@ -11,6 +11,8 @@ pub(crate) mod text;
 
 #[cfg(all(feature = "checkpoints", feature = "image"))]
 pub(crate) use checkpoint::read_plain_pickle;
+#[cfg(feature = "checkpoints")]
+pub(crate) use checkpoint::{from_bytes, save_shards, to_bytes};
 
 /// What the crate's root exports.
 pub mod public {

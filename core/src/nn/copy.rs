@@ -2,7 +2,7 @@
 
 use super::Module;
 use super::module::Attribute;
-use crate::base::{Result, bail, named};
+use crate::base::{Result, bail, ensure, named};
 use crate::signature::{family, setting};
 use crate::tensor::Tensor;
 use crate::value::{Copier, Dict, Value};
@@ -21,6 +21,7 @@ impl Module {
         if let Some(copy) = copier.known(self.id()) {
             return setting("the copy", Some(copy));
         }
+        ensure!(self.wrapper().is_none(), Unsupported, "a sharded module cannot be copied; copy it before fully_shard");
         let copy = self.without_attributes();
         copier.remember(self.id(), self.into(), (&copy).into());
         for (name, attribute) in self.collect(|name, attribute| Some((name.to_owned(), attribute.clone()))) {

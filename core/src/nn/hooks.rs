@@ -1,5 +1,6 @@
 //! Callbacks around a module's forward.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use super::Module;
@@ -13,8 +14,20 @@ type Replacement = (Vec<Value>, Vec<(String, Value)>);
 type Before = dyn Fn(&Module, Arguments<'_>) -> Result<Option<Replacement>> + Send + Sync;
 type After = dyn Fn(&Module, Arguments<'_>, &Value) -> Result<Option<Value>> + Send + Sync;
 
+/// Runs a module's calls, hooks and all, as `fully_shard` does with the weights that it has gathered.
+pub(crate) trait Wrapper: Any + Send + Sync {
+    fn around(
+        self: Arc<Self>,
+        module: &Module,
+        arguments: Arguments<'_>,
+        inner: &dyn Fn(Arguments<'_>) -> Result<Value>,
+    ) -> Result<Value>;
+}
+
 #[derive(Clone, Default)]
 pub(super) struct ModuleHooks {
+    /// At most one.
+    wrapper: Hooks<dyn Wrapper>,
     before: Hooks<Before>,
     after: Hooks<After>,
     pub(super) backward: BackwardHooks,
@@ -44,6 +57,11 @@ impl ModuleHooks {
     /// Runs the module's computation between its hooks.
     #[inline]
     pub(super) fn around(&self, module: &Module, arguments: Arguments<'_>) -> Result<Value> {
+        module.wrapped(arguments, |arguments| self.between(module, arguments))
+    }
+
+    #[inline]
+    fn between(&self, module: &Module, arguments: Arguments<'_>) -> Result<Value> {
         let mut replaced = None;
         for hook in self.before.current() {
             replaced = hook(module, in_effect(&replaced, arguments))?.or(replaced);
@@ -63,6 +81,28 @@ impl ModuleHooks {
 }
 
 impl Module {
+    #[inline]
+    pub(crate) fn wrapper(&self) -> Option<Arc<dyn Wrapper>> {
+        self.hooks().wrapper.current().pop()
+    }
+
+    pub(crate) fn set_wrapper(&self, wrapper: Arc<dyn Wrapper>) {
+        self.hooks().wrapper.clear();
+        self.hooks().wrapper.add(wrapper);
+    }
+
+    #[inline]
+    pub(super) fn wrapped(
+        &self,
+        arguments: Arguments<'_>,
+        inner: impl Fn(Arguments<'_>) -> Result<Value>,
+    ) -> Result<Value> {
+        match self.wrapper() {
+            None => inner(arguments),
+            Some(wrapper) => wrapper.around(self, arguments, &inner),
+        }
+    }
+
     /// Calls `hook` with the module and its positional arguments before each call. It may return other arguments.
     pub fn register_forward_pre_hook(
         &self,

@@ -14,12 +14,14 @@ mod methods;
 mod module;
 mod parameter;
 mod parametrized;
+mod shard_norm;
 mod state_dict;
 pub(crate) mod subclass;
 mod tree;
 mod typed;
 pub mod utils;
 
+pub(crate) use hooks::Wrapper;
 pub use layers::activations::*;
 pub use layers::basic::*;
 pub use layers::image::*;

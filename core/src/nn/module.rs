@@ -179,7 +179,7 @@ impl Module {
     }
 
     pub(super) fn class_forward(&self, arguments: Arguments<'_>) -> Result<Value> {
-        self.0.layer.forward(self, arguments)
+        self.wrapped(arguments, |arguments| self.0.layer.forward(self, arguments))
     }
 
     pub(super) fn hooks(&self) -> &ModuleHooks {

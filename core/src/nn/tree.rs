@@ -89,6 +89,11 @@ impl Module {
         unnamed(self.named_parameters())
     }
 
+    /// The parameters that are not those of a child.
+    pub(crate) fn own_parameters(&self) -> Vec<Tensor> {
+        unnamed(self.named_tensors(true, false))
+    }
+
     /// Every buffer with its dotted name.
     pub fn named_buffers(&self) -> Vec<(String, Tensor)> {
         self.named_tensors(false, true)

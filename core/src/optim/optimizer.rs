@@ -107,6 +107,7 @@ impl Optimizer {
         let mut seen: HashSet<usize> = self.parameters()?.iter().map(Tensor::id).collect();
         for parameter in &parameters {
             ensure!(parameter.is_leaf(), Argument, "only a leaf can be trained; make it after any to() or arithmetic");
+            self.check_whole(parameter)?;
             if !seen.insert(parameter.id()) {
                 bail!(Argument, "a parameter of shape {} is listed twice", parameter.shape());
             }
@@ -119,6 +120,13 @@ impl Optimizer {
         }
         self.check(&group)?;
         self.0.groups.lock().push(group);
+        Ok(())
+    }
+
+    /// Refuses a shard if the method treats a parameter as a whole.
+    fn check_whole(&self, parameter: &Tensor) -> Result<()> {
+        let is_fit = !matches!(self.0.algorithm.name, "Adafactor" | "LBFGS" | "Muon") || parameter.shard().is_none();
+        ensure!(is_fit, Unsupported, "it needs whole parameters; train a sharded model with AdamW, SGD or their like");
         Ok(())
     }
 
@@ -200,6 +208,7 @@ impl Optimizer {
                 bail!(Argument, "there are no parameters to train");
             };
             require_support(self.0.name(), self.parameters()?.iter().any(Tensor::is_complex))?;
+            self.check_whole(&first)?;
             search(&Settings(group), &Settings(self.state_of(&first)), &mut objective)
         })
     }
@@ -207,7 +216,9 @@ impl Optimizer {
     fn slots(&self, group: &Settings) -> Result<Vec<Slot>> {
         let slot =
             |parameter: Tensor| Some(Slot { grad: parameter.grad()?, state: self.state_of(&parameter), parameter });
-        Ok(group.get::<Vec<Tensor>>("params")?.into_iter().filter_map(slot).collect())
+        let parameters = group.get::<Vec<Tensor>>("params")?;
+        parameters.iter().try_for_each(|parameter| self.check_whole(parameter))?;
+        Ok(parameters.into_iter().filter_map(slot).collect())
     }
 
     /// What the optimizer keeps for a parameter, under PyTorch's keys. It is empty before the first step.

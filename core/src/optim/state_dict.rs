@@ -6,7 +6,7 @@ use crate::base::{DType, Result, bail, ensure, named};
 use crate::dispatch::ToOptions;
 use crate::ops::public::full;
 use crate::signature::{family, setting};
-use crate::tensor::Tensor;
+use crate::tensor::{Shard, Tensor};
 use crate::value::{Dict, Key, Value};
 
 impl Optimizer {
@@ -18,6 +18,7 @@ impl Optimizer {
             for parameter in Settings(group.clone()).get::<Vec<Tensor>>("params")? {
                 let state = self.state_of(&parameter);
                 if !state.is_empty() {
+                    parameter.shard().inspect(|shard| mark_shards(&state.clone().into(), shard, MAX_NESTING));
                     states.insert(count, state);
                 }
                 count += 1;
@@ -98,6 +99,17 @@ impl Optimizer {
 
 /// How deeply lists and dicts may nest in a parameter's state.
 const MAX_NESTING: usize = 8;
+
+/// State that has the shape of a sharded parameter is split as that is.
+fn mark_shards(value: &Value, shard: &Shard, depth: usize) {
+    match value {
+        Value::Tensor(tensor) => tensor.mark_as(Some(shard.clone())),
+        _ if depth == 0 => {}
+        Value::List(items) | Value::Tuple(items) => items.iter().for_each(|item| mark_shards(item, shard, depth - 1)),
+        Value::Dict(dict) => dict.items().iter().for_each(|(_, item)| mark_shards(item, shard, depth - 1)),
+        _ => {}
+    }
+}
 
 /// State has its parameter's shape, but for Adafactor's means over one dimension.
 fn fits(name: &str, state: &Tensor, parameter: &Tensor) -> bool {

@@ -166,7 +166,7 @@ impl Node {
         retain: bool,
     ) -> Result<Grads> {
         let saved = match self.extras().and_then(|extras| extras.store.as_ref()) {
-            Some((store, ticket)) => store.take(*ticket)?,
+            Some((store, ticket)) => store.take(*ticket).inspect(|_| _ = (!retain).then(|| store.release(*ticket)))?,
             None if self.saved_count == 0 => SavedValues::new(),
             None if retain => self.saved.lock().clone(),
             None => std::mem::take(&mut *self.saved.lock()),

@@ -211,6 +211,7 @@ impl Tensor {
 
     /// Makes this tensor show `source`'s elements, shape, dtype and device, and keeps its identity.
     pub fn set_data(&self, source: &Self) -> Result<()> {
+        source.mark_as(self.shard());
         let data = source.snapshot();
         let mut state = self.state();
         let allowed = state.history.is_none() || data.dtype.is_inexact();

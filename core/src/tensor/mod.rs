@@ -6,6 +6,7 @@ mod handle;
 mod lock;
 mod mode;
 mod saved;
+mod shard;
 mod trace;
 
 pub use data::TensorData;
@@ -19,7 +20,9 @@ pub use lock::BriefLock;
 pub use mode::{
     ModeGuard, enable_grad, inference_mode, is_grad_enabled, no_grad, set_grad_enabled, set_location_source,
 };
-pub(crate) use mode::{Modes, with_saved_store};
+pub(crate) use mode::{Modes, saved_store, with_saved_store};
 pub use saved::Backward;
 pub(crate) use saved::{Role, Saved, SavedStore, SavedValues};
+pub use shard::Shard;
+pub(crate) use shard::shards_exist;
 pub use trace::tensors_are_traced;

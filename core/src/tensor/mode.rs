@@ -117,7 +117,7 @@ pub(crate) fn with_saved_store<T>(store: Arc<dyn SavedStore>, body: impl FnOnce(
     body()
 }
 
-pub(super) fn saved_store() -> Option<Arc<dyn SavedStore>> {
+pub(crate) fn saved_store() -> Option<Arc<dyn SavedStore>> {
     SAVED_STORE.with_borrow(Clone::clone)
 }
 

@@ -40,6 +40,14 @@ pub(crate) trait SavedStore: Send + Sync {
 
     /// The values behind a ticket.
     fn take(&self, ticket: usize) -> Result<SavedValues>;
+
+    /// Says that a ticket will not be shown again.
+    fn release(&self, _ticket: usize) {}
+
+    /// Has `run` find things as they were while this store took values. It is the second run of a checkpoint inside.
+    fn reenter(&self, run: &mut dyn FnMut() -> Result<()>) -> Result<()> {
+        run()
+    }
 }
 
 /// What a backward formula can ask for.

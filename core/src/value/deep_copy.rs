@@ -97,6 +97,7 @@ impl Copier {
         ensure!(tensor.is_leaf(), Autograd, "a computed tensor that requires grad cannot be copied; detach() it");
         let is_parameter = tensor.state().is_parameter;
         let copy = if is_parameter { tensor.detach().copy()? } else { self.view_of_copy(tensor.snapshot())? };
+        copy.mark_as(tensor.shard());
         copy.requires_grad_(tensor.requires_grad())?.state().is_parameter = is_parameter;
         self.remember(tensor.id(), tensor.into(), (&copy).into());
         if let Some(grad) = tensor.grad().filter(|_| !is_parameter) {

@@ -12,6 +12,7 @@ use super::{LoraConfig, PeftModel, get_peft_model};
 use crate::config::convert;
 use crate::hub::{Repo, RepoOptions};
 use crate::json::{make_folder, text_of};
+use crate::pretrained::sharding::write_whole;
 
 const WEIGHTS: &str = "adapter_model.safetensors";
 
@@ -80,9 +81,12 @@ impl PeftModel {
                     weights.insert(format!("{path}.weight"), layer.tensor("weight")?.detach());
                 }
             }
-            make_folder(folder)?;
-            mindtorch::save(weights, folder.join(WEIGHTS))?;
-            self.peft_config()?.copy()?.with("inference_mode", true)?.save_pretrained(folder)
+            let entry = |(name, tensor): (mindtorch::Key, mindtorch::Value)| Ok((text_of(name.value()), tensor.into_tensor()?));
+            write_whole(self, weights.items().into_iter().map(entry).collect::<Result<_>>()?, |weights| {
+                make_folder(folder)?;
+                mindtorch::save(Dict::from_iter(weights), folder.join(WEIGHTS))?;
+                self.peft_config()?.copy()?.with("inference_mode", true)?.save_pretrained(folder)
+            })
         })
     }
 

@@ -59,8 +59,8 @@ impl LoraLinear {
     pub fn around(base_layer: &Module, config: &LoraConfig, rank: usize, alpha: f64) -> Result<Module> {
         ensure!((1..=1 << 16).contains(&rank), Argument, "the rank `r` must be from 1 to 65536, not {rank}");
         let weight = base_layer.tensor("weight")?;
-        let flipped = i64::from(is_transposed(base_layer));
-        let (outputs, inputs) = (weight.size(flipped)?, weight.size(1 - flipped)?);
+        let [rows, columns] = weight.whole_shape()[..] else { bail!(Shape, "a linear layer's weight is no matrix") };
+        let (outputs, inputs) = if is_transposed(base_layer) { (columns, rows) } else { (rows, columns) };
         let layer = |inputs, outputs| Linear::with_options(inputs, outputs, LinearOptions::default().bias(false));
         let (down, up) = (layer(inputs, rank)?, layer(rank, outputs)?);
         let (first, second, bound) =

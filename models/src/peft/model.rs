@@ -12,6 +12,7 @@ use super::targets::{PerLayer, adapted_modules, saved_modules};
 use crate::config::convert;
 use crate::layers::{Inputs, ModelOutput};
 use crate::pretrained::PreTrainedModel;
+use crate::pretrained::sharding::is_sharded;
 
 nn::module! {
     struct LoraModel {
@@ -120,7 +121,8 @@ impl PeftModel {
     /// The number of elements in the parameters that are trained, and in all.
     pub fn get_nb_trainable_parameters(&self) -> (usize, usize) {
         let (trained, frozen): (Vec<_>, Vec<_>) = self.parameters().into_iter().partition(Tensor::requires_grad);
-        let [trained, frozen] = [trained, frozen].map(|tensors| tensors.iter().map(Tensor::numel).sum::<usize>());
+        let count = |tensors: Vec<Tensor>| tensors.iter().map(|tensor| tensor.whole_shape().numel()).sum::<usize>();
+        let [trained, frozen] = [trained, frozen].map(count);
         (trained, trained + frozen)
     }
 
@@ -142,6 +144,8 @@ impl PeftModel {
 
     fn take_out(&self, merges: bool) -> Result<Module> {
         let model = self.get_base_model()?;
+        let is_whole = !merges || !is_sharded(&model);
+        ensure!(is_whole, Unsupported, "a sharded model cannot be merged; save the adapter, and merge it in one process");
         let weights: Vec<Tensor> = model.modules().iter().filter_map(|layer| layer.tensor("weight").ok()).collect();
         let is_shared = |weight: &Tensor| weights.iter().filter(|other| other.is_same(weight)).count() > 1;
         for (path, module) in model.named_modules() {

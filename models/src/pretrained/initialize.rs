@@ -40,6 +40,11 @@ impl PreTrainedModel {
 
     /// Biases are 0, the weights of norms 1, and the rest normal.
     pub(super) fn initialize(&self, name: &str, parameter: &Tensor) -> Result<()> {
+        if let Some(shard) = parameter.shard() {
+            let whole = mindtorch::zeros(&shard.shape, parameter.dtype())?;
+            self.initialize(name, &whole)?;
+            return parameter.detach().copy_(&shard.cut(&whole)?).map(drop);
+        }
         let (config, tensor) = (self.config()?, parameter.detach());
         let (path, own) = name.rsplit_once('.').unwrap_or(("", name));
         let layer = self.get_submodule(path)?;

@@ -3,8 +3,10 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
-use mindtorch::internal::{StoredTensor, bail, ensure, for_each_stored, named, resolve_device, warn};
-use mindtorch::{DType, Device, Result, Tensor, nn};
+use mindtorch::distributed::fsdp::ShardOptions;
+use mindtorch::distributed::{get_device, world};
+use mindtorch::internal::{StoredTensor, bail, ensure, for_each_stored, named, resolve_device, shard_parameter, warn};
+use mindtorch::{DType, Device, Result, Shape, Tensor, Value};
 
 use super::PreTrainedModel;
 use crate::architectures::Task;
@@ -26,6 +28,8 @@ pub struct LoadOptions {
     pub device: Device,
     /// Whether a weight of another shape, such as an old classifier's, is passed over rather than refused.
     pub ignore_mismatched_sizes: bool,
+    /// Has each rank read only its shards, onto its own device in place of `device`, and shards the model so.
+    pub sharding: Option<ShardOptions>,
 }
 
 impl LoadOptions {
@@ -45,6 +49,12 @@ impl LoadOptions {
     #[must_use]
     pub fn device(self, device: Device) -> Self {
         Self { device, ..self }
+    }
+
+    /// Sets how the model is sharded.
+    #[must_use]
+    pub fn sharding(self, sharding: ShardOptions) -> Self {
+        Self { sharding: Some(sharding), ..self }
     }
 }
 
@@ -81,20 +91,28 @@ impl LoadingInfo {
 const CONSTANTS: [&str; 4] = ["rotary_emb.inv_freq", "embeddings.position_ids", ".attn.bias", ".attn.masked_bias"];
 
 /// Shows `visit` each part of a stored tensor, converted, with the place that it has in `target`.
+///
+/// It begins at element `first` of the whole parameter. Of a shard, only what this rank has is read.
 fn zip_parts(
     stored: &StoredTensor<'_>,
-    target: &Tensor,
+    (target, first): (&Tensor, usize),
     mut visit: impl FnMut(Tensor, Tensor) -> Result<()>,
 ) -> Result<()> {
-    let flat = target.detach().view(-1)?;
-    stored.parts().try_for_each(|part| {
+    let own = target.shard().map_or(0..target.numel(), |shard| shard.elements());
+    let flat = target.detach().view([own.len()])?;
+    stored.parts_in(own.start.saturating_sub(first)..own.end.saturating_sub(first)).try_for_each(|part| {
         let (start, part) = check_interrupt().and(part)?;
-        visit(flat.narrow(0, start as i64, part.numel())?, part.to(flat.dtype())?)
+        visit(flat.narrow(0, (first + start - own.start) as i64, part.numel())?, part.to(flat.dtype())?)
     })
 }
 
-fn copy_stored(stored: &StoredTensor<'_>, target: &Tensor) -> Result<()> {
+fn copy_stored(stored: &StoredTensor<'_>, target: (&Tensor, usize)) -> Result<()> {
     zip_parts(stored, target, |place, part| place.copy_(&part).map(drop))
+}
+
+/// The whole parameter, without memory.
+fn outline(parameter: &Tensor) -> Result<Tensor> {
+    mindtorch::zeros(parameter.whole_shape(), Device::META)
 }
 
 fn stored_dtype(files: &[PathBuf]) -> Result<DType> {
@@ -113,6 +131,8 @@ struct Slot {
     /// The parameter's name, which for a tied one is its first.
     parameter: String,
     target: Tensor,
+    /// The shape of the stored tensor, and where its elements begin among the parameter's.
+    place: (Shape, usize),
     /// Which of the parameter's parts it is; all of them if absent.
     part: Option<usize>,
 }
@@ -131,13 +151,14 @@ impl<'a> Loader<'a> {
     fn new(model: &'a PreTrainedModel, forgives_shapes: bool) -> Result<Self> {
         let (mut slots, mut awaited, layout) = (HashMap::new(), HashMap::new(), model.architecture()?.stored);
         for (parameter, tensor) in model.named_parameters() {
-            let parts = layout(&parameter, &tensor.detach())?;
+            let parts = layout(&parameter, &outline(&tensor)?)?;
             awaited.insert(parameter.clone(), (0..parts.len()).collect());
             let is_head = model.get_output_embeddings().is_some_and(|head| head.parameters()[0].is_same(&tensor));
             let wholes = [parameter.clone()].into_iter().chain(is_head.then(|| "lm_head.weight".into()));
-            let wholes = wholes.map(|name| (None, (name, tensor.clone())));
-            for (part, (name, target)) in (0..).map(Some).zip(parts).chain(wholes) {
-                slots.insert(name, Slot { parameter: parameter.clone(), target, part });
+            let wholes = wholes.map(|name| (None, (name, (tensor.whole_shape(), 0))));
+            let parts = parts.into_iter().map(|(name, part)| (name, (part.shape(), part.storage_offset())));
+            for (part, (name, place)) in (0..).map(Some).zip(parts).chain(wholes) {
+                slots.insert(name, Slot { parameter: parameter.clone(), target: tensor.clone(), place, part });
             }
         }
         let base_prefix = format!("{}.", model.config()?.kind()?.base_name);
@@ -150,17 +171,18 @@ impl<'a> Loader<'a> {
         // The checkpoint may be of a model with a head where this one has none, or the reverse.
         let with_prefix = format!("{}{name}", self.base_prefix);
         let names = [&name, &with_prefix, name.strip_prefix(&self.base_prefix).unwrap_or(&name)];
-        let Some(Slot { parameter, target, part }) = names.into_iter().find_map(|name| self.slots.get(name)) else {
+        let slot = names.into_iter().find_map(|name| self.slots.get(name));
+        let Some(Slot { parameter, target, place: (shape, first), part }) = slot else {
             self.info.unexpected_keys.extend((!CONSTANTS.iter().any(|end| name.ends_with(end))).then_some(name));
             return Ok(());
         };
-        if stored.shape != target.shape() {
+        if stored.shape != *shape {
             ensure!(
                 self.forgives_shapes,
                 Shape,
                 "`{name}` has shape {}, but the config asks for {}; ignore_mismatched_sizes=True starts it afresh",
                 stored.shape,
-                target.shape()
+                shape
             );
             self.info.mismatched_keys.push(parameter.clone());
             return Ok(());
@@ -178,23 +200,28 @@ impl<'a> Loader<'a> {
         };
         match (target.device() == Device::META, is_new) {
             (true, _) => Ok(()),
-            (false, true) => copy_stored(stored, target),
-            (false, false) => self.take_second(stored, target),
+            (false, true) => copy_stored(stored, (target, *first)),
+            (false, false) => self.take_second(stored, target, *first),
         }
     }
 
     /// A tied weight may be stored under both its names. If the two differ, they are kept apart, as in transformers.
-    fn take_second(&self, stored: &StoredTensor<'_>, target: &Tensor) -> Result<()> {
+    fn take_second(&self, stored: &StoredTensor<'_>, target: &Tensor, first: usize) -> Result<()> {
         let mut is_same = true;
-        zip_parts(stored, target, |place, part| place.to(Device::CPU)?.equal(&part).map(|same| is_same &= same))?;
+        let compare = |place: Tensor, part| place.to(Device::CPU)?.equal(&part).map(|same| is_same &= same);
+        zip_parts(stored, (target, first), compare)?;
+        if target.shard().is_some() {
+            is_same = world()?.all_gather_object(&is_same.into())?.iter().all(|same| matches!(same, Value::Bool(true)));
+        }
         if is_same {
             return Ok(());
         }
         let tied = self.model.get_output_embeddings().filter(|head| head.parameters()[0].is_same(target));
         let Some(head) = tied else { bail!(Io, "holds `{}` a second time, with other values", stored.name) };
         warn("the config ties lm_head to the embeddings, but the checkpoint's differ; they are loaded untied");
-        let own = nn::parameter(&target.zeros_like()?)?;
-        copy_stored(stored, &own)?;
+        // A copy of a shard is one too.
+        let own = Value::from(target).deep_copy()?.into_tensor()?;
+        copy_stored(stored, (&own, first))?;
         let layer = if stored.name == "lm_head.weight" { head } else { self.model.get_input_embeddings()? };
         layer.register_parameter("weight", own)?;
         self.model.config()?.set("tie_word_embeddings", false)
@@ -213,7 +240,7 @@ impl<'a> Loader<'a> {
         self.info.mismatched_keys.dedup();
         for (name, tensor) in self.model.named_parameters().into_iter().filter(|(name, _)| lacking(name)) {
             let (parts, is_mismatched) =
-                ((self.model.architecture()?.stored)(&name, &tensor)?, self.info.mismatched_keys.contains(&name));
+                ((self.model.architecture()?.stored)(&name, &outline(&tensor)?)?, self.info.mismatched_keys.contains(&name));
             let absent: Vec<_> = self.awaited[&name].iter().map(|&part| parts[part].0.as_str()).collect();
             ensure!(
                 is_mismatched || absent.len() == parts.len(),
@@ -232,7 +259,8 @@ impl PreTrainedModel {
     /// The model on the Hub or in a folder, in evaluation mode, with what did not fit. Nothing is warned of.
     pub fn from_pretrained(task: Task, name: &str, options: &LoadOptions) -> Result<(Self, LoadingInfo)> {
         named("from_pretrained", || {
-            let (repo, device) = (Repo::open(name, &options.repo)?, resolve_device(options.device)?);
+            let device = if options.sharding.is_some() { get_device() } else { resolve_device(options.device) };
+            let (repo, device) = (Repo::open(name, &options.repo)?, device?);
             let config =
                 options.config.as_ref().map_or_else(|| Config::from_pretrained(name, &options.repo), Config::copy)?;
             config.set("_name_or_path", name)?;
@@ -245,10 +273,14 @@ impl PreTrainedModel {
                 ));
             }
             let dtype = options.dtype.map_or_else(|| config.read("dtype"), |dtype| Ok(Some(dtype)))?;
+            if options.sharding.is_some() {
+                model.parameters().iter().try_for_each(|parameter| shard_parameter(parameter).map(drop))?;
+            }
             model.allocate(dtype.map_or_else(|| stored_dtype(&files), Ok)?, device)?;
             let mut loader = Loader::new(&model, options.ignore_mismatched_sizes)?;
             files.iter().try_for_each(|file| for_each_stored(file, &mut |stored| loader.take(stored)))?;
             let info = loader.finish()?;
+            options.sharding.iter().try_for_each(|sharding| model.fully_shard(sharding))?;
             model.eval();
             Ok((model, info))
         })

@@ -5,6 +5,7 @@ mod initialize;
 mod load;
 mod model;
 mod save;
+pub(crate) mod sharding;
 
 pub use auto::*;
 pub use load::{LoadOptions, LoadingInfo};

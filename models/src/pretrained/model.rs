@@ -6,6 +6,7 @@ use mindtorch::internal::{FromValue, ensure, error, named};
 use mindtorch::nn::{self, Field, Module};
 use mindtorch::{DType, Device, Result, Tensor, Value};
 
+use super::sharding::is_sharded;
 use crate::architectures::Architecture;
 use crate::config::Config;
 use crate::generation::{GenerationConfig, Streamer, generate};
@@ -105,6 +106,7 @@ impl PreTrainedModel {
     pub fn resize_token_embeddings(&self, tokens: usize) -> Result<Module> {
         let (embeddings, is_tied) = (self.get_input_embeddings()?, self.is_tied() == Some(true));
         ensure!(embeddings.class_name() == "Embedding", Argument, "{} is no table of tokens", embeddings.class_name());
+        ensure!(!is_sharded(self), Unsupported, "a sharded model's vocabulary cannot change; resize it and save it first");
         ensure!(tokens > 0, Argument, "the vocabulary needs at least one token");
         let resized = |layer: &Module| {
             let old = layer.tensor("weight")?;
@@ -141,7 +143,8 @@ impl PreTrainedModel {
 
     /// The number of elements in all parameters, or in those that are trained.
     pub fn num_parameters(&self, only_trainable: bool) -> usize {
-        self.parameters().iter().filter(|tensor| !only_trainable || tensor.requires_grad()).map(Tensor::numel).sum()
+        let counted = self.parameters().into_iter().filter(|tensor| !only_trainable || tensor.requires_grad());
+        counted.map(|tensor| tensor.whole_shape().numel()).sum()
     }
 }
 

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use mindtorch::internal::{ensure, error, named};
-use mindtorch::{Dict, Result, SaveOptions};
+use mindtorch::{Dict, Result, SaveOptions, Tensor};
 
 use super::PreTrainedModel;
+use super::sharding::write_whole;
 use crate::hub::{Repo, RepoOptions};
 use crate::json::make_folder;
 
@@ -14,6 +15,8 @@ const INDEX: &str = "model.safetensors.index.json";
 
 impl PreTrainedModel {
     /// Writes the config and the weights into a folder, in shards if they exceed 50 GB.
+    ///
+    /// Every rank of a sharded model must call this, and rank 0 writes.
     pub fn save_pretrained(&self, folder: impl AsRef<Path>) -> Result<()> {
         self.save_sharded(folder, 50_000_000_000)
     }
@@ -21,14 +24,16 @@ impl PreTrainedModel {
     /// As [`Self::save_pretrained`], with at most so many bytes in a shard.
     pub fn save_sharded(&self, folder: impl AsRef<Path>, max_shard_size: u64) -> Result<()> {
         named("save_pretrained", || {
-            let (folder, weights, mut bytes) = (folder.as_ref(), Dict::new(), 0);
-            for (name, tensor) in self.named_parameters() {
-                let is_adapted = name.contains(".base_layer.") || name.contains(".original_module.");
-                ensure!(
-                    !is_adapted,
-                    Argument,
-                    "the model has an adapter; save the PeftModel, or merge_and_unload() first"
-                );
+            let (parameters, marks) = (self.named_parameters(), [".base_layer.", ".original_module."]);
+            let is_adapted = parameters.iter().any(|(name, _)| marks.iter().any(|mark| name.contains(mark)));
+            ensure!(!is_adapted, Argument, "the model has an adapter; save the PeftModel, or merge_and_unload() first");
+            write_whole(self, parameters, |whole| self.write(whole, folder.as_ref(), max_shard_size))
+        })
+    }
+
+    fn write(&self, parameters: Vec<(String, Tensor)>, folder: &Path, max_shard_size: u64) -> Result<()> {
+            let (weights, mut bytes) = (Dict::new(), 0);
+            for (name, tensor) in parameters {
                 bytes += tensor.numel() as u64 * tensor.dtype().itemsize() as u64;
                 for (name, part) in (self.architecture()?.stored)(&name, &tensor.detach())? {
                     weights.insert(name, part);
@@ -54,6 +59,5 @@ impl PreTrainedModel {
             }
             self.generation_config().ok().map(|settings| settings.save_pretrained(folder)).transpose()?;
             config.save_pretrained(folder)
-        })
     }
 }

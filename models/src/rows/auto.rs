@@ -1,8 +1,11 @@
 //! The functions that make a model or a config.
 
+use std::sync::Arc;
+
 use mindtorch::internal::{bail, ensure, family, resolve_device};
 use mindtorch::{DType, Device, Dict, Object, Result, Value};
 
+use super::distributed::Distributed;
 use super::keywords::{Keywords, with_keywords};
 use super::methods::exposed;
 use crate::architectures::Task;
@@ -67,7 +70,11 @@ fn from_pretrained(task: Task) -> Object {
     with_keywords("from_pretrained", &[NAME], move |mut given| {
         let (name, repo): (String, _) = (given.take(NAME)?, given.repo_options()?);
         take_equivalents(&mut given)?;
-        let (dtype, device) = (dtype(&mut given)?, device(&given.take("device_map")?)?);
+        let (map, distributed) = (given.take("device_map")?, given.take::<Option<Arc<Distributed>>>("distributed_config")?);
+        let is_placed_once = distributed.is_none() || matches!(map, Value::None);
+        ensure!(is_placed_once, Argument, "with `distributed_config` each rank takes its own device; leave out `device_map`");
+        let (dtype, device) = (dtype(&mut given)?, device(&map)?);
+        let sharding = distributed.map(|distributed| distributed.sharding()).transpose()?;
         let (ignore_mismatched_sizes, gives_info) =
             (given.flag("ignore_mismatched_sizes")?, given.flag("output_loading_info")?);
         let config = match given.take::<Option<Config>>("config")? {
@@ -75,7 +82,7 @@ fn from_pretrained(task: Task) -> Object {
             None => Config::from_pretrained(&name, &repo)?,
         };
         override_settings(&config, given)?;
-        let options = LoadOptions { repo, config: Some(config), dtype, device, ignore_mismatched_sizes };
+        let options = LoadOptions { repo, config: Some(config), dtype, device, ignore_mismatched_sizes, sharding };
         let (model, info) = PreTrainedModel::from_pretrained(task, &name, &options)?;
         info.warn(&name, model.class_name());
         let info = Dict::from_iter([

@@ -13,7 +13,7 @@ use crate::values::{self, Args, Callable, Dynamic, Handle, Result, numpy};
 impl Machine<'_> {
     /// Adds the arguments of the call at `at` to `args`.
     #[inline]
-    fn gather(&mut self, args: &mut Args, arguments: &Arguments, at: usize) -> Flow<()> {
+    fn gather(&mut self, args: &mut Args, arguments: &[(Argument, Node)], at: usize) -> Flow<()> {
         args.is_for_hook = self.hook_result == Some(at);
         for (passing, node) in arguments {
             let value = self.eval(node)?;
@@ -120,10 +120,11 @@ impl Machine<'_> {
 
     fn any_method(&mut self, call: &MethodCall, at: usize) -> Flow {
         let (mut args, mut place) = (Args::default(), self.place(&call.receiver)?);
-        if let [(Argument::Positional, Node { op: Op::Read(path), .. })] = &call.arguments[..]
-            && changes_argument(place.value()?, &call.name)
+        if let [(Argument::Positional, Node { op: Op::Read(path), .. }), others @ ..] = &call.arguments[..]
+            && (changes_argument(place.value()?, &call.name) || values::fills_argument(place.value()?, &call.name))
         {
-            return self.lend(place.value()?, &call.name, path, at);
+            self.gather(&mut args, others, at)?;
+            return self.lend(place.value()?, &call.name, path, args, at);
         }
         if call.arguments.iter().all(|(_, argument)| argument.is_quiet()) {
             self.gather(&mut args, &call.arguments, at)?;
@@ -154,9 +155,12 @@ impl Machine<'_> {
 
     /// `receiver.name(items)` for a method that changes `items`. A list is shared with it while the call lasts.
     #[cold]
-    fn lend(&mut self, receiver: &Dynamic, name: &str, items: &Path, at: usize) -> Flow {
+    fn lend(&mut self, receiver: &Dynamic, name: &str, items: &Path, mut args: Args, at: usize) -> Flow {
         let (method, mut place) = (values::read(receiver, &values::Key::Attribute(name))?, self.place(items)?);
-        let call = |items: Dynamic| values::call(&method, Args::of([items]));
+        let call = |items: Dynamic| {
+            args.positional.insert(0, items);
+            values::call(&method, args)
+        };
         if !place.value()?.is_array() {
             return Ok(call(place.value()?.clone())?);
         }

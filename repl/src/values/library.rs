@@ -34,6 +34,9 @@ const TYPES: &[(&str, &str)] = &[
 /// Functions for which the order of a mapping's entries matters.
 const ORDERED: &[&str] = &["ModuleDict", "ParameterDict", "Sequential", "update"];
 
+/// Functions whose result takes the place of the items of their first argument, which the library gets only a copy of.
+const FILLING: [&str; 2] = ["all_gather_object", "broadcast_object_list"];
+
 /// What one name is as each `Kind`.
 type Rows = [Option<&'static Overloads>; 3];
 
@@ -143,6 +146,22 @@ pub(super) fn invoke(rows: &Overloads, positional: &[Value]) -> Result {
     Ok(from_value(rows.call(positional)?))
 }
 
+/// Whether `receiver.name(items, ...)` changes `items`, so that it must be lent where it is held.
+#[inline]
+pub(crate) fn fills_argument(receiver: &Dynamic, name: &str) -> bool {
+    FILLING.contains(&name) && matches!(super::handle(receiver), Some(Handle::Namespace(_)))
+}
+
+#[cold]
+fn fill(rows: &Overloads, args: Args) -> Result {
+    let Some(Handle::Shared(list)) = args.positional.first().and_then(super::handle) else {
+        fail!("this would fill a copy; write `dist.{}(items, ...)` with a list's own name first", row_name(rows));
+    };
+    let list = list.clone();
+    list.set(with_arguments(None, args, to_argument, |arguments| rows.call(arguments))?);
+    Ok(Dynamic::None)
+}
+
 /// Calls a function, or with a receiver a method.
 pub(super) fn call(rows: &Overloads, receiver: Option<Value>, args: Args) -> Result {
     if args.values().any(Dynamic::is_map) && ORDERED.contains(&row_name(rows)) {
@@ -153,6 +172,9 @@ pub(super) fn call(rows: &Overloads, receiver: Option<Value>, args: Args) -> Res
         && let Some(copy) = super::shallow_copy::shallow_copy(value)?
     {
         return Ok(copy);
+    }
+    if FILLING.contains(&row_name(rows)) {
+        return fill(rows, args);
     }
     // The library would copy a shared list as a plain one.
     if let ([value], [], None) = (&args.positional[..], &args.keywords[..], &receiver)

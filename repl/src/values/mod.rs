@@ -51,7 +51,7 @@ pub(crate) use handle::{Callable, Handle, Members, Native, as_problem, function,
 pub(crate) use items::{count, length};
 pub(crate) use iteration::{collect, entries, is_pair, iterate, iterator, next};
 pub use library::extend_library;
-pub(crate) use library::{BUILTINS, builtin_names, lookup, namespace, root_namespaces, row_method};
+pub(crate) use library::{BUILTINS, builtin_names, fills_argument, lookup, namespace, root_namespaces, row_method};
 pub(crate) use memory::{Heap, check_memory, collect_cycles, make_room, suspect};
 pub(crate) use methods::{DICT_METHODS, dict_signature, is_replaceable_method, method_signatures, parse_json, to_json};
 pub(crate) use methods::{Held, Purpose, call_as_function, call_plain_method, call_standard, stored_function};

@@ -304,6 +304,29 @@ fn replayed_passes_train_as_eager_ones_and_a_chip_without_graphs_goes_on() {
 }
 
 #[test]
+fn a_sharded_run_trains_as_one_cpu_does_and_resumes_on_other_cards() {
+    let desk = Desk::new("llama");
+    let on_cards = |cards: &str, options: &str| {
+        let mut command = offline_in(desk.0.path(), &["--nproc", cards, &script("scripts/finetune.rhai")]);
+        command.args(["--model", "model", "--data", "data"]).args(options.split_whitespace());
+        command.env("OMP_NUM_THREADS", "1").env("TMPDIR", desk.0.path());
+        cann_sim::Simulator::new().devices(4).configure(&mut command).unwrap();
+        finish(&mut command)
+    };
+    let run = "--epochs 1 --lr 0.01 --dtype float32";
+    desk.finetune(&format!("{run} --out alone")).unwrap();
+    on_cards("2", &format!("{run} --shard --batch-size 1 --accumulate 2 --stop-after 1")).unwrap();
+    assert_fails(desk.finetune(run), "another --shard");
+    assert_fails(desk.finetune(&format!("{run} --shard --batch-size 3")), "another --batch-size times");
+    assert!(on_cards("4", &format!("{run} --shard --batch-size 1")).unwrap().contains("resuming after step 1"));
+    assert!(desk.distance(["alone", "adapter"]) < 1e-4 && !desk.0.path().join("adapter/checkpoint").exists());
+
+    let printed = on_cards("2", "--shard --full --gradient-checkpointing --epochs 12 --lr 0.02 --batch-size 2").unwrap();
+    assert!(printed.contains("in bfloat16"), "{printed}");
+    assert_eq!(desk.chat("--model finetuned --prompt one", ""), "two three\n");
+}
+
+#[test]
 fn sentences_are_pooled_as_their_model_says_whatever_their_batch() {
     let desk = Desk::new("bert");
     desk.write("lines", "\u{feff}one\r\n\r\ntwo three four one two\r\n");

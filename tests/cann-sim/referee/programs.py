@@ -127,6 +127,8 @@ def ctc(scores: torch.Tensor) -> torch.Tensor:
 def sampled(mode: str, padding: str, shapes: list[list[int]]) -> Program:
     sample = partial(functional.grid_sample, mode=mode, padding_mode=padding, align_corners=padding == "border")
     return partial(with_gradients, sample, shapes)
+
+
 def graph(device: str) -> list[torch.Tensor]:
     """Two replays on a new input, and whether their dropout differs."""
     x, total = torch.randn(64), torch.zeros(64).to(device)

@@ -15,8 +15,10 @@ mod torch;
 
 use std::path::Path;
 
-use crate::base::{Device, DeviceType, Result, named, options};
+use crate::base::{Device, DeviceType, Result, named, options, warn};
+use crate::io::files::{Source, read_failed};
 use crate::storage::resolve_device;
+use crate::tensor::shards_exist;
 use crate::value::Value;
 
 options! {
@@ -93,5 +95,37 @@ pub fn save(value: impl Into<Value>, path: impl AsRef<Path>) -> Result<()> {
 
 /// As [`save`], with a size for the shards.
 pub fn save_with(value: impl Into<Value>, path: impl AsRef<Path>, options: &SaveOptions) -> Result<()> {
-    named("save", || formats::write(&value.into(), path.as_ref(), options))
+    let value = value.into();
+    if shards_exist() && has_shards(&value, 8) {
+        warn("this saves only one rank's rows of sharded tensors; use torch.distributed.checkpoint.save, or full_tensor()");
+    }
+    named("save", || formats::write(&value, path.as_ref(), options))
+}
+
+fn has_shards(value: &Value, depth: usize) -> bool {
+    match value {
+        Value::Tensor(tensor) => tensor.whole_shape() != tensor.shape(),
+        _ if depth == 0 => false,
+        Value::List(items) | Value::Tuple(items) => items.iter().any(|item| has_shards(item, depth - 1)),
+        Value::Dict(dict) => dict.items().iter().any(|(_, item)| has_shards(item, depth - 1)),
+        _ => false,
+    }
+}
+
+/// As [`save`], for one who knows that the tensors are shards.
+pub(crate) fn save_shards(value: &Value, path: &Path) -> Result<()> {
+    formats::write(value, path, &SaveOptions::default())
+}
+
+/// A value in PyTorch's format, for another process.
+pub(crate) fn to_bytes(value: &Value) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    torch::write(&mut bytes, value).map(|()| bytes)
+}
+
+/// The value that [`to_bytes`] was given, with its tensors on the CPU.
+pub(crate) fn from_bytes(bytes: Vec<u8>) -> Result<Value> {
+    let source = Source::new(Box::new(std::io::Cursor::new(bytes))).map_err(read_failed)?;
+    let archive = archive::Archive::open(&source)?;
+    torch::read(&archive, torch::folder_in(&archive).unwrap_or_default(), &LoadOptions::default().map_location(Device::CPU))
 }

@@ -1,5 +1,6 @@
 //! A checkpoint's tensors one at a time and in parts, so that the host never holds a whole file.
 
+use std::ops::Range;
 use std::path::Path;
 
 use super::formats::named_tensors;
@@ -26,10 +27,15 @@ pub struct StoredTensor<'a> {
 impl StoredTensor<'_> {
     /// The elements in row-major order, as vectors on the CPU, each with the position of its first.
     pub fn parts(&self) -> impl Iterator<Item = Result<(usize, Tensor)>> {
-        let count = self.shape.numel();
-        (0..count)
+        self.parts_in(0..self.shape.numel())
+    }
+
+    /// The same for some of the elements.
+    pub fn parts_in(&self, elements: Range<usize>) -> impl Iterator<Item = Result<(usize, Tensor)>> {
+        let end = elements.end.min(self.shape.numel());
+        (elements.start..end)
             .step_by(PART_ELEMENTS)
-            .map(move |start| Ok((start, (self.read)(start, PART_ELEMENTS.min(count - start))?)))
+            .map(move |start| Ok((start, (self.read)(start, PART_ELEMENTS.min(end - start))?)))
     }
 }
 

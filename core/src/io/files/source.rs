@@ -18,7 +18,7 @@ pub(crate) struct Cursor<'a> {
 }
 
 impl Source {
-    pub(super) fn new(mut file: Box<dyn OpenFile>) -> io::Result<Self> {
+    pub(crate) fn new(mut file: Box<dyn OpenFile>) -> io::Result<Self> {
         Ok(Self { size: file.seek(SeekFrom::End(0))?, file: RefCell::new(file) })
     }
 

@@ -16,10 +16,15 @@ pub fn clip_grad_norm_(parameters: &[Tensor], max_norm: f64, norm_type: f64) -> 
 fn clip_norm(parameters: &[Tensor], max_norm: f64, norm_type: f64, must_be_finite: bool) -> Result<Tensor> {
     let _untracked = no_grad();
     named("clip_grad_norm_", || {
-        let grads: Vec<Tensor> = parameters.iter().filter_map(Tensor::grad).collect();
+        let grads: Vec<Tensor> = parameters.iter().filter_map(Tensor::marked_grad).collect();
         let Some(device) = grads.first().map(Tensor::device) else { return zeros([0_i64; 0], ()) };
-        let norms = foreach::norms(&grads, norm_type)?.into_iter().map(|norms| norms.to(device));
-        let total = cat(&norms.collect::<Result<Vec<_>>>()?, 0)?.vector_norm(norm_type, (), false)?;
+        let total = match crate::nn::shard_norm::norm_of_shards(&grads, norm_type)? {
+            Some(total) => total,
+            None => {
+                let norms = foreach::norms(&grads, norm_type)?.into_iter().map(|norms| norms.to(device));
+                cat(&norms.collect::<Result<Vec<_>>>()?, 0)?.vector_norm(norm_type, (), false)?
+            }
+        };
         ensure!(
             !must_be_finite || total.item::<f64>()?.is_finite(),
             Autograd,

@@ -26,6 +26,10 @@ impl Lowerer<'_> {
             [(passing, items)] if &**name == "shuffle" => {
                 vec![(passing.clone(), Op::Read(self.checked_path(items)?.into()).at(items.at))]
             }
+            [(passing, items), others @ ..] if matches!(&**name, "all_gather_object" | "broadcast_object_list") => {
+                let items = (passing.clone(), Op::Read(self.checked_path(items)?.into()).at(items.at));
+                std::iter::once(items).chain(self.arguments(others)?).collect()
+            }
             _ => self.arguments(rest)?,
         };
         Ok(Op::Method(Box::new(MethodCall { receiver, name: name.clone(), arguments, as_function })))

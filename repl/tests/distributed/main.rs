@@ -2,6 +2,12 @@
 
 #![cfg(all(unix, feature = "ascend"))]
 
+mod collectives;
+mod costs;
+mod failures;
+mod resuming;
+mod sharding;
+
 use std::path::Path;
 use std::process::{Command, Output};
 
@@ -12,13 +18,17 @@ const BINARY: &str = env!("CARGO_BIN_EXE_mindtorch-repl");
 const START: &str = "const dist = torch.distributed; dist.init_process_group(timeout=arg(\"timeout\", 60));
     let (rank, device) = (dist.get_rank(), dist.get_device());";
 
-/// Commands that start two ranks, each waiting for a script.
-fn launchers() -> Vec<Command> {
-    let mut on_cards = Command::new(BINARY);
-    Simulator::new().configure(on_cards.args(["--nproc", "2"])).unwrap();
+fn on_cards(simulator: Simulator, ranks: usize) -> Command {
+    let mut command = Command::new(BINARY);
+    simulator.devices(4).configure(command.args(["--nproc", &ranks.to_string()])).unwrap();
+    command
+}
+
+/// Commands that start so many ranks, each waiting for a script.
+fn launchers(ranks: usize) -> Vec<Command> {
     let mut on_cpus = Command::new("mpirun");
-    on_cpus.args(["--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader", "-np", "2", BINARY]);
-    [Some(on_cards), cfg!(feature = "mpi").then_some(on_cpus)].into_iter().flatten().collect()
+    on_cpus.args(["--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader", "-np", &ranks.to_string(), BINARY]);
+    [Some(on_cards(Simulator::new(), ranks)), cfg!(feature = "mpi").then_some(on_cpus)].into_iter().flatten().collect()
 }
 
 fn text_of(output: &Output) -> String {
@@ -32,25 +42,27 @@ fn run(command: &mut Command, folder: &Path, succeeds: bool) -> String {
     text_of(&output)
 }
 
-fn on_two_ranks(code: &str, options: &[&str], succeeds: bool) -> Vec<String> {
-    let job = |mut launcher: Command| {
-        let folder = TempDir::new().unwrap();
-        std::fs::write(folder.path().join("job.rhai"), format!("{START}\n{code}")).unwrap();
-        run(launcher.arg("job.rhai").args(options), folder.path(), succeeds)
-    };
-    launchers().into_iter().map(job).collect()
+fn run_job(mut launcher: Command, folder: &Path, code: &str, options: &[&str], succeeds: bool) -> String {
+    std::fs::write(folder.join("job.rhai"), format!("{START}\n{code}")).unwrap();
+    run(launcher.arg("job.rhai").args(options), folder, succeeds)
 }
 
 #[track_caller]
-fn both_ranks_pass(code: &str) {
-    for printed in on_two_ranks(&format!("{code}\nprint(\"passed\");"), &[], true) {
-        assert_eq!(printed.matches("passed").count(), 2, "{printed}");
-    }
+fn passes(launcher: Command, ranks: usize, code: &str) {
+    let printed = run_job(launcher, TempDir::new().unwrap().path(), &format!("{code}\nprint(\"passed\");"), &[], true);
+    assert_eq!(printed.matches("passed").count(), ranks, "{printed}");
+}
+
+#[track_caller]
+fn all_ranks_pass(ranks: usize, code: &str) {
+    launchers(ranks).into_iter().for_each(|launcher| passes(launcher, ranks, code));
 }
 
 #[track_caller]
 fn job_fails(code: &str, options: &[&str], causes: &[&str]) {
-    for printed in on_two_ranks(&format!("{code}\nprint(\"went\", \"on\");"), options, false) {
+    for launcher in launchers(2) {
+        let code = format!("{code}\nprint(\"went\", \"on\");");
+        let printed = run_job(launcher, TempDir::new().unwrap().path(), &code, options, false);
         assert!(causes.iter().any(|cause| printed.contains(cause)) && !printed.contains("went on"), "{printed}");
     }
 }
@@ -68,33 +80,9 @@ fn the_launcher_keeps_hccl_on_loopback_unless_the_user_chose_an_interface() {
 }
 
 #[test]
-fn the_collectives_give_their_results() {
-    both_ranks_pass(
-        r#"
-        for dtype in [torch.float32, torch.float16, torch.bfloat16, torch.int64, torch.int32, torch.uint8] {
-            let ops = dist.ReduceOp;
-            for op, want in [(None, [5, 9]), (ops.MAX, [3, 5]), (ops.MIN, [2, 4]), (ops.PRODUCT, [6, 20])] {
-                let x = torch.arange(6, dtype=dtype, device=device) + rank;
-                dist.all_reduce(x[2::2], op=op);
-                assert(x[2::2].tolist() == want && x[3] == 3 + rank, `${dtype} ${x}`);
-            }
-        }
-        let mean = torch.tensor(rank + 1.0, device=device);
-        dist.all_reduce(mean, op=dist.ReduceOp.AVG);
-        let flags = torch.tensor([rank == 0, rank == 1], device=device);
-        dist.broadcast(flags, src=1);
-        let all = [torch.zeros(1, 2, device=device), torch.zeros(1, 2, device=device)];
-        dist.all_gather(all, torch.full([1, 2], rank + 7.0, device=device));
-        dist.all_reduce(torch.zeros(0, device=device));
-        dist.barrier();
-        assert(mean == 1.5 && flags.tolist() == [False, True] && torch.cat(all).tolist() == [[7, 7], [8, 8]]);
-        "#,
-    );
-}
-
-#[test]
 fn buckets_no_sync_buffers_and_unused_parameters_work_together() {
-    both_ranks_pass(
+    all_ranks_pass(
+        2,
         r#"
         class Net(nn.Module) {
             fn __init__(self) {
@@ -128,6 +116,25 @@ fn buckets_no_sync_buffers_and_unused_parameters_work_together() {
 }
 
 #[test]
+fn a_gradient_that_was_kept_does_not_change_with_its_bucket() {
+    all_ranks_pass(
+        2,
+        r#"
+        let model = nn.parallel.DistributedDataParallel(nn.Linear(2, 1).to(device));
+        let kept = [];
+        for step in 0..4 {
+            model.zero_grad();
+            model(torch.full([2], 2.0 * rank + step, device=device)).backward();
+            if step != 1 { kept.append(model.module.weight.grad[0]); }
+        }
+        assert(torch.stack(kept)[:, 0].tolist() == [1, 3, 4]);
+        model(torch.full([2], 2.0 * rank, device=device)).backward();
+        assert(model.module.weight.grad.tolist() == [[5, 5]] && model.module.bias.grad == 2);
+        "#,
+    );
+}
+
+#[test]
 fn two_ranks_that_resume_end_with_the_weights_of_one_process() {
     let (folder, script) =
         (TempDir::new().unwrap(), concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/distributed.rhai"));
@@ -142,70 +149,12 @@ fn two_ranks_that_resume_end_with_the_weights_of_one_process() {
         )
     };
     let (_, alone) = train(Command::new(BINARY), "alone.pt", "2");
-    for (number, (first, second)) in launchers().into_iter().zip(launchers()).enumerate() {
+    for (number, (first, second)) in launchers(2).into_iter().zip(launchers(2)).enumerate() {
         let path = format!("together{number}.pt");
         let (early, (printed, together)) = (train(first, &path, "1").1, train(second, &path, "2"));
         let distance = |other: &[f32]| alone.iter().zip(other).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max);
         assert!(printed.contains("2 rank(s)") && printed.contains("after epoch 1"), "{printed}");
         assert!(distance(&together) < 1e-5 && distance(&early) > 1e-3, "{}", distance(&together));
-    }
-}
-
-#[test]
-fn ranks_that_disagree_about_shapes_all_say_so() {
-    job_fails(
-        "dist.all_reduce(torch.ones(2 + rank, device=device));",
-        &[],
-        &["but rank 1 is at all_reduce (Sum) of torch.float32 [3]"],
-    );
-    job_fails(
-        "nn.parallel.DistributedDataParallel(nn.Linear(2 + rank, 3 - rank).to(device));",
-        &[],
-        &["the ranks disagree"],
-    );
-}
-
-#[test]
-fn a_rank_that_fails_or_stalls_ends_the_job() {
-    job_fails("if rank == 1 { throw \"out of luck\"; } dist.barrier();", &[], &["out of luck"]);
-    job_fails("if rank == 1 { sleep(600); } dist.barrier();", &["--timeout", "8"], &["within 8s"]);
-}
-
-#[test]
-fn a_killed_rank_ends_the_job() {
-    for mut launcher in launchers() {
-        let folder = TempDir::new().unwrap();
-        let (at, code) = (
-            folder.path().to_owned(),
-            r#"
-            if rank == 1 { write_text("victim", "ready"); }
-            loop { let x = torch.ones(4, device=device); dist.all_reduce(x); x.sum().item(); }"#,
-        );
-        std::fs::write(at.join("job.rhai"), format!("{START}{code}")).unwrap();
-        let killer = std::thread::spawn(move || {
-            while !at.join("victim").exists() {
-                std::thread::sleep(std::time::Duration::from_millis(20));
-            }
-            let is_victim = |process: &Path| {
-                let variables = std::fs::read(process.join("environ")).unwrap_or_default();
-                let has =
-                    |wanted: &str| variables.split(|&byte| byte == 0).any(|variable| variable == wanted.as_bytes());
-                has(&format!("TMPDIR={}", at.display())) && (has("RANK=1") || has("OMPI_COMM_WORLD_RANK=1"))
-            };
-            let victim =
-                std::fs::read_dir("/proc").unwrap().flatten().find(|process| is_victim(&process.path())).unwrap();
-            assert!(
-                Command::new("sh")
-                    .arg("-c")
-                    .arg(format!("kill -9 {}", victim.file_name().display()))
-                    .status()
-                    .unwrap()
-                    .success()
-            );
-        });
-        let printed = run(launcher.arg("job.rhai"), folder.path(), false);
-        killer.join().unwrap();
-        assert!(printed.contains("rank 1"), "{printed}");
     }
 }
 
@@ -225,26 +174,6 @@ fn lone_rank(rank: &str, port: u16, code: &str) -> Command {
 
 fn free_port() -> u16 {
     std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
-}
-
-#[test]
-fn a_rank_that_never_arrives_is_named() {
-    let folder = TempDir::new().unwrap();
-    assert!(run(&mut lone_rank("0", free_port(), ""), folder.path(), false).contains("rank(s) [1] did not reach"));
-    assert!(run(&mut lone_rank("1", free_port(), ""), folder.path(), false).contains("rank 0 did not answer"));
-}
-
-#[test]
-fn a_rank_that_waits_on_its_card_for_a_dead_one_ends_too() {
-    let (folder, port) = (TempDir::new().unwrap(), free_port());
-    let code = "let x = torch.ones(1, device=device); dist.all_reduce(x); x.item()";
-    // Rank 1 agrees to the collective, and then fails to start it.
-    let mut doomed = lone_rank("1", port, code);
-    Simulator::new().faults("HcclAllReduce=4").configure(&mut doomed).unwrap();
-    std::thread::scope(|scope| {
-        scope.spawn(|| assert!(run(&mut doomed, folder.path(), false).contains("HcclAllReduce failed")));
-        assert!(run(&mut lone_rank("0", port, code), folder.path(), false).contains("rank 1 has failed"));
-    });
 }
 
 #[cfg(not(feature = "mpi"))]
