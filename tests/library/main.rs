@@ -3,8 +3,8 @@
 mod arrangement;
 mod autograd;
 mod checkpoints;
-mod complex;
 mod cifar;
+mod complex;
 mod composites;
 mod convolution;
 mod datasets;

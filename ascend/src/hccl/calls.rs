@@ -141,7 +141,9 @@ impl Channel {
                 // many, or for a reduce-scatter as many for each rank.
                 return self.queue("reduce", [input, output], |[from, to], comm, on| unsafe {
                     match collective {
-                        Collective::Reduce(_, root) => sys::HcclReduce(from, to, count, dtype, code, root as u32, comm, on),
+                        Collective::Reduce(_, root) => {
+                            sys::HcclReduce(from, to, count, dtype, code, root as u32, comm, on)
+                        }
                         Collective::ReduceScatter(_) => sys::HcclReduceScatter(from, to, count, dtype, code, comm, on),
                         _ => sys::HcclAllReduce(from, to, count, dtype, code, comm, on),
                     }
@@ -186,6 +188,7 @@ impl Channel {
     pub(super) fn close(&self) -> mindtorch::Result<()> {
         let _bound = self.card.bind_afresh()?;
         // SAFETY: the communicator is alive and idle.
-        Ok(unsafe { sys::HcclCommDestroy(self.comm.0) }.map_err(|cause| self.card.blame("destroy_process_group", cause))?)
+        Ok(unsafe { sys::HcclCommDestroy(self.comm.0) }
+            .map_err(|cause| self.card.blame("destroy_process_group", cause))?)
     }
 }

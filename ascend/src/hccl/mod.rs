@@ -72,7 +72,8 @@ fn join(
     let (timeout, mut comm) = (rendezvous.timeout(), Comm::NULL);
     let _limit = Watchdog::new(timeout, format!("HCCL did not connect the ranks within {timeout:?}"))?;
     // SAFETY: both pointers are live, and this rank's card is bound.
-    unsafe { sys::HcclCommInitRootInfo(place.world_size as u32, &root, place.rank as u32, &mut comm) }.map_err(blame)?;
+    unsafe { sys::HcclCommInitRootInfo(place.world_size as u32, &root, place.rank as u32, &mut comm) }
+        .map_err(blame)?;
     drop(bound);
     Ok(Box::new(Hccl { place, ranks, group, rendezvous, channel: Channel::new(card, comm, place)? }))
 }

@@ -265,8 +265,9 @@ impl Rendezvous {
         (state.has_left, state.watchdog) = (true, None);
         let farewell = Message::to_all(Kind::Farewell, post.rank, &state.progress.pulse());
         MutexGuard::unlocked(&mut state, || post.send(&farewell));
-        let is_needed =
-            |state: &mut State| post.rank == 0 && state.failure.is_none() && state.progress.left.len() < post.links.len();
+        let is_needed = |state: &mut State| {
+            post.rank == 0 && state.failure.is_none() && state.progress.left.len() < post.links.len()
+        };
         post.news.wait_while_for(&mut state, is_needed, post.timeout);
     }
 }

@@ -108,7 +108,14 @@ fn run_checkpointed<T>(
     let random_state = preserve_rng_state.then(|| default_generator().get_state()).transpose()?;
     let (fingerprints, recomputed) = Default::default();
     with_saved_store(
-        Arc::new(Region { rerun, modes: Modes::current(), outer: saved_store(), random_state, fingerprints, recomputed }),
+        Arc::new(Region {
+            rerun,
+            modes: Modes::current(),
+            outer: saved_store(),
+            random_state,
+            fingerprints,
+            recomputed,
+        }),
         &*function,
     )
 }

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use super::anomaly::check_for_nan;
-use super::frontier::Frontier;
 use super::early::EarlyLeaves;
+use super::frontier::Frontier;
 use crate::base::{Result, check_interrupt, ensure};
 use crate::dispatch::autocast;
 use crate::tensor::{AtEnd, Edge, Grads, Modes, Node, NodeInput, Tensor, WeakTensor, set_grad_enabled};

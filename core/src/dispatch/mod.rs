@@ -6,8 +6,8 @@
 
 pub(crate) mod autocast;
 mod call;
-pub(crate) mod complex;
 pub(crate) mod capture;
+pub(crate) mod complex;
 mod copy;
 mod history;
 mod in_place;

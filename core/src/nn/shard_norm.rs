@@ -6,7 +6,8 @@ use crate::tensor::{Tensor, shards_exist};
 
 /// The joint norm of the whole tensors, the same on every rank, if any of these is a shard.
 pub(super) fn norm_of_shards(tensors: &[Tensor], order: f64) -> Result<Option<Tensor>> {
-    let Some((first, shard)) = tensors.iter().filter(|_| shards_exist()).find_map(|one| Some((one, one.shard()?))) else {
+    let Some((first, shard)) = tensors.iter().filter(|_| shards_exist()).find_map(|one| Some((one, one.shard()?)))
+    else {
         return Ok(None);
     };
     ensure!(order > 0.0, Unsupported, "the norm of sharded tensors must have an order above 0, not {order}");

@@ -81,7 +81,8 @@ impl PeftModel {
                     weights.insert(format!("{path}.weight"), layer.tensor("weight")?.detach());
                 }
             }
-            let entry = |(name, tensor): (mindtorch::Key, mindtorch::Value)| Ok((text_of(name.value()), tensor.into_tensor()?));
+            let entry =
+                |(name, tensor): (mindtorch::Key, mindtorch::Value)| Ok((text_of(name.value()), tensor.into_tensor()?));
             write_whole(self, weights.items().into_iter().map(entry).collect::<Result<_>>()?, |weights| {
                 make_folder(folder)?;
                 mindtorch::save(Dict::from_iter(weights), folder.join(WEIGHTS))?;

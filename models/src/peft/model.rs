@@ -145,7 +145,11 @@ impl PeftModel {
     fn take_out(&self, merges: bool) -> Result<Module> {
         let model = self.get_base_model()?;
         let is_whole = !merges || !is_sharded(&model);
-        ensure!(is_whole, Unsupported, "a sharded model cannot be merged; save the adapter, and merge it in one process");
+        ensure!(
+            is_whole,
+            Unsupported,
+            "a sharded model cannot be merged; save the adapter, and merge it in one process"
+        );
         let weights: Vec<Tensor> = model.modules().iter().filter_map(|layer| layer.tensor("weight").ok()).collect();
         let is_shared = |weight: &Tensor| weights.iter().filter(|other| other.is_same(weight)).count() > 1;
         for (path, module) in model.named_modules() {

@@ -239,8 +239,10 @@ impl<'a> Loader<'a> {
         self.info.mismatched_keys.sort();
         self.info.mismatched_keys.dedup();
         for (name, tensor) in self.model.named_parameters().into_iter().filter(|(name, _)| lacking(name)) {
-            let (parts, is_mismatched) =
-                ((self.model.architecture()?.stored)(&name, &outline(&tensor)?)?, self.info.mismatched_keys.contains(&name));
+            let (parts, is_mismatched) = (
+                (self.model.architecture()?.stored)(&name, &outline(&tensor)?)?,
+                self.info.mismatched_keys.contains(&name),
+            );
             let absent: Vec<_> = self.awaited[&name].iter().map(|&part| parts[part].0.as_str()).collect();
             ensure!(
                 is_mismatched || absent.len() == parts.len(),

@@ -106,7 +106,11 @@ impl PreTrainedModel {
     pub fn resize_token_embeddings(&self, tokens: usize) -> Result<Module> {
         let (embeddings, is_tied) = (self.get_input_embeddings()?, self.is_tied() == Some(true));
         ensure!(embeddings.class_name() == "Embedding", Argument, "{} is no table of tokens", embeddings.class_name());
-        ensure!(!is_sharded(self), Unsupported, "a sharded model's vocabulary cannot change; resize it and save it first");
+        ensure!(
+            !is_sharded(self),
+            Unsupported,
+            "a sharded model's vocabulary cannot change; resize it and save it first"
+        );
         ensure!(tokens > 0, Argument, "the vocabulary needs at least one token");
         let resized = |layer: &Module| {
             let old = layer.tensor("weight")?;

@@ -32,32 +32,32 @@ impl PreTrainedModel {
     }
 
     fn write(&self, parameters: Vec<(String, Tensor)>, folder: &Path, max_shard_size: u64) -> Result<()> {
-            let (weights, mut bytes) = (Dict::new(), 0);
-            for (name, tensor) in parameters {
-                bytes += tensor.numel() as u64 * tensor.dtype().itemsize() as u64;
-                for (name, part) in (self.architecture()?.stored)(&name, &tensor.detach())? {
-                    weights.insert(name, part);
-                }
+        let (weights, mut bytes) = (Dict::new(), 0);
+        for (name, tensor) in parameters {
+            bytes += tensor.numel() as u64 * tensor.dtype().itemsize() as u64;
+            for (name, part) in (self.architecture()?.stored)(&name, &tensor.detach())? {
+                weights.insert(name, part);
             }
-            let config =
-                self.config()?.copy()?.with("architectures", vec![self.class_name()])?.with("dtype", self.dtype()?)?;
-            self.is_tied().map(|is_tied| config.set("tie_word_embeddings", is_tied)).transpose()?;
-            make_folder(folder)?;
-            // An earlier save in the other form could be loaded in place of this one.
-            let stale = if bytes <= max_shard_size {
-                mindtorch::save(weights, folder.join(SINGLE))?;
-                let shards = Repo::open(&folder.to_string_lossy(), &RepoOptions::default())?.shards(INDEX);
-                let shards = shards.unwrap_or_default().into_iter().filter(|shard| !shard.ends_with(SINGLE));
-                [folder.join(INDEX)].into_iter().chain(shards).collect()
-            } else {
-                let options = SaveOptions::default().max_shard_size(max_shard_size);
-                mindtorch::save_with(weights, folder.join(INDEX), &options)?;
-                vec![folder.join(SINGLE)]
-            };
-            for file in stale.iter().filter(|file| file.exists()) {
-                std::fs::remove_file(file).map_err(|cause| error!(Io, "cannot remove the older {file:?}: {cause}"))?;
-            }
-            self.generation_config().ok().map(|settings| settings.save_pretrained(folder)).transpose()?;
-            config.save_pretrained(folder)
+        }
+        let config =
+            self.config()?.copy()?.with("architectures", vec![self.class_name()])?.with("dtype", self.dtype()?)?;
+        self.is_tied().map(|is_tied| config.set("tie_word_embeddings", is_tied)).transpose()?;
+        make_folder(folder)?;
+        // An earlier save in the other form could be loaded in place of this one.
+        let stale = if bytes <= max_shard_size {
+            mindtorch::save(weights, folder.join(SINGLE))?;
+            let shards = Repo::open(&folder.to_string_lossy(), &RepoOptions::default())?.shards(INDEX);
+            let shards = shards.unwrap_or_default().into_iter().filter(|shard| !shard.ends_with(SINGLE));
+            [folder.join(INDEX)].into_iter().chain(shards).collect()
+        } else {
+            let options = SaveOptions::default().max_shard_size(max_shard_size);
+            mindtorch::save_with(weights, folder.join(INDEX), &options)?;
+            vec![folder.join(SINGLE)]
+        };
+        for file in stale.iter().filter(|file| file.exists()) {
+            std::fs::remove_file(file).map_err(|cause| error!(Io, "cannot remove the older {file:?}: {cause}"))?;
+        }
+        self.generation_config().ok().map(|settings| settings.save_pretrained(folder)).transpose()?;
+        config.save_pretrained(folder)
     }
 }

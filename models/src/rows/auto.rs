@@ -70,9 +70,14 @@ fn from_pretrained(task: Task) -> Object {
     with_keywords("from_pretrained", &[NAME], move |mut given| {
         let (name, repo): (String, _) = (given.take(NAME)?, given.repo_options()?);
         take_equivalents(&mut given)?;
-        let (map, distributed) = (given.take("device_map")?, given.take::<Option<Arc<Distributed>>>("distributed_config")?);
+        let (map, distributed) =
+            (given.take("device_map")?, given.take::<Option<Arc<Distributed>>>("distributed_config")?);
         let is_placed_once = distributed.is_none() || matches!(map, Value::None);
-        ensure!(is_placed_once, Argument, "with `distributed_config` each rank takes its own device; leave out `device_map`");
+        ensure!(
+            is_placed_once,
+            Argument,
+            "with `distributed_config` each rank takes its own device; leave out `device_map`"
+        );
         let (dtype, device) = (dtype(&mut given)?, device(&map)?);
         let sharding = distributed.map(|distributed| distributed.sharding()).transpose()?;
         let (ignore_mismatched_sizes, gives_info) =

@@ -117,7 +117,8 @@ fn memory_and_traffic_follow_the_manuals_formulas() {
     for (ranks, vocabulary) in [(2, 256), (4, 256), (4, 2048)] {
         let ([peak, all, block, rest], calls) = qwen_step(ranks, vocabulary, policy);
         let count = |call: &str| call.split_once("count=")?.1.split(',').next()?.parse::<f64>().ok();
-        let total = |name| calls.iter().filter(|call| call.starts_with(name)).filter_map(|call| count(call)).sum::<f64>();
+        let total =
+            |name| calls.iter().filter(|call| call.starts_with(name)).filter_map(|call| count(call)).sum::<f64>();
         let cards = ranks as f64;
         let sent = (total("HcclAllGather") + 4.0 * total("HcclReduceScatter")) * (cards - 1.0);
         let memory = 16.0 * all / cards + (10.0 * block + 3.0 * rest).max(8.0 * rest);

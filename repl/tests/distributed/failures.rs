@@ -86,9 +86,12 @@ fn a_rank_that_waits_on_its_card_for_a_dead_one_ends_too() {
 #[test]
 fn ranks_that_part_after_many_like_steps_say_so() {
     let steps = |change| {
-        format!("for step in 0..9 {{ let x = torch.ones(2, device=device); {change} dist.all_reduce(x); x[0].item(); }}")
+        format!(
+            "for step in 0..9 {{ let x = torch.ones(2, device=device); {change} dist.all_reduce(x); x[0].item(); }}"
+        )
     };
-    let both_sides = "rank 0 is at all_reduce (Sum) of torch.float32 [2], but rank 1 is at all_reduce (Sum) of torch.int";
+    let both_sides =
+        "rank 0 is at all_reduce (Sum) of torch.float32 [2], but rank 1 is at all_reduce (Sum) of torch.int";
     // The rank that keeps to the habit is first, and then last.
     for early in [0, 1] {
         let change = format!("if step == 7 {{ if rank != {early} {{ sleep(0.5); }} if rank == 1 {{ x = x.int(); }} }}");
@@ -102,7 +105,8 @@ fn ranks_that_part_after_many_like_steps_say_so() {
 
 #[test]
 fn transfers_that_do_not_match_are_refused() {
-    let code = "let x = torch.ones(2 + rank, device=device); if rank == 0 { dist.send(x, 1); } else { dist.recv(x, 0); }";
+    let code =
+        "let x = torch.ones(2 + rank, device=device); if rank == 0 { dist.send(x, 1); } else { dist.recv(x, 0); }";
     job_fails(code, &[], &["is at recv of torch.float32 [3]"]);
     let code = "dist.all_to_all_single(torch.ones(2, device=device), torch.ones(2, device=device), None, [2, 0]);";
     job_fails(code, &[], &["rank 0 sends 2 elements to rank 0, which expects 1"]);

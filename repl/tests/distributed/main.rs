@@ -27,7 +27,16 @@ fn on_cards(simulator: Simulator, ranks: usize) -> Command {
 /// Commands that start so many ranks, each waiting for a script.
 fn launchers(ranks: usize) -> Vec<Command> {
     let mut on_cpus = Command::new("mpirun");
-    on_cpus.args(["--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader", "-np", &ranks.to_string(), BINARY]);
+    on_cpus.args([
+        "--allow-run-as-root",
+        "--oversubscribe",
+        "--mca",
+        "btl",
+        "self,vader",
+        "-np",
+        &ranks.to_string(),
+        BINARY,
+    ]);
     [Some(on_cards(Simulator::new(), ranks)), cfg!(feature = "mpi").then_some(on_cpus)].into_iter().flatten().collect()
 }
 

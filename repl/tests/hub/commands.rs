@@ -321,7 +321,8 @@ fn a_sharded_run_trains_as_one_cpu_does_and_resumes_on_other_cards() {
     assert!(on_cards("4", &format!("{run} --shard --batch-size 1")).unwrap().contains("resuming after step 1"));
     assert!(desk.distance(["alone", "adapter"]) < 1e-4 && !desk.0.path().join("adapter/checkpoint").exists());
 
-    let printed = on_cards("2", "--shard --full --gradient-checkpointing --epochs 12 --lr 0.02 --batch-size 2").unwrap();
+    let printed =
+        on_cards("2", "--shard --full --gradient-checkpointing --epochs 12 --lr 0.02 --batch-size 2").unwrap();
     assert!(printed.contains("in bfloat16"), "{printed}");
     assert_eq!(desk.chat("--model finetuned --prompt one", ""), "two three\n");
 }

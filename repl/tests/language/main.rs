@@ -33,8 +33,8 @@ mod tensors;
 mod training;
 mod transforms;
 mod tuples;
-mod workers;
 mod weights;
+mod workers;
 
 use std::sync::Arc;
 

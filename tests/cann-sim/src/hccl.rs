@@ -207,18 +207,18 @@ fn whole(_rank: usize, size: usize) -> Range<usize> {
 }
 
 fn reduction(dtype: HcclDataType, op: HcclReduceOp) -> Result<(DType, impl FnOnce(Vec<Vec<u8>>) -> Vec<u8>)> {
-        let (dtype, op) = (element(dtype)?, op.0);
-        require!((0..4).contains(&op), HCCL_PARAMETER, "there is no reduction {op}");
-        let is_unlisted = match dtype {
-            Uint8 => true,
-            Float64 => !is_950(),
-            Int64 => is_310p(),
-            Int16 => op == 1 || (is_310p() && op != 0),
-            Bfloat16 => op == 1,
-            _ => false,
-        };
-        require!(!is_unlisted, HCCL_UNSUPPORTED, "reduction {op} does not take {dtype:?}");
-        let combine: fn(Num, Num) -> Num = [|a, b| a + b, |a, b| a * b, Num::max, Num::min][op as usize];
+    let (dtype, op) = (element(dtype)?, op.0);
+    require!((0..4).contains(&op), HCCL_PARAMETER, "there is no reduction {op}");
+    let is_unlisted = match dtype {
+        Uint8 => true,
+        Float64 => !is_950(),
+        Int64 => is_310p(),
+        Int16 => op == 1 || (is_310p() && op != 0),
+        Bfloat16 => op == 1,
+        _ => false,
+    };
+    require!(!is_unlisted, HCCL_UNSUPPORTED, "reduction {op} does not take {dtype:?}");
+    let combine: fn(Num, Num) -> Num = [|a, b| a + b, |a, b| a * b, Num::max, Num::min][op as usize];
     Ok((dtype, move |mut parts: Vec<Vec<u8>>| {
         let mut total = parts.remove(0);
         for part in parts {
@@ -255,7 +255,12 @@ fn pair(sim: &mut Sim, comm: HcclComm, peer: u32, is_sender: bool, count: u64) -
     transfers[peer] += 1;
     let (low, high) = (peer.min(*rank), peer.max(*rank));
     let call = format!("transfer {count} from {}", if is_sender { *rank } else { peer });
-    Ok(Round { stem: folder.join(format!("{low}+{high}+{}", transfers[peer])), rank: *rank, members: vec![low, high], call })
+    Ok(Round {
+        stem: folder.join(format!("{low}+{high}+{}", transfers[peer])),
+        rank: *rank,
+        members: vec![low, high],
+        call,
+    })
 }
 
 /// Queues a call that sends each rank its `share` of one span, and fills the other with what comes, combined.

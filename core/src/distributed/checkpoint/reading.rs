@@ -50,7 +50,11 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn wish(&mut self, name: String, pattern: Option<&Tensor>) -> Result<Tensor> {
         let shape = Shape(setting::<Vec<usize>>(&name, self.shapes.field(&name))?.into_iter().collect());
-        ensure!(!shape.is_empty() && shape.check().is_ok(), Io, "the checkpoint is damaged: {name:?} has shape {shape}");
+        ensure!(
+            !shape.is_empty() && shape.check().is_ok(),
+            Io,
+            "the checkpoint is damaged: {name:?} has shape {shape}"
+        );
         let present = shard_of(shape.clone(), self.group);
         let stored = Shard { rank: 0, ranks: self.save.ranks, ..present.clone() };
         let part = pattern.map_or(Some(present), Tensor::shard);
@@ -140,7 +144,8 @@ fn fill(target: &Value, saved: Value, path: &str) -> Result<Value> {
         (Value::Dict(dict), Value::Dict(saved)) => {
             for (key, item) in dict.items() {
                 let path = format!("{path}[{}]", key.value());
-                let found = saved.remove(key.clone()).ok_or_else(|| error!(Argument, "the checkpoint has no {path}"))?;
+                let found =
+                    saved.remove(key.clone()).ok_or_else(|| error!(Argument, "the checkpoint has no {path}"))?;
                 dict.insert(key, fill(&item, found, &path)?);
             }
             saved.items().into_iter().for_each(|(key, item)| _ = dict.insert(key, item));

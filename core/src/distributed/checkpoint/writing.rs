@@ -68,7 +68,8 @@ fn write(group: &ProcessGroup, state: &Dict, folder: &Path) -> Result<()> {
     let (mut shards, rank) = (Shards::default(), group.rank().unwrap_or(0));
     let prepared = shards.take_from(&state.clone().into(), "", 0).and_then(|state| Ok((state, prepare(folder)?)));
     let (state, number) = group.unanimous("the start of a checkpoint", prepared)?;
-    let contents = format!("a checkpoint of {} shards, {}", shards.tensors.len(), Value::from(shards.whole_shapes.clone()));
+    let contents =
+        format!("a checkpoint of {} shards, {}", shards.tensors.len(), Value::from(shards.whole_shapes.clone()));
     let numbers = group.exchange(&contents, &number.to_le_bytes())?;
     let number = numbers[0].first_chunk().map_or(number, |first| u64::from_le_bytes(*first));
     let save = Save { folder, number, ranks: group.size() };

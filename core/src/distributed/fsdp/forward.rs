@@ -99,9 +99,8 @@ fn map_tensors(value: &Value, depth: usize, change: &dyn Fn(&Tensor) -> Result<T
         Value::Tensor(tensor) => Some(change(tensor)?).filter(|changed| !changed.is_same(tensor)).map(Value::from),
         Value::List(items) => each(&mut items.iter())?.map(Value::List),
         Value::Tuple(items) => each(&mut items.iter())?.map(Value::Tuple),
-        Value::Named(Named { type_name, fields }) => each(&mut fields.iter().map(|field| &field.1))?.map(|items| {
-            Named { type_name, fields: fields.iter().map(|field| field.0).zip(items).collect() }.into()
-        }),
+        Value::Named(Named { type_name, fields }) => each(&mut fields.iter().map(|field| &field.1))?
+            .map(|items| Named { type_name, fields: fields.iter().map(|field| field.0).zip(items).collect() }.into()),
         Value::Dict(dict) => {
             let (keys, items): (Vec<_>, Vec<_>) = dict.items().into_iter().unzip();
             each(&mut items.iter())?.map(|items| keys.into_iter().zip(items).collect::<Dict>().into())

@@ -97,7 +97,9 @@ pub fn save(value: impl Into<Value>, path: impl AsRef<Path>) -> Result<()> {
 pub fn save_with(value: impl Into<Value>, path: impl AsRef<Path>, options: &SaveOptions) -> Result<()> {
     let value = value.into();
     if shards_exist() && has_shards(&value, 8) {
-        warn("this saves only one rank's rows of sharded tensors; use torch.distributed.checkpoint.save, or full_tensor()");
+        warn(
+            "this saves only one rank's rows of sharded tensors; use torch.distributed.checkpoint.save, or full_tensor()",
+        );
     }
     named("save", || formats::write(&value, path.as_ref(), options))
 }
@@ -127,5 +129,9 @@ pub(crate) fn to_bytes(value: &Value) -> Result<Vec<u8>> {
 pub(crate) fn from_bytes(bytes: Vec<u8>) -> Result<Value> {
     let source = Source::new(Box::new(std::io::Cursor::new(bytes))).map_err(read_failed)?;
     let archive = archive::Archive::open(&source)?;
-    torch::read(&archive, torch::folder_in(&archive).unwrap_or_default(), &LoadOptions::default().map_location(Device::CPU))
+    torch::read(
+        &archive,
+        torch::folder_in(&archive).unwrap_or_default(),
+        &LoadOptions::default().map_location(Device::CPU),
+    )
 }

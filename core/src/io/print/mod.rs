@@ -34,7 +34,10 @@ impl Tensor {
             (shape.len() != 1, dtype != DType::default())
         } else {
             Excerpt::read(&data, options)?.write(OPENING.len(), &mut text);
-            (options.edgeitems == 0, ![DType::default(), DType::default().to_complex(), DType::Int64, DType::Bool].contains(&dtype))
+            (
+                options.edgeitems == 0,
+                ![DType::default(), DType::default().to_complex(), DType::Int64, DType::Bool].contains(&dtype),
+            )
         };
         let suffixes = [
             match device.device_type() {
