@@ -303,6 +303,7 @@ fn replayed_passes_train_as_eager_ones_and_a_chip_without_graphs_goes_on() {
     }
 }
 
+#[cfg(all(unix, feature = "ascend"))]
 #[test]
 fn a_sharded_run_trains_as_one_cpu_does_and_resumes_on_other_cards() {
     let desk = Desk::new("llama");
