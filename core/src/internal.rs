@@ -22,6 +22,7 @@ pub use crate::nn::subclass::{inherit, inherited_call, inherited_extra_repr, inh
 pub use crate::ops::apply_operator;
 pub use crate::ops::complex::support::complex_functions;
 pub use crate::ops::creation::nested::tensor_from_value;
+pub use crate::ops::linalg::grouped::grouped_mm_unchecked;
 pub use crate::signature::*;
 pub use crate::storage::{
     Backend, DeviceBuffer, DeviceGraph, Stopwatch, Storage, register_npu_backend, resolve_device,

@@ -284,7 +284,7 @@ fn the_selftest_survives_bad_kernels_and_says_how_to_avoid_them() {
         ["[kernel sqrt]", "crashed", "[kernel tanh_backward]", "diverges", "[kernel cat]", "Every case passes"];
     let done = run(faulty(), &["selftest"]).expect(false, &expected);
     let disabled = done.output.lines().last().unwrap().strip_prefix("export MINDTORCH_NPU_DISABLE=").unwrap();
-    assert_eq!(disabled.split(',').count(), 3, "{disabled}");
+    assert_eq!(disabled, "tanh_backward,cat,swiglu_backward,sqrt");
     let code = "torch.cat([torch.full([1], 4.0).npu().sqrt()]).item()";
     run(faulty().env("MINDTORCH_NPU_DISABLE", disabled), &["-e", code]).expect(true, &["2.0", "sqrt runs on the CPU"]);
 }
@@ -334,7 +334,7 @@ fn the_profile_has_each_ops_launches_and_time_on_the_card() {
     let done = run(Simulator::new(), &["--profile", "-e", code]).expect(true, &["launches   on card"]);
     let row = done.errors.lines().find(|line| line.trim_start().starts_with("exp ")).unwrap();
     let cells: Vec<_> = row.split_whitespace().rev().collect();
-    assert!(cells[2] == "3" && cells[1].parse::<f64>().unwrap() > 0.0, "{row}");
+    assert!(cells[1] == "3" && cells[0].trim_end_matches(char::is_alphabetic).parse::<f64>().unwrap() > 0.0, "{row}");
 }
 
 #[test]
@@ -355,7 +355,7 @@ fn replayed_generation_writes_what_the_cpu_does() {
         fn compare(kind, tokens, is_hooked, settings) {
             torch.manual_seed(0);
             let config = transformers.AutoConfig.for_model(
-                kind, vocab_size=40, hidden_size=16, intermediate_size=16, num_hidden_layers=1, num_attention_heads=2,
+                kind, vocab_size=40, hidden_size=16, num_hidden_layers=1, num_attention_heads=2,
                 initializer_range=0.5, eos_token_id=None, pad_token_id=0, **settings
             );
             let model = transformers.AutoModelForCausalLM.from_config(config).eval();
@@ -366,15 +366,46 @@ fn replayed_generation_writes_what_the_cpu_does() {
             model.to("npu");
             print(kind, write(ids.npu()) == expected, replays() - before > tokens / 2);
         }
-        compare("llama", 300, false, dict(num_key_value_heads=1));
-        compare("mistral", 12, false, dict(num_key_value_heads=1, sliding_window=5));
+        compare("llama", 300, false, dict(intermediate_size=16, num_key_value_heads=1));
+        compare("mistral", 12, false, dict(intermediate_size=16, num_key_value_heads=1, sliding_window=5));
         compare("gpt2", 12, false, dict());
-        compare("llama", 12, true, dict());
+        compare("llama", 12, true, dict(intermediate_size=16, num_key_value_heads=1));
         compare("qwen3_moe", 12, false, dict(num_key_value_heads=1, num_experts=4, num_experts_per_tok=2,
             moe_intermediate_size=8));
     "#;
     let folder = tempfile::tempdir().unwrap();
     let done = run(Simulator::new().trace(folder.path().join("calls")), &["-e", code]).expect(true, &[]);
-    let expected = "llama True True\nmistral True True\ngpt2 True True\nllama True False\nqwen3_moe True False\n";
+    let expected = "llama True True\nmistral True True\ngpt2 True True\nllama True False\nqwen3_moe True True\n";
     assert_eq!(done.output, expected);
+}
+
+#[test]
+fn sampling_downloads_only_its_tokens_and_draws_what_the_cpu_does() {
+    let code = r#"
+        torch.manual_seed(0);
+        let config = transformers.AutoConfig.for_model(
+            "llama", vocab_size=4000, hidden_size=16, intermediate_size=16, num_hidden_layers=1, num_attention_heads=2,
+            num_key_value_heads=1, initializer_range=0.5, eos_token_id=5, pad_token_id=0
+        );
+        let model = transformers.AutoModelForCausalLM.from_config(config).eval();
+        let choices = [
+            dict(do_sample=True), dict(do_sample=True, top_k=None, top_p=0.6, temperature=1.5),
+            dict(do_sample=True, top_k=7, min_p=0.3, repetition_penalty=1.4, min_new_tokens=4),
+            dict(repetition_penalty=3.0),
+        ];
+        fn write(device, settings) {
+            torch.manual_seed(1);
+            let ids = torch.tensor([[1, 2, 7], [3, 4, 6]], device=device);
+            model.to(device).generate(ids, max_new_tokens=8, **settings).tolist()
+        }
+        let expected = [write("cpu", settings) for settings in choices];
+        print([write("npu", settings) == tokens for settings, tokens in zip(choices, expected)]);
+    "#;
+    let folder = tempfile::tempdir().unwrap();
+    let done = run(Simulator::new().trace(folder.path().join("calls")), &["-e", code]).expect(true, &[]);
+    assert_eq!(done.output, "[True, True, True, True]\n");
+    let calls = std::fs::read_to_string(folder.path().join("calls")).unwrap();
+    let downloads = calls.lines().filter(|call| call.starts_with("aclrtMemcpy") && call.contains("kind=2"));
+    let bytes = |call: &str| call.split_once("count=").unwrap().1.split(',').next().unwrap().parse::<usize>().unwrap();
+    assert!(downloads.map(bytes).max().unwrap() < 4000);
 }

@@ -150,7 +150,7 @@ fn every_script_is_run_by_a_test_and_is_an_example() {
         include_str!("scripts.rs"),
         include_str!("hub/released.rs"),
         include_str!("hub/commands.rs"),
-        include_str!("distributed.rs"),
+        include_str!("distributed/main.rs"),
     ]
     .concat();
     for folder in ["", "lessons/"] {

@@ -34,6 +34,7 @@ CASES_PER_DTYPE = {
 TIER_DTYPES = {
     "linalg": {"float32": 10, "float64": 6},
     "signal": {"float32": 8, "complex64": 8, "float64": 2, "complex128": 2},
+    "complex": {"complex64": 6, "complex128": 1},
     "narrow": {"int8": 4, "int16": 2},
 }
 MAX_ELEMENTS = 1500

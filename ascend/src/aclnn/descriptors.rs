@@ -78,7 +78,11 @@ impl Descriptors {
         Ok(array)
     }
 
+    /// An empty list is null.
     pub fn tensors(&mut self, views: &[View]) -> Result<*mut AclTensorList> {
+        if views.is_empty() {
+            return Ok(std::ptr::null_mut());
+        }
         let held = self.0.len();
         let tensors = views.iter().map(|view| Ok(self.tensor(view)?.cast_const())).collect::<Result<Vec<_>>>()?;
         // SAFETY: the pointers are live tensors.

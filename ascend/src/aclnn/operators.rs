@@ -50,6 +50,7 @@ operators! {
     aclnnAddcmul(input: Tensor, a: Tensor, b: Tensor, factor: Scalar, out: TensorMut);
     aclnnAddcdiv(input: Tensor, a: Tensor, b: Tensor, factor: Scalar, out: Tensor);
     aclnnClamp(input: Tensor, min: Scalar, max: Scalar, out: TensorMut);
+    aclnnInplaceMaskedFillScalar(out: TensorMut, mask: Tensor, value: Scalar);
     aclnnSWhere(condition: Tensor, a: Tensor, b: Tensor, out: TensorMut);
 
     aclnnEqTensor(a: Tensor, b: Tensor, out: TensorMut);
@@ -115,6 +116,7 @@ operators! {
 
     aclnnCumsum(input: Tensor, dim: i64, dtype: DType, out: TensorMut);
     aclnnSort(input: Tensor, stable: bool, dim: i64, descending: bool, out: TensorMut, indices: TensorMut);
+    aclnnTopk(input: Tensor, k: i64, dim: i64, largest: bool, sorted: bool, out: TensorMut, indices: TensorMut);
     aclnnReduceSum(input: Tensor, dims: Ints, keep_dims: bool, dtype: DType, out: TensorMut);
     aclnnMean(input: Tensor, dims: Ints, keep_dims: bool, dtype: DType, out: TensorMut);
     aclnnAmax(input: Tensor, dims: Ints, keep_dims: bool, out: TensorMut);
@@ -126,6 +128,12 @@ operators! {
     aclnnMm(a: Tensor, b: Tensor, out: TensorMut, cube_math: i8);
     aclnnBatchMatMul(a: Tensor, b: Tensor, out: TensorMut, cube_math: i8);
     aclnnAddmm(bias: Tensor, a: Tensor, b: Tensor, beta: Scalar, alpha: Scalar, out: TensorMut, cube_math: i8);
+    aclnnGroupedMatmulV4(
+        a: Tensors, b: Tensors, bias: Tensors, scale: Tensors, offset: Tensors, antiquant_scale: Tensors,
+        antiquant_offset: Tensors, token_scale: Tensors, ends: Tensor, activation: Tensors, activation_scale: Tensors,
+        activation_offset: Tensors, split: i64, grouped_axis: i64, list_kind: i64, activation_kind: i64,
+        out: TensorsMut, of_activation: TensorsMut, of_scale: TensorsMut,
+    );
 
     aclnnCat(inputs: Tensors, dim: i64, out: TensorMut);
     aclnnIndex(input: Tensor, indices: Tensors, out: TensorMut);
@@ -183,6 +191,12 @@ operators! {
     aclnnAdaptiveAvgPool3d(input: Tensor, size: Ints, out: TensorMut);
     aclnnAdaptiveAvgPool3dBackward(grad: Tensor, input: Tensor, out: TensorMut);
     aclnnAdaptiveMaxPool3d(input: Tensor, size: Ints, out: TensorMut, indices: TensorMut);
+    aclnnUpsampleNearest2dV2(input: Tensor, size: Ints, scale_h: f32, scale_w: f32, out: TensorMut);
+    aclnnUpsampleNearest2dBackward(grad: Tensor, size: Ints, shape: Ints, scale_h: f64, scale_w: f64, out: TensorMut);
+    aclnnUpsampleBilinear2d(input: Tensor, size: Ints, aligned: bool, scale_h: f64, scale_w: f64, out: TensorMut);
+    aclnnUpsampleBilinear2dBackwardV2(
+        grad: Tensor, size: Ints, shape: Ints, aligned: bool, scale_h: f64, scale_w: f64, out: TensorMut,
+    );
     aclnnGridSampler2D(input: Tensor, grid: Tensor, mode: i64, padding: i64, aligned: bool, out: TensorMut);
     aclnnGridSampler2DBackward(
         grad: Tensor, input: Tensor, grid: Tensor, mode: i64, padding: i64, aligned: bool, wanted: Bools,

@@ -39,7 +39,7 @@ impl Card {
             None => mask.memory.insert(Shared(self.take_from_cann(size, size)?.0)).0,
         };
         if !mask.is_written {
-            let mut bytes = vec![1; SIDE * SIDE];
+            let mut bytes = vec![1_u8; SIDE * SIDE];
             bytes.chunks_mut(SIDE).enumerate().for_each(|(query, keys)| keys[..=query].fill(0));
             // A blocking copy, since every stream and graph may read it.
             // SAFETY: the memory holds that many bytes, and no queued work uses it.

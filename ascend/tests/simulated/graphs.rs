@@ -209,7 +209,9 @@ fn train(build: Build, is_replayed: bool) -> Result<Vec<Tensor>> {
     for weight in &weights {
         let state = optimizer.state_of(weight);
         let kept = ["step", "exp_avg", "exp_avg_sq", "max_exp_avg_sq", "momentum_buffer"].map(|name| state.get(name));
-        assert!(kept[0].clone().is_none_or(|steps| steps.into_tensor().unwrap().item::<f32>().unwrap() == 18.0));
+        if let Some(steps) = kept[0].clone() {
+            assert_eq!(steps.into_tensor()?.item::<f32>()?, 18.0, "replayed: {is_replayed}");
+        }
         results.extend(kept.into_iter().flatten().map(Value::into_tensor).chain([Ok(weight.detach())]).flatten());
     }
     results.push(randn([1], Device::CPU)?);

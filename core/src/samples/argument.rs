@@ -54,6 +54,7 @@ enum Values {
     Dominant,
     Below(u32),
     Distinct(u32),
+    Ends(u32),
 }
 
 fn input(shape: &[usize], values: Values, dtype: Option<DType>) -> Input {
@@ -96,6 +97,11 @@ pub(super) fn below<const RANK: usize>(size: u32, shape: [usize; RANK]) -> Input
 /// int64 positions below `size` that do not repeat, for writes, whose order is otherwise unspecified.
 pub(super) fn distinct<const RANK: usize>(size: u32, shape: [usize; RANK]) -> Input {
     input(&shape, Values::Distinct(size), Some(DType::Int64))
+}
+
+/// The int64 ends of `count` ever longer groups of `total` elements. The first may be empty.
+pub(super) fn ends(total: u32, count: usize) -> Input {
+    input(&[count], Values::Ends(total), Some(DType::Int64))
 }
 
 pub(super) fn mask<const RANK: usize>(shape: [usize; RANK]) -> Input {
@@ -161,6 +167,9 @@ impl Input {
                 }
                 Values::Below(size) => (unit * f64::from(size)).floor(),
                 Values::Distinct(size) => f64::from(size - 1) - position as f64,
+                Values::Ends(total) => {
+                    (f64::from(total) * ((position + 1) as f64 / self.shape[0] as f64).powi(2)).floor()
+                }
             }
         };
         Tensor::from_slice(&(0..self.shape.numel()).map(value).collect::<Vec<_>>(), &self.shape)?.to(dtype)

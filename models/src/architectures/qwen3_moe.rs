@@ -1,6 +1,6 @@
 //! Qwen3 with a mixture of experts.
 
-use mindtorch::internal::ensure;
+use mindtorch::internal::{ensure, grouped_mm_unchecked};
 use mindtorch::nn::functional::linear;
 use mindtorch::nn::{self, Compute, Forward, Module};
 use mindtorch::{Arguments, DType, Result, Tensor, Value};
@@ -8,7 +8,7 @@ use mindtorch::{Arguments, DType, Result, Tensor, Value};
 use super::llama::{self, EMBEDDINGS, gated_mlp};
 use super::{Architecture, Stored, Task, qwen};
 use crate::config::Config;
-use crate::layers::{blank, fused};
+use crate::layers::{blank, fused, positions_from};
 
 pub(super) static QWEN3_MOE: Architecture = Architecture { stored, ..Architecture::new(build, EMBEDDINGS, &[]) };
 
@@ -50,27 +50,17 @@ impl Compute for Experts {
     /// Sorts the choices by expert, so that each expert multiplies one block of rows.
     fn compute(&self, _: &Module, arguments: Arguments<'_>) -> Result<Value> {
         let [tokens, chosen, weights] = arguments.tensors(["hidden_states", "top_k_index", "top_k_weights"])?;
-        let (experts, per_token) = (chosen.to_vec::<i64>()?, chosen.size(1)?);
-        let mut order: Vec<usize> = (0..experts.len()).collect();
-        order.sort_by_key(|&choice| experts[choice]);
-        let mut places = vec![0_i64; order.len()];
-        (0..).zip(&order).for_each(|(place, &choice)| places[choice] = place);
-        let rows: Vec<i64> = order.iter().map(|choice| (choice / per_token) as i64).collect();
-        let uploaded = |indices: &[i64]| Tensor::from_slice(indices, indices.len())?.to(tokens.device());
+        // Floats, which a card sorts on its fast cores. The look-up refuses an expert that does not exist.
+        let numbers = positions_from(0, self.down_proj.size(0)?, tokens.device())?.to(DType::Float32)?;
+        let (experts, order) = numbers.index_select(0, &chosen.flatten(0, -1)?)?.sort(0, false)?;
+        let ends = experts.le(numbers.unsqueeze(1)?)?.sum_dim(1, false)?;
+        let places = order.zeros_like()?.scatter_(0, &order, &positions_from(0, order.numel(), order.device())?)?;
+        let apply = |rows: &Tensor, weights: &Tensor| grouped_mm_unchecked(rows, &weights.transpose(1, 2)?, &ends);
 
-        let runs: Vec<&[usize]> = order.chunk_by(|&left, &right| experts[left] == experts[right]).collect();
-        let lengths: Vec<usize> = runs.iter().map(|run| run.len()).collect();
-        let blocks = tokens.index_select(0, &uploaded(&rows)?)?.split_with_sizes(lengths, 0)?;
-        // One `unbind` has one gradient of the whole size, where a `select` for each expert would have many.
-        let (gates_and_ups, downs) = (self.gate_up_proj.unbind(0)?, self.down_proj.unbind(0)?);
-        let apply = |(run, block): (&&[usize], &Tensor)| {
-            let expert = experts[run[0]] as usize;
-            ensure!(expert < downs.len().min(gates_and_ups.len()), Index, "there is no expert {expert}");
-            let halves = linear(block, &gates_and_ups[expert], None)?.chunk(2, -1)?;
-            linear(&fused::gated(&self.act_fn, &halves[0], &halves[1])?, &downs[expert], None)
-        };
-        let results = mindtorch::cat(&runs.iter().zip(&blocks).map(apply).collect::<Result<Vec<_>>>()?, 0)?;
-        let results = results.index_select(0, &uploaded(&places)?)?.unflatten(0, chosen.shape())?;
+        let rows = tokens.index_select(0, &order.floor_divide(chosen.size(1)?)?)?;
+        let halves = apply(&rows, &self.gate_up_proj)?.chunk(2, -1)?;
+        let results = apply(&fused::gated(&self.act_fn, &halves[0], &halves[1])?, &self.down_proj)?;
+        let results = results.index_select(0, &places)?.unflatten(0, chosen.shape())?;
         results.mul(weights.unsqueeze(2)?)?.sum_dim(1, false)?.to(tokens.dtype()).map(Value::from)
     }
 }

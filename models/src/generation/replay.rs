@@ -52,7 +52,7 @@ impl Replayer {
         self.captured = self.captured.take().filter(|captured| captured.room == room && slot < room);
         if self.captured.is_none() && self.is_possible && step.remaining.min(room.saturating_sub(slot)) >= FEWEST_STEPS
         {
-            // Nothing runs during a capture. So if the model reads a value, as experts' routing does, no harm is done.
+            // Nothing runs during a capture. So if the model reads a value, as a decomposed op may, no harm is done.
             self.captured = self.capture(step, room, run).ok();
             self.is_possible = self.captured.is_some();
         }

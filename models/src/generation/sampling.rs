@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use mindtorch::internal::ensure;
-use mindtorch::{Result, Tensor};
+use mindtorch::{DType, DeviceType, Result, Tensor};
 
 use super::GenerationConfig;
 
@@ -12,8 +12,12 @@ const UNSOUND: &str = "the model gave logits that are NaN or infinite; if it is 
 
 /// Each row's best token, found where the logits are, or -1 if they are not sound.
 pub(super) fn best(logits: &Tensor) -> Result<Tensor> {
+    best_if_sound(logits, logits)
+}
+
+fn best_if_sound(scores: &Tensor, logits: &Tensor) -> Result<Tensor> {
     let is_sound = logits.lt(f64::INFINITY)?.all_dim(1, false)?;
-    mindtorch::choose(&is_sound, logits.argmax(1, false)?, -1)
+    mindtorch::choose(&is_sound, scores.argmax(1, false)?, -1)
 }
 
 pub(super) fn read_best(best: &Tensor) -> Result<Vec<i64>> {
@@ -72,6 +76,25 @@ impl Filter {
         }
         drop_below(scores, best + self.min_p.ln() as f32);
     }
+
+    /// The same for all rows, in tensor ops. On the host those would sort the whole vocabulary.
+    fn apply_on_card(&self, scores: &Tensor) -> Result<Tensor> {
+        let (mut scores, count) = (scores.div(self.temperature)?, scores.size(1)?);
+        if (1..count).contains(&self.top_k) {
+            let least = scores.topk(self.top_k, 1, true)?.0.narrow(1, -1, 1)?;
+            scores.masked_fill_(&scores.lt(least)?, NEVER)?;
+        }
+        if self.top_p < 1.0 {
+            let (rising, order) = scores.sort(1, false)?;
+            let is_spare = rising.softmax(1)?.cumsum(1)?.le(1.0 - self.top_p)?;
+            is_spare.narrow(1, -1, 1)?.zero_()?;
+            scores = scores.scatter(1, &order, &rising.masked_fill_(&is_spare, NEVER)?)?;
+        }
+        if self.min_p > 0.0 {
+            scores.masked_fill_(&scores.lt(scores.amax(1, true)?.add(self.min_p.ln())?)?, NEVER)?;
+        }
+        Ok(scores)
+    }
 }
 
 fn drop_below(scores: &mut [f32], least: f32) {
@@ -97,6 +120,9 @@ impl Sampler {
 
     /// A token for each row of `logits`, which follows that row of `earlier` and is none of `banned`.
     pub fn choose(&self, logits: &Tensor, earlier: &[&[i64]], banned: &[i64]) -> Result<Vec<i64>> {
+        if logits.device().device_type() == DeviceType::Npu {
+            return read_best(&self.choose_on_card(logits, earlier, banned)?);
+        }
         let (mut scores, penalty) = (logits.to_vec::<f32>()?, self.repetition_penalty);
         let sound = scores.iter().all(|score| *score < f32::INFINITY);
         ensure!(sound, Argument, "{UNSOUND}");
@@ -117,5 +143,31 @@ impl Sampler {
         let scores = Tensor::from_slice(&scores, logits.shape())?;
         // Drawn as transformers draws it, so that a seed gives the same text.
         if self.samples() { scores.softmax(1)?.multinomial(1, false)? } else { scores.argmax(1, false)? }.to_vec()
+    }
+
+    /// The same without reading the logits: only the chosen tokens leave the card.
+    fn choose_on_card(&self, logits: &Tensor, earlier: &[&[i64]], banned: &[i64]) -> Result<Tensor> {
+        let (mut scores, penalty, count) = (logits.to(DType::Float32)?, self.repetition_penalty, logits.size(1)?);
+        let marks = |rows: &[&[i64]]| {
+            let mut marked = vec![false; rows.len() * count];
+            for (row, tokens) in marked.chunks_mut(count).zip(rows) {
+                tokens.iter().for_each(|&token| row.get_mut(token as usize).into_iter().for_each(|mark| *mark = true));
+            }
+            Tensor::from_slice(&marked, [rows.len(), count])?.to(logits.device())
+        };
+        if penalty != 1.0 {
+            let lowered = mindtorch::choose(&scores.lt(0)?, scores.mul(penalty)?, scores.div(penalty)?)?;
+            scores = mindtorch::choose(&marks(earlier)?, lowered, &scores)?;
+        }
+        if !banned.is_empty() {
+            scores = scores.masked_fill(&marks(&[banned])?, NEVER)?;
+        }
+        if let Some(filter) = &self.filter {
+            // The race that `multinomial` runs, with the same waiting times from the host's generator.
+            let weights = filter.apply_on_card(&scores)?.softmax(1)?;
+            let times = mindtorch::zeros(weights.shape(), DType::Float32)?.exponential_(1.0)?.to(weights.device())?;
+            scores = weights.div(times)?.masked_fill_(&weights.eq(0)?, -1)?;
+        }
+        best_if_sound(&scores, logits)
     }
 }

@@ -175,6 +175,16 @@ def decoding(device: str) -> list[torch.Tensor]:
     return [torch_npu.npu_incre_flash_attention(query.npu(), key.npu(), value.npu(), input_layout="BNSD", **sizes)]
 
 
+def grouped(device: str) -> list[torch.Tensor]:
+    """By rows, with turned weights, and by the inner dimension."""
+    x, weight, grad = (torch.randn(shape).to(device) for shape in [(5, 4), (2, 3, 4), (5, 3)])
+    if device == "cpu":
+        rows = torch.cat([x[:2] @ weight[0].T, x[2:] @ weight[1].T])
+        return [rows, torch.stack([grad[:2].T @ x[:2], grad[2:].T @ x[2:]])]
+    product = partial(torch_npu.npu_grouped_matmul, group_list=torch.tensor([2, 5]).npu(), split_item=3)
+    return [*product([x], [weight.mT], group_type=0), *product([grad.T], [x], group_type=2)]
+
+
 def lists(device: str) -> list[torch.Tensor]:
     grads = [torch.randn(3).to(device), torch.tensor([1.0, torch.inf]).to(device)]
     found, zeroed = torch.zeros(1).to(device), [torch.randn(2).to(device), torch.randn(3).to(device)]
@@ -212,6 +222,7 @@ PROGRAMS: dict[str, Program] = {
     "swiglu/first": partial(with_gradients, partial(swiglu, 0), [[64]]),
     "add_rms_norm": add_rms_norm,
     "decoding": decoding,
+    "grouped": grouped,
     "lists": lists,
 }
 

@@ -1,8 +1,9 @@
-//! Convolution, pooling and sampling at a grid. Interpolation decomposes.
+//! Convolution, pooling, interpolation and sampling at a grid.
 
 mod average;
 mod convolution;
 mod grid;
+mod interpolate;
 mod max_pool;
 mod volume_conv;
 mod volume_pool;
@@ -12,6 +13,7 @@ pub(super) fn register() {
     average::register();
     convolution::register();
     grid::register();
+    interpolate::register();
     max_pool::register();
     volume_conv::register();
     volume_pool::register();

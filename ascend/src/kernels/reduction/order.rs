@@ -1,4 +1,4 @@
-//! Sorting. Top-k decomposes into it, because CANN's operator does not promise an order of ties.
+//! Sorting, and the top-k of floats, for whose ties CANN promises no order. Other top-k decomposes into the sort.
 
 use mindtorch::DType::{Bool, Float32, Int8, Int16, Int32, Int64, UInt8};
 use mindtorch::internal::ops;
@@ -22,6 +22,13 @@ pub(super) fn register() {
             return sort_as_integers(on, &input, op.descending, &values, &indices);
         }
         aclnnSort(on, &input, true, 1, op.descending, &values, &indices)
+    });
+    kernel(|op: &ops::TopK, on, inputs, [values, indices]| {
+        on.require_transformer_kernels()?;
+        on.require_layer_input(values)?;
+        let (lines, length) = (values.numel() / op.k, inputs[0].shape().last().copied().unwrap_or(1));
+        let (input, kept) = (on.reshaped(&inputs[0], [lines, length])?, [lines, op.k]);
+        aclnnTopk(on, &input, op.k as i64, 1, op.largest, true, &values.as_shape(kept), &indices.as_shape(kept))
     });
 }
 

@@ -89,9 +89,6 @@ impl Tensor {
 }
 
 family! {
-    /// The version of PyTorch that is followed, and after the `+` the library's own.
-    /// >>> torch.__version__
-    [torch] get __version__() => concat!("2.14.0+mindtorch.", env!("CARGO_PKG_VERSION"));
     /// The dtype that `bool()` converts to.
     /// >>> torch.ones(2, dtype=torch.bool)
     [torch] get bool() => DType::Bool;

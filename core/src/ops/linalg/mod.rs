@@ -3,6 +3,7 @@
 pub(crate) mod compound;
 mod contract;
 mod einsum;
+pub(crate) mod grouped;
 pub(crate) mod matmul;
 mod matrices;
 mod powers;
@@ -17,6 +18,7 @@ use crate::signature::Family;
 pub(super) static FAMILIES: &[&Family] = &[
     &compound::FAMILY,
     &einsum::FAMILY,
+    &grouped::FAMILY,
     &matmul::FAMILY,
     &powers::FAMILY,
     &products::FAMILY,
@@ -45,6 +47,7 @@ pub(super) mod functional {
 }
 
 pub(super) mod structs {
+    pub use super::grouped::GroupedMm;
     pub use super::matmul::{AddProduct, Addmm, Baddbmm, Bmm, BroadcastBmm, Matmul, Mm, Product};
     pub use super::spectral::{Eigh, Qr, Svd, Vectors};
     pub use super::systems::Lu;

@@ -56,7 +56,7 @@ pub(super) mod structs {
     pub use super::gamma::Lgamma;
     pub use super::pairwise::{Atan2, Fmod, Hypot, LogAddExp, Xlogy};
     pub use super::rounding::{Ceil, Floor, Frac, Round, Trunc};
-    pub use super::select::Where;
+    pub use super::select::{MaskedFill, Where};
     pub use super::ternary::{Addcdiv, Addcmul, Lerp};
     pub use super::trigonometry::{Acos, Acosh, Asin, Asinh, Atan, Atanh, Cos, Cosh, Sin, Sinh, Tan};
     pub use super::unary::{Abs, BitwiseNot, Exp, Log, Neg, Reciprocal, Rsqrt, Sign, Sqrt};

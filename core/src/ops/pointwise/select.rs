@@ -2,8 +2,9 @@
 
 use smallvec::smallvec;
 
-use crate::base::{DType, Result, ensure, named};
-use crate::dispatch::{Derivative, Inferred, Needs, Op, Output, Saves, call, overwrite_with};
+use crate::base::{DType, DeviceType, Result, Scalar, ensure, named};
+use crate::dispatch::{Derivative, Inferred, Needs, Op, Output, Saves, Tensors};
+use crate::dispatch::{call, call_in_place, decomposed, first_grad, overwrite_with};
 use crate::ops::operand::{Operand, common_dtype};
 use crate::signature::family;
 use crate::tensor::{Backward, Grads, Tensor, TensorData};
@@ -35,6 +36,38 @@ impl Op for Where {
     }
 }
 
+/// Floats, with this number wherever the bool input 1 is true. Only a card gains by it, so [`Where`] serves elsewhere.
+#[derive(Clone)]
+pub struct MaskedFill(pub Scalar);
+
+impl MaskedFill {
+    fn on_card(input: &Tensor, mask: &Tensor, value: &Operand<'_>) -> Result<Option<Self>> {
+        let (device, dtype) = (input.device(), input.dtype());
+        let is_apt = device.device_type() == DeviceType::Npu && dtype.is_floating_point();
+        let number = value.number().filter(|_| is_apt && (mask.device(), mask.dtype()) == (device, DType::Bool));
+        number.map(|number| number.checked_cast(dtype).map(|_| Self(number))).transpose()
+    }
+}
+
+impl Op for MaskedFill {
+    fn infer(&self, inputs: &[TensorData]) -> Result<Inferred> {
+        Ok(Output::broadcast(inputs, inputs[0].dtype)?.into())
+    }
+
+    fn derivative(&self, _: Needs<'_>) -> Derivative {
+        Derivative::Formula(Saves::NOTHING.input_if(1, true))
+    }
+
+    fn backward(&self, step: &Backward<'_>) -> Result<Grads> {
+        first_grad(step.grad()?.masked_fill(&step.input(1)?, 0)?)
+    }
+
+    fn decompose(&self, inputs: &[&Tensor]) -> Result<Option<Tensors>> {
+        let value = Operand::from(self.0).to_tensor(inputs[0].dtype(), inputs[0].device())?;
+        decomposed(call(&Where, &[inputs[1], &value, inputs[0]])?)
+    }
+}
+
 /// `if_true` where `condition` holds and `if_false` elsewhere: PyTorch's `where`, which is a keyword in Rust.
 #[doc(alias = "where")]
 pub fn choose<'t, 'f>(
@@ -52,6 +85,9 @@ impl Tensor {
     pub fn masked_fill<'a>(&self, mask: &Self, value: impl Into<Operand<'a>>) -> Result<Self> {
         let (value, dtype) = (value.into(), self.dtype());
         named("masked_fill", || {
+            if let Some(op) = MaskedFill::on_card(self, mask, &value)? {
+                return call(&op, &[self, mask]);
+            }
             if let Some(number) = value.number() {
                 number.checked_cast(dtype)?;
             }
@@ -63,12 +99,16 @@ impl Tensor {
 
     /// [`Tensor::masked_fill`] in place.
     pub fn masked_fill_<'a>(&self, mask: &Self, value: impl Into<Operand<'a>>) -> Result<Self> {
-        named("masked_fill", || overwrite_with(&[self, mask], |inputs| inputs[0].masked_fill(inputs[1], value)))
+        let value = value.into();
+        named("masked_fill", || match MaskedFill::on_card(self, mask, &value)? {
+            Some(op) => call_in_place(&op, &[self, mask]),
+            None => overwrite_with(&[self, mask], |inputs| inputs[0].masked_fill(inputs[1], value)),
+        })
     }
 }
 
 family! {
-    ops: [Where = "where"];
+    ops: [Where = "where", MaskedFill = "masked_fill"];
 
     /// `input` where `condition` holds, and `other` elsewhere.
     /// >>> torch.where(torch.arange(4) > 1, 1.0, -1.0)

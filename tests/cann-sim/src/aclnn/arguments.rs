@@ -101,6 +101,7 @@ arguments! {
     Maybe<Out> => Option<Tensor>, |raw, call, name| optional(raw.0.0.0, raw.0, call, name), Object(raw.0.0.0);
     Maybe<Value> => Option<Scalar>, |raw, call, name| optional(raw.0.0, raw.0, call, name), Object(raw.0.0);
     Maybe<Ints> => Option<Vec<i64>>, |raw, call, name| optional(raw.0.0, raw.0, call, name), Object(raw.0.0);
+    Maybe<Tensors> => Option<Vec<Tensor>>, |raw, call, name| optional(raw.0.0, raw.0, call, name), Object(raw.0.0);
     aclDataType => DType, |raw, _, _| descriptors::dtype(raw.0), Plain(Some(describe::dtype(raw.0)));
     Text => String, |raw, _, _| raw.read(), Plain(raw.shown());
     bool => bool, |raw, _, _| Ok(raw), Plain(raw.shown());

@@ -5,6 +5,8 @@ use crate::samples::sample::samples;
 
 samples! {
     F.interpolate(x([1, 2, 2, 3]); scale_factor = 2);
+    F.interpolate(x([2, 1, 3, 5]), [7, 3]);
+    F.interpolate(x([2, 1, 3, 5]), [7, 3]; mode = "bilinear");
     F.interpolate(x([1, 2, 5]), 3; mode = "nearest-exact");
     F.interpolate(x([1, 2, 3]); scale_factor = 1.7, mode = "linear");
     F.interpolate(x([1, 1, 3, 3]), [4, 2]; mode = "bilinear", align_corners = true);

@@ -2,6 +2,7 @@
 
 mod compound;
 mod einsum;
+mod grouped;
 mod matmul;
 mod powers;
 mod products;
@@ -13,6 +14,7 @@ mod triangular;
 pub(super) const FAMILIES: &[super::Rows] = &[
     compound::rows,
     einsum::rows,
+    grouped::rows,
     matmul::rows,
     powers::rows,
     products::rows,

@@ -1,8 +1,9 @@
-//! Convolution, pooling and sampling at a grid.
+//! Convolution, pooling, interpolation and sampling at a grid.
 
 mod average;
 mod convolution;
 mod grid;
+mod interpolate;
 mod max_pool;
 mod pool_functions;
 mod volume_pool;
@@ -10,5 +11,11 @@ mod window;
 
 use crate::base::abi::Export;
 
-pub const EXPORTS: &[&[Export]] =
-    &[average::EXPORTS, convolution::EXPORTS, grid::EXPORTS, max_pool::EXPORTS, volume_pool::EXPORTS];
+pub const EXPORTS: &[&[Export]] = &[
+    average::EXPORTS,
+    convolution::EXPORTS,
+    grid::EXPORTS,
+    interpolate::EXPORTS,
+    max_pool::EXPORTS,
+    volume_pool::EXPORTS,
+];

@@ -84,7 +84,7 @@ impl Product {
         Ok(Self { left, right, precision, shape })
     }
 
-    fn compute(self, memory: &mut Memory) -> Vec<f64> {
+    pub fn compute(self, memory: &mut Memory) -> Vec<f64> {
         let (left, right) = (self.precision.read(memory, self.left), self.precision.read(memory, self.right));
         let rank = self.left.rank();
         let (rows, inner, columns) = (self.left.shape[rank - 2], self.left.shape[rank - 1], self.right.shape[rank - 1]);
