@@ -81,7 +81,7 @@ RUN.update(dict(data=data::fingerprint(training), dtype=str(DTYPE), nproc=RANKS)
 
 let per_step = RUN.batch_size * RUN.accumulate * RANKS;
 // A sharded run may go on with another number of cards, if a step has as many examples.
-let identity = dict(RUN.items().filter(|entry| !IS_SHARDED || entry[0] not in ["batch_size", "accumulate", "nproc"]));
+let identity = dict(RUN.items().filter(|entry| !IS_SHARDED || entry[0] !in ["batch_size", "accumulate", "nproc"]));
 if IS_SHARDED { identity.update(dict(shard=true, per_step=per_step)); }
 let steps = math.ceil(RUN.epochs * len(training) / per_step);
 let eval_every = arg("eval-every", math.ceil(steps / 5), help="steps between held-out losses");

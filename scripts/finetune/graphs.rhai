@@ -44,7 +44,7 @@ class Passes {
         while length < max(examples.map(|example| example.shape[1])) { length *= 2; }
         length = min(length, self.longest);
         let batch = data::batch(examples, "cpu", length);
-        if length not in self.captured {
+        if length !in self.captured {
             try { self.captured[length] = self.capture(batch); } catch (problem) {
                 self.problem = str(problem);
                 return None;

@@ -59,7 +59,12 @@ fn every_format_keeps_every_dtype_and_the_order_of_keys() -> Result<()> {
     in_memory();
     for path in ["w.pt", "w.safetensors", "w.safetensors.index.json", "w.npz"] {
         let state = weights()?;
-        for &dtype in DType::ALL.iter().filter(|&&dtype| dtype != DType::BFloat16 || path != "w.npz") {
+        let is_in_format = |dtype: &&DType| match dtype {
+            DType::BFloat16 => path != "w.npz",
+            DType::Complex128 => !path.contains("safetensors"),
+            _ => true,
+        };
+        for &dtype in DType::ALL.iter().filter(is_in_format) {
             state.insert(dtype.to_string(), grid(dtype)?);
         }
         save_with(state.clone(), path, &SaveOptions::default().max_shard_size(path.ends_with("json").then_some(64)))?;

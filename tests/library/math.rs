@@ -47,7 +47,7 @@ fn matrix_norms_sum_columns_or_rows() -> Result<()> {
     for (ord, norm) in [(1.0, 6.0), (-1.0, 4.0), (INF, 7.0), (-INF, 3.0)] {
         assert_values(&matrix.matrix_norm(ord, [0, 1], false)?, &[norm]);
     }
-    assert!(matrix.matrix_norm(2.0, [0, 1], false).is_err());
+    assert!(matrix.matrix_norm(3.0, [0, 1], false).is_err());
     Ok(())
 }
 

@@ -53,7 +53,7 @@ fn no_result_of_any_row_passes_as_zeros() {
             let mut all = spoilt.outputs.iter_mut().map(Some).chain(spoilt.gradients.iter_mut().map(Option::as_mut));
             let Some(Some(result)) = all.nth(place) else { continue };
             let original = std::mem::replace(result, result.zeros_like()?);
-            if original.to_vec::<f64>()?.iter().any(|&value| value != 0.0) && spoilt.difference(&results)?.is_none() {
+            if original.ne(0)?.to_vec::<bool>()?.contains(&true) && spoilt.difference(&results)?.is_none() {
                 return Ok(Some(format!("zeros pass for {original}")));
             }
         }

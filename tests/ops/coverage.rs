@@ -18,7 +18,7 @@ const NOT_OPS: &str = "
     retain_grad
     get_num_threads set_num_threads set_printoptions
     __new__ get_default_device get_default_dtype set_default_device set_default_dtype set_flush_denormal
-    finfo iinfo load save
+    finfo full_tensor iinfo load save
 ";
 
 fn is_op(signature: &Signature) -> bool {

@@ -13,7 +13,9 @@ fn check(simulator: Simulator, dtypes: &[DType], precision: fn(DType) -> DType) 
         check_rows(dtypes, |row, dtype| {
             Ok(match agreement(row, dtype, precision(dtype), 1)? {
                 Agreement::Different(problem) => Some(problem),
-                Agreement::DTypeLacking if dtype != DType::Float64 && row.name() != "bfloat16" => {
+                Agreement::DTypeLacking
+                    if !matches!(dtype, DType::Float64 | DType::Complex128) && row.name() != "bfloat16" =>
+                {
                     Some("the card lacks a dtype".into())
                 }
                 Agreement::Same | Agreement::DTypeLacking | Agreement::NeedsHost => None,

@@ -7,10 +7,11 @@ use mindtorch::distributed::ReduceOp;
 use mindtorch::internal::{Collective, Pending, Placement, data_of};
 use mindtorch::{DType, Tensor};
 
+use super::running::Running;
 use crate::cann::sys;
-use crate::cann::types::{Comm, HcclDataType, HcclReduceOp, Shared, Stream};
+use crate::cann::types::{Comm, HcclDataType, HcclReduceOp, Shared, Stream as RawStream};
 use crate::error::{Error, Result};
-use crate::runtime::Card;
+use crate::runtime::{Card, Stream};
 
 const NO_SUCH_REDUCTION: Error = Error::Unsupported("HCCL has no such reduction");
 /// What is only moved goes as bytes, whatever its dtype.
@@ -23,6 +24,8 @@ pub(super) struct Channel {
     pub card: Arc<Card>,
     comm: Shared<Comm>,
     place: Placement,
+    /// Its own, so that the card computes while the collectives run.
+    stream: Stream,
 }
 
 fn address(tensor: &Tensor) -> *mut c_void {
@@ -64,17 +67,22 @@ fn code_of(op: ReduceOp) -> Result<HcclReduceOp> {
 
 impl Channel {
     pub(super) fn new(card: &Arc<Card>, comm: Comm, place: Placement) -> mindtorch::Result<Self> {
-        Ok(Self { card: Arc::clone(card), comm: Shared(comm), place })
+        Ok(Self { card: Arc::clone(card), comm: Shared(comm), place, stream: Stream::new(card.index)? })
     }
 
     fn queue(
         &self,
         op: &'static str,
         tensors: [&Tensor; 2],
-        call: impl FnOnce([*mut c_void; 2], Comm, Stream) -> Result<()>,
+        call: impl FnOnce([*mut c_void; 2], Comm, RawStream) -> Result<()>,
     ) -> Started {
-        let queued = self.card.queue().and_then(|queue| call(tensors.map(address), self.comm.0, queue.stream));
-        Ok(queued.map(|()| None).map_err(|cause| self.card.blame(op, cause))?)
+        let blame = |cause| self.card.blame(op, cause);
+        self.card.refuse_in_capture("a collective").map_err(blame)?;
+        let (origin, addresses) = (Stream::current(&self.card), tensors.map(address));
+        self.stream.wait_stream(&origin)?;
+        let queued = self.card.queue_on(self.stream.lane());
+        queued.and_then(|queue| call(addresses, self.comm.0, queue.stream)).map_err(blame)?;
+        Ok(Some(Box::new(Running::new(self.stream.record_event()?, origin, tensors))))
     }
 
     pub(super) fn start(&self, collective: Collective<'_>, input: &Tensor, output: &Tensor) -> Started {

@@ -5,6 +5,7 @@ mod meeting;
 mod message;
 mod progress;
 mod rendezvous;
+mod running;
 mod store;
 
 use std::sync::Arc;

@@ -152,7 +152,7 @@ impl Card {
     }
 
     #[inline]
-    pub(super) fn queue_on(&self, lane: Lane) -> Result<Queue<'_>> {
+    pub fn queue_on(&self, lane: Lane) -> Result<Queue<'_>> {
         let turn = self.turn(lane)?;
         if self.is_capturing() || is_current_stream_capturing() {
             self.check_capture(lane)?;

@@ -201,7 +201,11 @@ fn train(build: Build, is_replayed: bool) -> Result<Vec<Tensor>> {
     let (captured, mut results) = (is_replayed.then(|| graph.capture(step)).transpose()?, Vec::new());
     for round in 0..20 {
         let overflows = [5, 11].contains(&round);
-        x.copy_(&ramp([1, 2, 3, 4], Float32)?.mul(if overflows { 1e30 } else { 0.1 + 0.01 * f64::from(round) })?)?;
+        x.copy_(&ramp([1, 2, 3, 4], Float32)?.mul(if overflows {
+            f64::INFINITY
+        } else {
+            0.1 + 0.01 * f64::from(round)
+        })?)?;
         let loss = captured.as_ref().map_or_else(step, |loss| graph.replay().and_then(|()| loss.copy()))?;
         schedule.step()?;
         results.extend((!overflows).then_some(loss).into_iter().chain([tensor(scaler.get_scale())?]));

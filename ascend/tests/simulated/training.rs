@@ -53,10 +53,12 @@ fn a_warm_step_neither_allocates_nor_copies_nor_waits() {
             let training = Training::new(NPU, dtype, 0.02)?;
             let step = || training.step(&training.inputs).map(drop);
             (0..2).try_for_each(|_| step())?;
-            let (warm, updates) = (costs(), calls("aclnnForeachAddListV2"));
+            // In float16 each parameter is stepped by itself, and otherwise all four in one list.
+            let updates = || calls("aclnnInplaceAdd") + 4 * calls("aclnnForeachAddListV2");
+            let (warm, earlier) = (costs(), updates());
             (0..10).try_for_each(|_| step())?;
             assert_eq!(costs(), warm, "{dtype}");
-            assert!(calls("aclnnForeachAddListV2") >= updates + 10);
+            assert!(updates() >= earlier + 40);
         }
         assert_eq!(warnings(), [""; 0]);
         Ok(())

@@ -95,6 +95,11 @@ pub(super) fn compute(op: &dyn AnyOp, inputs: &[TensorData]) -> Result<Tensor> {
     (rule_of(op)?.compute)(op, &detached(inputs).iter().collect::<Vec<_>>())
 }
 
+#[cold]
+pub(super) fn has_in_place_form(op: &dyn AnyOp) -> Result<bool> {
+    Ok(rule_of(op)?.write.is_some())
+}
+
 /// Stands in for a kernel that overwrites its first input.
 #[cold]
 pub(super) fn write(op: &dyn AnyOp, inputs: &[TensorData]) -> Result<()> {

@@ -40,6 +40,9 @@ fn write(op: &dyn AnyOp, tensors: &[&Tensor], written: usize) -> Result<()> {
         return mixed_devices::move_and_call(op, tensors, written, |tensors| write(op, tensors, written));
     };
     if complex::is_among(&operands.data) && complex::is_composite(op, &operands.data)? {
+        if complex::has_in_place_form(op)? {
+            return complex::write(op, &operands.data);
+        }
         return overwrite_with(tensors, |inputs| call_one(op, inputs)).map(drop);
     }
     let inferred = op.infer_outputs(&operands.data)?;

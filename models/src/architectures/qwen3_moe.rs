@@ -51,10 +51,11 @@ impl Compute for Experts {
     fn compute(&self, _: &Module, arguments: Arguments<'_>) -> Result<Value> {
         let [tokens, chosen, weights] = arguments.tensors(["hidden_states", "top_k_index", "top_k_weights"])?;
         // Floats, which a card sorts on its fast cores. The look-up refuses an expert that does not exist.
-        let numbers = positions_from(0, self.down_proj.size(0)?, tokens.device())?.to(DType::Float32)?;
+        let count_to = |count| positions_from(0, count, tokens.device())?.squeeze_dim(0);
+        let numbers = count_to(self.down_proj.size(0)?)?.to(DType::Float32)?;
         let (experts, order) = numbers.index_select(0, &chosen.flatten(0, -1)?)?.sort(0, false)?;
         let ends = experts.le(numbers.unsqueeze(1)?)?.sum_dim(1, false)?;
-        let places = order.zeros_like()?.scatter_(0, &order, &positions_from(0, order.numel(), order.device())?)?;
+        let places = order.zeros_like()?.scatter_(0, &order, &count_to(order.numel())?)?;
         let apply = |rows: &Tensor, weights: &Tensor| grouped_mm_unchecked(rows, &weights.transpose(1, 2)?, &ends);
 
         let rows = tokens.index_select(0, &order.floor_divide(chosen.size(1)?)?)?;

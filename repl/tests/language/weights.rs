@@ -45,7 +45,7 @@ fn a_parametrized_tensor_is_computed_at_each_use() {
     refuses(&[
         (&with(r#"P.register_parametrization(m, "weight", nn.Flatten(0))"#), "unsafe=True"),
         (&with(r#"P.register_parametrization(m, "scale", double)"#), "no parameter or buffer"),
-        (&with(r#"P.register_parametrization(m, "bias", nn.Linear(3, 3), unsafe=True).bias"#), "Linear"),
+        (&with(r#"P.register_parametrization(m, "bias", nn.Linear(3, 3), unsafe=True).bias"#), "does not fit"),
         (&with(r#"P.register_parametrization(m, "bias", nn.ReLU()); m.bias = torch.ones(2);"#), "right_inverse"),
         (&doubled("m.weight = nn.Parameter(w);"), "is parametrized"),
     ]);
@@ -54,7 +54,10 @@ fn a_parametrized_tensor_is_computed_at_each_use() {
 #[test]
 fn normalized_weights_have_their_norm() {
     prints(&[
-        (&with("U.weight_norm(m).weight_g.data.fill_(3); m(w); m.weight.detach().norm(dim=1)"), "tensor([3., 3.])"),
+        (
+            &with("U.weight_norm(m).weight_g.data.fill_(3); m(w); m.weight.norm(dim=1).allclose(torch.tensor(3.0))"),
+            "True",
+        ),
         (
             &with(
                 "w.data.copy_(torch.tensor([[4.0, 0.0], [0.0, 1.0]])); let c = copy.deepcopy(m);

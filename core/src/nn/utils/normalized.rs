@@ -33,7 +33,7 @@ pub(super) fn output_dim(layer: &Module, dim: Option<i64>) -> i64 {
 }
 
 pub(super) fn check_iterations(count: usize) -> Result<()> {
-    ensure!(count > 0, Argument, "n_power_iterations must be 1 or more");
+    ensure!((1..=10_000).contains(&count), Argument, "n_power_iterations must be from 1 to 10000, not {count}");
     Ok(())
 }
 

@@ -127,6 +127,7 @@ fn add_arithmetic(rules: &mut Rules) {
 
 fn add_functions(rules: &mut Rules) {
     rules.add(Composite, |_: &Abs, x| call(&Magnitude, &[&x[0].view_as_real()?]));
+    rules.add_in_place::<Abs>(|_, _| Err(refusal()));
     rules.add(Composite, |_: &Sign, x| directions(&x[0].view_as_real()?, &x[0].abs()?)?.reals_as(x[0].dtype()));
     rules.add(Holomorphic, |_: &Exp, x| arithmetic::exp(x[0]));
     rules.add(Holomorphic, |_: &Log, x| arithmetic::log(x[0]));

@@ -5,29 +5,30 @@
 use crate::base::Result;
 use crate::value::{Arguments, Value};
 
-/// The names of the rows that are known to give PyTorch's results.
+/// The names of the rows whose results are known to be right.
 const FUNCTIONS: &str = "
-    H T __add__ __eq__ __getitem__ __instancecheck__ __len__ __mul__ __neg__ __radd__ __rdiv__ __rmul__ __rpow__
-    __rsub__ __rtruediv__ __setitem__ __sub__ __truediv__ abs add add_ addbmm addmm addmm_ addmv addr adjoint all
-    allclose angle any argwhere as_strided as_tensor atleast_1d atleast_2d atleast_3d baddbmm baddbmm_ block_diag bmm
-    bool broadcast_tensors broadcast_to cartesian_prod cat cdouble cfloat channel_shuffle chunk clone column_stack
-    combinations complex conj conj_physical conjugate constant_pad_nd contiguous copy_ cos cos_ cosh count_nonzero cpu
-    cross cumsum cumsum_ detach device diag diag_embed diagflat diagonal diagonal_scatter diff dim div div_ dot dsplit
-    dstack dtype einsum element_size empty_like eq equal exp exp_ expand expand_as eye fft fft2 fftn fftshift fill_
-    fill_diagonal_ finfo flatten flip fliplr flipud from_numpy full full_like gather hfft hfft2 hfftn hsplit hstack
-    ifft ifft2 ifftn ifftshift imag index_add index_add_ index_copy index_copy_ index_fill index_fill_ index_put
-    index_put_ index_select inner irfft irfft2 irfftn is_complex is_contiguous is_floating_point is_meta is_npu
-    is_tensor isclose isfinite isinf isnan isreal istft item itemsize l1_loss linear log log10 log2 log_ logical_and
-    logical_not logical_or logical_xor mH mT masked_fill masked_fill_ masked_scatter masked_scatter_ masked_select
-    matmul matrix_norm matrix_power mean meshgrid mm movedim mul mul_ multi_dot mv narrow ndim ne neg neg_ new_full
-    new_ones new_tensor new_zeros nonzero norm normal_ npu numel numpy ones ones_like outer pad pairwise_distance
-    permute pixel_shuffle pixel_unshuffle positive pow pow_ promote_types rand rand_like randn randn_like ravel real
-    reciprocal reciprocal_ repeat repeat_interleave reshape reshape_as resolve_conj resolve_neg roll rot90 rsqrt rsub
-    scatter scatter_ scatter_add scatter_add_ select select_scatter sgn shape sin sin_ sinh size slice_scatter split
-    split_with_sizes sqrt sqrt_ square square_ squeeze stack stft storage_offset stride sub sub_ sum sum_to_size t
-    take take_along_dim tensor tensor_split tensordot tile to tolist trace transpose tril tril_ triu triu_ true_divide
-    type type_as unbind unflatten unfold uniform_ unsqueeze vdot vector_norm view view_as view_as_complex view_as_real
-    vsplit vstack where zero_ zeros zeros_like
+    H T __add__ __eq__ __getitem__ __instancecheck__ __len__ __mul__ __neg__ __rsub__ __rtruediv__ __setitem__ __sub__
+    __truediv__ abs add add_ addbmm addmm addmm_ addmv addr adjoint all allclose angle any argwhere as_strided
+    as_tensor atleast_1d atleast_2d atleast_3d baddbmm baddbmm_ block_diag bmm bool broadcast_tensors broadcast_to
+    cartesian_prod cat cdouble cfloat channel_shuffle chunk clone column_stack combinations complex conj conjugate
+    constant_pad_nd contiguous copy_ cos cos_ cosh count_nonzero cpu cross cumsum cumsum_ cumulative_trapezoid deg2rad
+    detach device diag diag_embed diagflat diagonal diagonal_scatter diff dim div div_ dot dropout dsplit dstack dtype
+    einsum element_size eq equal exp exp_ expand expand_as eye fft fft2 fftfreq fftn fftshift fill_ fill_diagonal_
+    finfo flatten flip fliplr flipud from_numpy full full_like gather hfft hfft2 hfftn hsplit hstack ifft ifft2 ifftn
+    ifftshift imag index_add index_add_ index_copy index_copy_ index_fill index_fill_ index_put index_put_
+    index_select inner irfft irfft2 irfftn is_complex is_contiguous is_floating_point is_meta is_npu is_tensor isclose
+    isfinite isinf isnan isreal istft item itemsize kron l1_loss linear log log10 log2 log_ logical_and logical_not
+    logical_or logical_xor logspace mH mT masked_fill masked_fill_ masked_scatter masked_scatter_ masked_select matmul
+    matrix_norm matrix_power mean meshgrid mm movedim mul mul_ multi_dot mv nan_to_num nan_to_num_ nansum narrow ndim
+    ne neg neg_ new_full new_ones new_tensor new_zeros nonzero norm normal normal_ npu numel numpy ones ones_like
+    outer pad pairwise_distance permute pixel_shuffle pixel_unshuffle positive pow pow_ promote_types rad2deg rand
+    rand_like randn randn_like ravel real reciprocal reciprocal_ repeat repeat_interleave reshape reshape_as
+    resolve_conj rfftfreq roll rot90 rsqrt rsub scatter scatter_ scatter_add scatter_add_ scatter_reduce select
+    select_scatter shape sign sin sin_ sinh size slice_scatter smooth_l1_loss split split_with_sizes sqrt sqrt_ square
+    square_ squeeze stack stft storage_offset stride sub sub_ sum sum_to_size t take take_along_dim tensor
+    tensor_split tensordot tile to tolist trace transpose tril tril_ triu triu_ type type_as unbind unflatten unfold
+    uniform_ unsqueeze vdot vector_norm view view_as view_as_complex view_as_real vsplit vstack where zero_ zeros
+    zeros_like
 ";
 
 /// The names of the ops and tensor functions that take complex tensors.

@@ -145,8 +145,9 @@ options! {
 pub fn binary_cross_entropy_with_logits(input: &Tensor, target: &Tensor, options: LogitLossOptions) -> Result<Tensor> {
     named("binary_cross_entropy_with_logits", || {
         require_same_shape(input, target)?;
-        let floats = input.dtype().is_floating_point() && target.dtype().is_floating_point();
-        ensure!(floats, DType, "logits and targets must be floating-point; convert with float()");
+        let (ours, theirs) = (input.dtype(), target.dtype());
+        let floats = ours.is_floating_point() && theirs.is_floating_point();
+        ensure!(floats, DType, "logits and targets must be floating-point, not {ours} and {theirs}; use float()");
         in_wide_dtype(input, target, |input, target| {
             let against = |target: &Tensor| call(&BinaryCrossEntropyWithLogits, &[input, target]);
             let losses = match &options.pos_weight {

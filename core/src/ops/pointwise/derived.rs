@@ -6,7 +6,7 @@ use super::binary::subtract;
 use super::select::choose;
 use crate::base::{DType, Result, Scalar, ensure, named};
 use crate::ops::composite::{in_float, promoted};
-use crate::ops::operand::{Domain, Operand, require_float};
+use crate::ops::operand::{Domain, Operand, require_float, require_real};
 use crate::signature::family;
 use crate::tensor::Tensor;
 
@@ -24,6 +24,7 @@ fn copysign(magnitude: &Tensor, sign: &Operand<'_>) -> Result<Tensor> {
 }
 
 fn is_infinity(x: &Tensor, infinity: f64) -> Result<Tensor> {
+    require_real(x.dtype())?;
     if x.dtype().is_floating_point() { x.eq(infinity) } else { x.isinf() }
 }
 

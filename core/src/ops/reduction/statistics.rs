@@ -4,6 +4,7 @@ use super::norm::{SquareSum, VectorNorm};
 use super::reduce::Axes;
 use crate::base::{DType, DeviceType, Ints, Result, bail, named};
 use crate::dispatch::{Autocast, Derivative, Inferred, Needs, Op, Saves, Tensors, call, decomposed, first_grad};
+use crate::ops::operand::require_real;
 use crate::ops::pointwise::select::choose;
 use crate::signature::family;
 use crate::tensor::{Backward, Grads, Tensor, TensorData};
@@ -101,6 +102,7 @@ impl Op for Variance {
 
 /// The variance, or its square `root`.
 fn spread(input: &Tensor, dims: &Ints, correction: f64, keepdim: bool, root: bool) -> Result<Tensor> {
+    require_real(input.dtype())?;
     let axes = Axes::new(dims, keepdim, input.dim())?;
     let freedom = (axes.count(&input.shape()) as f64 - correction).max(0.0);
     input.in_wide_dtype(|x| {

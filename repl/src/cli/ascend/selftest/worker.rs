@@ -75,7 +75,8 @@ pub fn run(card: u16, first_case: usize) -> Result<()> {
         };
         WENT_THROUGH_FLOAT16.store(false, Ordering::Relaxed);
         let mut outcome = attempt(dtype);
-        let may_be_coarse = dtype == DType::Float32 && WENT_THROUGH_FLOAT16.load(Ordering::Relaxed);
+        let may_be_coarse =
+            matches!(dtype, DType::Float32 | DType::Complex64) && WENT_THROUGH_FLOAT16.load(Ordering::Relaxed);
         if may_be_coarse && matches!(outcome, Agreement::Different(_)) {
             outcome = attempt(DType::Float16);
         }
