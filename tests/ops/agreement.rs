@@ -56,7 +56,9 @@ fn in_place_equals_functional_on(device: Device, layout: fn(&Tensor) -> Result<T
             return Ok(None);
         };
         let (destination, result) = (&row.inputs(Device::CPU, dtype)?[0], &want.outputs[0]);
-        let fits = result.shape() == destination.shape() && result.dtype().can_cast(destination.dtype());
+        // PyTorch does not put magnitudes into a complex tensor either.
+        let is_refused = row.name() == "abs" && destination.is_complex();
+        let fits = result.shape() == destination.shape() && result.dtype().can_cast(destination.dtype()) && !is_refused;
         match row.run_arranged(Form::InPlace, device, dtype, layout) {
             Ok(got) if fits => {
                 want.outputs[0] = result.to(destination.dtype())?;

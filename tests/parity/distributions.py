@@ -44,6 +44,9 @@ OF_VECTORS = [
     "D.Dirichlet(a.exp() * b)",
     "D.Independent(D.Normal(a, b), 1)",
     "D.Independent(D.Bernoulli(logits=a), 1)",
+    "D.MultivariateNormal(a, torch.eye(3) * b.sum() + a.unsqueeze(-1) * a.unsqueeze(-2))",
+    "D.MultivariateNormal(a, precision_matrix=torch.eye(3) * b.sum() + b.mean())",
+    "D.MultivariateNormal(a.reshape(-1, 3)[0], scale_tril=(a.unsqueeze(-1) * b).exp().tril())",
 ]
 BACKWARD = "(r * torch.rand(r.shape, dtype=a.dtype)).sum().add(a.sum() + b.sum()).backward();"
 GRADS = f"{BACKWARD} print(a.grad.tolist(), b.grad.tolist());"
@@ -98,7 +101,9 @@ def sampling(pick: random.Random) -> Check:
 def scoring(pick: random.Random) -> Check:
     start = made(pick)
     result = pick.choice(["log_prob(x)", "log_prob(x)", "entropy()", "mean", "variance", "stddev", "mode"])
-    if "Independent" not in start and ("Normal" in start or "Uniform" in start) and pick.random() < 0.3:
+    if "Multivariate" in start:
+        result = pick.choice([result, result, "covariance_matrix", "precision_matrix", "scale_tril"])
+    elif "Independent" not in start and ("Normal" in start or "Uniform" in start) and pick.random() < 0.3:
         result = pick.choice(["cdf(x)", "icdf(x.sigmoid())"])
     elif "Independent" not in start and ("Categorical" in start or "Bernoulli" in start) and pick.random() < 0.3:
         result = pick.choice(["probs", "logits", "enumerate_support()", "enumerate_support(False)"])

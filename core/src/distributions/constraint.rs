@@ -1,8 +1,8 @@
 //! What a distribution's parameters and values must satisfy.
 
 use crate::base::{Result, ensure};
-use crate::ops::Operand;
 use crate::ops::creation::random::holds_everywhere;
+use crate::ops::{CloseOptions, Operand};
 use crate::tensor::Tensor;
 
 #[derive(Clone)]
@@ -17,6 +17,8 @@ pub(super) enum Constraint {
     Choice(usize),
     /// Shares along the last dimension.
     Simplex,
+    Symmetric,
+    CholeskyFactor,
 }
 
 impl Constraint {
@@ -43,6 +45,8 @@ impl Constraint {
                 if x.dtype().is_floating_point() { within & x.eq(x.floor()?) } else { Ok(within) }
             }
             Self::Simplex => x.ge(0)?.all_dim(-1, false)? & x.sum_dim(-1, false)?.sub(1)?.abs()?.lt(1e-6),
+            Self::Symmetric => x.isclose(&x.transpose(-2, -1)?, CloseOptions::default().atol(1e-6)),
+            Self::CholeskyFactor => x.eq(x.tril(0)?)?.all_dim(-1, false)? & x.diagonal(0, -2, -1)?.gt(0),
         }
     }
 
@@ -58,6 +62,8 @@ impl Constraint {
             Self::Above(_) => "be above `low`".into(),
             Self::Choice(count) => format!("be a whole number from 0 up to but without {count}"),
             Self::Simplex => "be 0 or more, and add up to 1 along the last dimension".into(),
+            Self::Symmetric => "equal its mirror image across the diagonal".into(),
+            Self::CholeskyFactor => "be 0 above the diagonal, and above 0 on it".into(),
         }
     }
 }

@@ -7,6 +7,7 @@ use super::discrete::{Bernoulli, Categorical};
 use super::gamma::{Beta, Dirichlet, Gamma};
 use super::independent::Independent;
 use super::law::{Law, sum_last};
+use super::multivariate_normal::MultivariateNormal;
 use super::normal::Normal;
 use super::transformed::Transformed;
 use super::uniform::Uniform;
@@ -33,7 +34,17 @@ fn same_kind(p: &Distribution, q: &Distribution) -> Option<Result<Tensor>> {
     macro_rules! pairs {
         ($($formula:expr),+) => { None$(.or_else(|| Some($formula(p.of_kind()?, q.of_kind()?))))+ };
     }
-    pairs!(normals, categoricals, bernoullis, gammas, dirichlets, betas, independents, transformeds)
+    pairs!(
+        normals,
+        categoricals,
+        bernoullis,
+        gammas,
+        dirichlets,
+        betas,
+        independents,
+        transformeds,
+        MultivariateNormal::divergence
+    )
 }
 
 fn normals(p: &Normal, q: &Normal) -> Result<Tensor> {

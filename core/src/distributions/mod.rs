@@ -20,6 +20,7 @@ mod gamma_draws;
 mod gamma_slopes;
 mod independent;
 mod law;
+mod multivariate_normal;
 mod normal;
 mod transform;
 mod transformed;
@@ -37,6 +38,7 @@ pub(crate) static FAMILIES: &[&Family] = &[
     &divergence::FAMILY,
     &gamma::FAMILY,
     &independent::FAMILY,
+    &multivariate_normal::FAMILY,
     &normal::FAMILY,
     &transform::FAMILY,
     &transformed::FAMILY,

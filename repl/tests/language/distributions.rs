@@ -99,3 +99,22 @@ fn what_has_no_answer_is_refused() {
         ),
     ]);
 }
+
+#[test]
+fn a_multivariate_normal_is_the_same_from_each_of_its_matrices() {
+    let start = "let (m, c) = (torch.tensor([1.0, -1.0]), torch.tensor([[4.0, 2.0], [2.0, 5.0]]));
+        let N = torch.distributions.MultivariateNormal; const D = torch.distributions;";
+    for matrix in ["c", "precision_matrix=torch.linalg.inv(c)", "scale_tril=torch.linalg.cholesky(c)"] {
+        let figures = "[d.log_prob(torch.zeros(2)), d.entropy(), D.kl_divergence(d, N(m * 0, torch.eye(2)))]";
+        prints(&[(
+            &format!("{start} let d = N(m, {matrix}); torch.stack({figures})"),
+            "tensor([-3.6304,  4.2242,  3.1137])",
+        )]);
+    }
+    refuses(&[
+        (&format!("{start} N(m)"), "exactly one"),
+        (&format!("{start} N(m, c.triu())"), "mirror image"),
+        (&format!("{start} N(m, -c)"), "positive-definite"),
+        (&format!("{start} N(m, scale_tril=c)"), "above the diagonal"),
+    ]);
+}

@@ -36,6 +36,7 @@ const PAGES: &[(&str, &str, &[&str])] = &[
     ("pointwise", "Element-wise operations", &["core/src/ops/pointwise"]),
     ("reductions", "Reductions, sorting and searching", &["core/src/ops/reduction"]),
     ("linear-algebra", "Linear algebra", &["core/src/ops/linalg"]),
+    ("complex", "Complex numbers", &["core/src/ops/complex"]),
     ("signals", "Fourier transforms and windows", &["core/src/ops/signal"]),
     ("activations", "Activations and norms", &["core/src/ops/activations", "core/src/ops/norms"]),
     ("convolution", "Convolution, pooling and attention", &["core/src/ops/image", "core/src/ops/sequence"]),

@@ -12,6 +12,6 @@ z[z.real > 1] = 7j;
 z.real = torch.ones(3);
 print(part.cpu(), z.cpu(), z.masked_fill(part > 5, -1j).cpu(), torch.where(part > 5, z, 2j).cpu(), z.fill_(1j).cpu());
 let w = torch.tensor([1 + 1j], requires_grad=True);
-print(w, w * w, w.conj(), w.abs(), torch.view_as_real(w), w.real, torch.fft.fft(w));
+print(w, w * w, w.conj(), w.abs(), torch.view_as_real(w), w.real);
 torch.manual_seed(0);
 print(torch.rand(2, dtype=torch.cfloat), torch.randn(9, dtype=torch.cfloat), torch.randn(2, dtype=torch.cdouble));

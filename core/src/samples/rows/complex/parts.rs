@@ -1,5 +1,6 @@
 //! The rows of `ops::complex::parts`.
 
+use crate::base::DType;
 use crate::samples::argument::{positive, x, z};
 use crate::samples::sample::samples;
 
@@ -9,7 +10,7 @@ samples! {
     torch.complex(x([2, 3]), x([3]));
     torch.polar(positive([2, 3]), x([3]));
     torch.view_as_real(z([2, 3]));
-    torch.view_as_complex(x([3, 2])) ReadsStrides;
+    torch.view_as_complex(x([3, 2]).of(DType::Float64)) ReadsStrides;
     torch.real(z([2, 3]));
     Tensor.real(x([2, 3]));
     torch.imag(z([2, 3]));
