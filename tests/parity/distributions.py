@@ -45,8 +45,8 @@ OF_VECTORS = [
     "D.Independent(D.Normal(a, b), 1)",
     "D.Independent(D.Bernoulli(logits=a), 1)",
     "D.MultivariateNormal(a, torch.eye(3) * b.sum() + a.unsqueeze(-1) * a.unsqueeze(-2))",
-    "D.MultivariateNormal(a, precision_matrix=torch.eye(3) * b.sum() + b.mean())",
-    "D.MultivariateNormal(a.reshape(-1, 3)[0], scale_tril=(a.unsqueeze(-1) * b).exp().tril())",
+    "D.MultivariateNormal(a, precision_matrix=torch.eye(3, dtype=a.dtype) * b.sum() + b.mean())",
+    "D.MultivariateNormal(a.reshape(-1, 3)[0], scale_tril=(a.unsqueeze(-1) * b.expand(3) / 3).exp().tril())",
 ]
 BACKWARD = "(r * torch.rand(r.shape, dtype=a.dtype)).sum().add(a.sum() + b.sum()).backward();"
 GRADS = f"{BACKWARD} print(a.grad.tolist(), b.grad.tolist());"
@@ -140,7 +140,9 @@ def validating(pick: random.Random) -> Check:
     name = pick.choice(["Normal", "Uniform", "Gamma", "Beta", "LogNormal", "Bernoulli", "Categorical", "Dirichlet"])
     arguments = first if name in ("Bernoulli", "Categorical", "Dirichlet") else f"{first}, {second}"
     value = pick.choice([value, f"{value}[0]", f"{value}.repeat(2)"])
-    return Check(f"d = torch.distributions.{name}({arguments}); print(1); {shown(f'd.log_prob({value})')}", within(SINGLE))
+    return Check(
+        f"d = torch.distributions.{name}({arguments}); print(1); {shown(f'd.log_prob({value})')}", within(SINGLE)
+    )
 
 
 if __name__ == "__main__":

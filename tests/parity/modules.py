@@ -54,7 +54,8 @@ def recurring(pick: random.Random) -> Check:
     last = "torch.cat(o[1], -1)" if name == "LSTM" else "o[1]"
     return Check(
         f"m = torch.nn.{name}(2, 3, {levels}, bidirectional={both}{options}, {DOUBLE});"
-        f" h = {states[0]}.requires_grad_(); c = {states[1]}; x = torch.randn({sum(sizes)}, 2, {DOUBLE}).requires_grad_();"
+        f" h = {states[0]}.requires_grad_(); c = {states[1]};"
+        f" x = torch.randn({sum(sizes)}, 2, {DOUBLE}).requires_grad_();"
         f" o = m(torch.nn.utils.rnn.pack_sequence(x.split({sizes}), {enforces}), {state});"
         f" {shown('o[0].data')} loss = {WEIGHTED}; {shown(last)} (loss + {WEIGHTED} + h.sum()).backward();"
         f" {GRADS} print(x.grad.tolist(), h.grad.tolist());",

@@ -59,7 +59,9 @@ def printing(pick: random.Random) -> Check:
     tensor += f".to(torch.{dtype})" + (pick.choice(VIEWS) if sizes else "")
     tensor += pick.choice(["", "", "", "", "", '.to("meta")'])
     if dtype in FLOATS + COMPLEX:
-        tensor += pick.choice(["", "", ".requires_grad_()", ".requires_grad_().neg()"])
+        # PyTorch's scalar and vector kernels give a negated complex zero opposite signs.
+        step = "clone" if dtype in COMPLEX else "neg"
+        tensor += pick.choice(["", "", ".requires_grad_()", f".requires_grad_().{step}()"])
     choices: dict[str, list[int]] = {
         "precision": [0, 2, 8, 20],
         "threshold": [0, 5, 100],

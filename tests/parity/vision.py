@@ -23,10 +23,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from PIL import Image
+from side_by_side import as_script
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from torch.utils.tensorboard import SummaryWriter
-
-from side_by_side import as_script
 
 SIZES = [(37, 53), (64, 64), (90, 23), (8, 120), (1, 9), (45, 44)]
 MODES = ["NEAREST", "NEAREST_EXACT", "BILINEAR", "BICUBIC"]
@@ -80,7 +79,7 @@ class Check(NamedTuple):
 
 
 def import_torchvision() -> ModuleType:
-    """PyPI's build loads its detection operators only beside CUDA. None is used here, but the import needs their names."""
+    """PyPI's build loads its detection operators only beside CUDA. None is used, but the import needs their names."""
     try:
         import torchvision
     except RuntimeError:
@@ -99,9 +98,17 @@ def python_2_batch(images: Any, labels: list[int]) -> bytes:
     def text(content: bytes) -> bytes:
         return b"T" + struct.pack("<I", len(content)) + content
 
-    dtype = b"cnumpy\ndtype\n" + text(b"u1") + b"K\0K\1\x87R(K\3" + text(b"|") + b"NNNJ\xff\xff\xff\xffJ\xff\xff\xff\xffK\0tb"
+    dtype = (
+        b"cnumpy\ndtype\n"
+        + text(b"u1")
+        + b"K\0K\1\x87R(K\3"
+        + text(b"|")
+        + b"NNNJ\xff\xff\xff\xffJ\xff\xff\xff\xffK\0tb"
+    )
     array = b"cnumpy.core.multiarray\n_reconstruct\ncnumpy\nndarray\nK\0\x85" + text(b"b") + b"\x87R(K\1"
-    array += struct.pack("<cHcH", b"M", len(labels), b"M", 3072) + b"\x86" + dtype + b"\x89" + text(images.tobytes()) + b"tb"
+    array += (
+        struct.pack("<cHcH", b"M", len(labels), b"M", 3072) + b"\x86" + dtype + b"\x89" + text(images.tobytes()) + b"tb"
+    )
     listed = b"](" + b"".join(b"K" + bytes([label]) for label in labels) + b"e"
     return b"\x80\x02}(" + text(b"data") + array + text(b"labels") + listed + b"u."
 
@@ -238,7 +245,9 @@ def difference(got: Any, want: Any, tolerance: float) -> str | None:
     return None if error <= tolerance else f"off by {error}"
 
 
-def count_failures(generate: Callable[[random.Random], Check], count: int, repl: list[str], names: dict[str, Any]) -> int:
+def count_failures(
+    generate: Callable[[random.Random], Check], count: int, repl: list[str], names: dict[str, Any]
+) -> int:
     pick = random.Random(generate.__name__)
     checks = [generate(pick) for _ in range(count)]
     seeded = [f"torch.manual_seed({pick.getrandbits(30)}); {check.statements}" for check in checks]
@@ -271,7 +280,8 @@ w.add_histogram("h", x, 1); w.add_histogram("h", x, 2, bins=7); w.add_histogram(
 w.add_histogram("h", x, 4, bins=[-1, 0, 0.5, 9]); w.add_histogram("h", torch.zeros(2, 2), 5, bins=3);
 w.add_histogram("h", x.half(), 6, bins=50, max_bins=7); w.add_histogram("h", torch.zeros(1), 7);
 w.add_image("i", torch.rand(3, 4, 5) * 2 - 0.5, 1); w.add_image("i", torch.rand(4, 5), 2, dataformats="WH");
-w.add_image("i", (torch.rand(4, 5, 4) * 255).byte(), 3, dataformats="HWC"); w.add_images("i", torch.rand(11, 1, 2, 3), 4);
+w.add_image("i", (torch.rand(4, 5, 4) * 255).byte(), 3, dataformats="HWC");
+w.add_images("i", torch.rand(11, 1, 2, 3), 4);
 w.add_images("i", torch.rand(2, 5, 4, 3), 5, dataformats="NHWC"); w.add_image("i", torch.rand(1, 2, 2) > 0.5, 6);
 w.close(); w.add_scalar("late", 1, 1, walltime=5.5); w.close();
 v = SummaryWriter(folder + "/resumed"); v.add_scalar("s", 1, 1); v.add_scalar("s", 2, 5); v.close(); time.sleep(1.1);
@@ -287,7 +297,10 @@ def read_logs(root: Path) -> dict[str, Any]:
         for tag in tags["scalars"]:
             seen[f"{name} {tag}"] = [(e.step, e.value, e.wall_time < 10 and e.wall_time) for e in events.Scalars(tag)]
         for tag in tags["tensors"]:
-            seen[f"{name} {tag}"] = [events.SummaryMetadata(tag), *((e.step, e.tensor_proto) for e in events.Tensors(tag))]
+            seen[f"{name} {tag}"] = [
+                events.SummaryMetadata(tag),
+                *((e.step, e.tensor_proto) for e in events.Tensors(tag)),
+            ]
         for tag in tags["images"]:
             for e in events.Images(tag):
                 pixels = np.array(Image.open(io.BytesIO(e.encoded_image_string))).tolist()

@@ -206,7 +206,10 @@ fn whole(_rank: usize, size: usize) -> Range<usize> {
     0..size
 }
 
-fn reduction(dtype: HcclDataType, op: HcclReduceOp) -> Result<(DType, impl FnOnce(Vec<Vec<u8>>) -> Vec<u8>)> {
+type Bytes = Vec<u8>;
+type Parts = Vec<Bytes>;
+
+fn reduction(dtype: HcclDataType, op: HcclReduceOp) -> Result<(DType, impl FnOnce(Parts) -> Bytes)> {
     let (dtype, op) = (element(dtype)?, op.0);
     require!((0..4).contains(&op), HCCL_PARAMETER, "there is no reduction {op}");
     let is_unlisted = match dtype {
@@ -219,7 +222,7 @@ fn reduction(dtype: HcclDataType, op: HcclReduceOp) -> Result<(DType, impl FnOnc
     };
     require!(!is_unlisted, HCCL_UNSUPPORTED, "reduction {op} does not take {dtype:?}");
     let combine: fn(Num, Num) -> Num = [|a, b| a + b, |a, b| a * b, Num::max, Num::min][op as usize];
-    Ok((dtype, move |mut parts: Vec<Vec<u8>>| {
+    Ok((dtype, move |mut parts: Parts| {
         let mut total = parts.remove(0);
         for part in parts {
             for (ours, theirs) in total.chunks_mut(dtype.size()).zip(part.chunks(dtype.size())) {

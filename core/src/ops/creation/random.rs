@@ -261,7 +261,11 @@ family! {
         mean: f64, std: f64, size: Ints;
         generator: Generator = None, dtype: Option<DType> = None, device: Option<Device> = None,
         requires_grad: bool = false
-    ) => sized(size, keywords(dtype, device, requires_grad), DType::default(), |new| generator.normal_(new, mean, std));
+    ) => {
+        // In PyTorch this one factory does not follow the default device.
+        let keywords = keywords(dtype, device.or(Some(Device::CPU)), requires_grad);
+        sized(size, keywords, DType::default(), |new| generator.normal_(new, mean, std))
+    };
     /// For each element, 1 with that element as its probability, and else 0.
     /// >>> torch.bernoulli(torch.tensor([0.1, 0.9]))
     [torch, Tensor] fn bernoulli(input: Tensor; generator: Generator = None) => generator.bernoulli(&input);

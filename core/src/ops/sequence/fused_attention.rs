@@ -7,7 +7,7 @@ use crate::dispatch::{Derivative, Inferred, Needs, Op, Output, Saves, Tensors, c
 use crate::ops::activations::dropout::Dropout;
 use crate::ops::pointwise::select::choose;
 use crate::ops::{TensorOptions, arange};
-use crate::tensor::{Backward, Grads, Tensor, TensorData};
+use crate::tensor::{Backward, Grads, Tensor, TensorData, is_grad_enabled};
 
 /// `softmax(scale * query @ key.mT + mask) @ value`
 ///
@@ -187,12 +187,14 @@ impl Op for AttentionBackward {
     }
 
     fn decompose(&self, inputs: &[&Tensor]) -> Result<Option<Tensors>> {
-        let (grad, inputs) = (inputs[0], &inputs[4..]);
+        let (grad, output, inputs) = (inputs[0], inputs[1], &inputs[4..]);
         let ([query, key, value], mask) = (widened(inputs)?, self.0.mask(inputs).copied());
         let grad = grad.to_dtype(query.dtype())?;
         let weights = weights_of(&self.0.scores(&query, &key, mask)?, mask.is_some())?;
         let of_weights = self.0.dropped(&grad.matmul(&value.transpose(-2, -1)?)?, inputs)?;
-        let centred = of_weights.sub(of_weights.mul(&weights)?.sum_dim(-1, true)?)?;
+        // Both have the same sum. The kernels take it from the rounded output, which a second derivative must not.
+        let terms = if is_grad_enabled() { of_weights.mul(&weights)? } else { grad.mul(output)? };
+        let centred = of_weights.sub(terms.sum_dim(-1, true)?)?;
         let of_products = weights.mul(centred)?.mul(self.0.scale)?;
         let grads = [
             of_products.matmul(&key)?,
