@@ -262,7 +262,7 @@ def count_failures(
         scope = dict(names)
         try:
             exec(statements, scope)
-            want = [*scope["out"], torch.randint(0, 1000, [1]) * 100]
+            want: list[Any] | str = [*scope["out"], torch.randint(0, 1000, [1]) * 100]
         except (RuntimeError, ValueError) as problem:
             want = str(problem)
         # Its loader's processes end now, and not in those of the next.

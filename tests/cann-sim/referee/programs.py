@@ -142,6 +142,7 @@ def graph(device: str) -> list[torch.Tensor]:
     captured.replay()
     first = dropped.clone()
     captured.replay()
+    torch.npu.synchronize()
     return [total, (first != dropped).any()]
 
 

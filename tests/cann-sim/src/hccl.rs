@@ -206,10 +206,9 @@ fn whole(_rank: usize, size: usize) -> Range<usize> {
     0..size
 }
 
-type Bytes = Vec<u8>;
-type Parts = Vec<Bytes>;
+type Parts = Vec<Vec<u8>>;
 
-fn reduction(dtype: HcclDataType, op: HcclReduceOp) -> Result<(DType, impl FnOnce(Parts) -> Bytes)> {
+fn reduction(dtype: HcclDataType, op: HcclReduceOp) -> Result<(DType, impl FnOnce(Parts) -> Vec<u8>)> {
     let (dtype, op) = (element(dtype)?, op.0);
     require!((0..4).contains(&op), HCCL_PARAMETER, "there is no reduction {op}");
     let is_unlisted = match dtype {
