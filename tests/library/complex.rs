@@ -125,3 +125,10 @@ fn transforms_equal_their_definition() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_negative_factor_keeps_a_real_number_above_the_branch_cut() -> Result<()> {
+    let root = mindtorch::tensor([4.0_f32])?.to(mindtorch::DType::Complex64)?.mul(-1)?.sqrt()?;
+    assert_eq!(root.imag()?.item::<f32>()?, 2.0);
+    Ok(())
+}

@@ -178,3 +178,11 @@ fn narrow_integers_wrap_and_promote() -> Result<()> {
     assert!(bytes.fill_(128).is_err() && shorts.fill_(-32769).is_err());
     Ok(())
 }
+
+#[test]
+fn a_choice_refuses_an_integer_that_would_wrap() -> Result<()> {
+    let (mask, bytes) = (tensor([false])?, tensor([1_i8])?);
+    assert_eq!(mindtorch::choose(&mask, &bytes, 100)?.item::<i64>()?, 100);
+    assert!(mindtorch::choose(&mask, &bytes, 300).is_err());
+    Ok(())
+}

@@ -39,7 +39,7 @@ fn with_memory(tensor: &Tensor) -> mindtorch::Result<Tensor> {
 }
 
 fn finish(started: Started) -> mindtorch::Result<()> {
-    started?.map_or(Ok(()), Pending::wait)
+    started?.map_or(Ok(()), |mut pending| pending.wait())
 }
 
 /// The dtype in which HCCL reduces another, and its code.

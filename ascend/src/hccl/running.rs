@@ -25,7 +25,7 @@ impl Running {
 }
 
 impl Pending for Running {
-    fn wait(mut self: Box<Self>) -> Result<()> {
+    fn wait(&mut self) -> Result<()> {
         self.release()?;
         let current = Stream::current(self.origin.card());
         if current == self.origin { Ok(()) } else { current.wait_event(&self.end) }

@@ -7,7 +7,7 @@ use super::anomaly::check_for_nan;
 use super::early::EarlyLeaves;
 use super::frontier::Frontier;
 use crate::base::{Result, check_interrupt, ensure};
-use crate::dispatch::autocast;
+use crate::dispatch::{add_if_short, autocast};
 use crate::tensor::{AtEnd, Edge, Grads, Modes, Node, NodeInput, Tensor, WeakTensor, set_grad_enabled};
 
 /// One backward pass.
@@ -172,13 +172,12 @@ fn conform(mut grad: Tensor, input: &NodeInput) -> Result<Tensor> {
 
 /// Adds in place where nobody else can see the memory.
 fn sum(mut first: Tensor, mut second: Tensor) -> Result<Tensor> {
-    if first.owns_its_memory() {
-        first.add_(second)
-    } else if second.owns_its_memory() {
-        second.add_(first)
-    } else {
-        first.add(second)
-    }
+    let (total, term) = match first.owns_its_memory() {
+        true => (first, second),
+        false if second.owns_its_memory() => (second, first),
+        false => return first.add(second),
+    };
+    if add_if_short(&total, &term)? { Ok(total) } else { total.add_(term) }
 }
 
 fn accumulate_grad(leaf: &Tensor, mut grad: Tensor, create_graph: bool) -> Result<()> {

@@ -18,6 +18,7 @@ mod op;
 pub(crate) mod profile;
 mod registry;
 mod round_trip;
+mod short_sum;
 mod transfer;
 mod view;
 
@@ -29,4 +30,5 @@ pub use locked::{Call, View, ViewMut};
 pub(crate) use op::node_name;
 pub use op::{Derivative, Inferred, Needs, Op, Output, Saves, Tensors, decomposed, first_grad};
 pub use registry::{Kernels, OpEntry, Outcome, Registered, register};
+pub(crate) use short_sum::add_if_short;
 pub(crate) use view::{record_unary, view, window};

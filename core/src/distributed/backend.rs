@@ -54,7 +54,7 @@ pub enum Collective<'a> {
 /// A collective that is running beside this rank's other work. It keeps its tensors alive.
 pub trait Pending: Send {
     /// Makes the work that is queued from now on wait for it.
-    fn wait(self: Box<Self>) -> Result<()>;
+    fn wait(&mut self) -> Result<()>;
 
     /// Whether it has finished.
     fn is_completed(&self) -> Result<bool>;

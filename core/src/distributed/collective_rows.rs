@@ -155,8 +155,11 @@ family! {
     /// Makes the work that is queued from now on wait for the collective.
     /// >>> const dist = torch.distributed; dist.init_process_group();
     /// >>> dist.all_reduce(torch.ones(2), async_op=True).wait(); dist.destroy_process_group()
-    [Work] fn wait(work: Arc<WorkHandle>) => std::mem::take(&mut *work.0.lock()).wait().map(|()| true);
-    /// Whether the collective has finished, or has been waited for.
+    [Work] fn wait(work: Arc<WorkHandle>) => {
+        // The handle stays, since another stream may wait for it too.
+        work.0.lock().0.as_mut().map_or(Ok(()), |pending| pending.wait()).map(|()| true)
+    };
+    /// Whether the collective has finished.
     /// >>> const dist = torch.distributed; dist.init_process_group();
     /// >>> print(dist.all_reduce(torch.ones(2), async_op=True).is_completed()); dist.destroy_process_group()
     [Work] fn is_completed(work: Arc<WorkHandle>) => work.0.lock().is_completed();

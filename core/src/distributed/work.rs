@@ -13,7 +13,7 @@ pub struct Work(pub(super) Option<Box<dyn Pending>>);
 impl Work {
     /// Makes the work that is queued from now on wait for the collective. The host goes on at once.
     pub fn wait(mut self) -> Result<()> {
-        self.0.take().map_or(Ok(()), Pending::wait)
+        self.0.take().map_or(Ok(()), |mut pending| pending.wait())
     }
 
     /// Whether the collective has finished.
@@ -25,6 +25,6 @@ impl Work {
 impl Drop for Work {
     fn drop(&mut self) {
         // A card that has failed says so again at its next use.
-        _ = self.0.take().map(Pending::wait);
+        _ = self.0.take().map(|mut pending| pending.wait());
     }
 }

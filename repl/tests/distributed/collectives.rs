@@ -136,3 +136,15 @@ fn ranks_without_a_launcher_meet_where_init_method_says() {
     }
     assert!(!file.exists());
 }
+
+#[test]
+fn each_stream_that_waits_for_a_handle_sees_the_result() {
+    let code = r#"
+        let (x, side) = (torch.ones(4, device=device), torch.npu.Stream());
+        side.wait_stream(torch.npu.current_stream());
+        let work = dist.all_reduce(x, async_op=True);
+        work.wait();
+        with torch.npu.stream(side) { work.wait(); assert((x * 1).sum().item() == 8); }
+    "#;
+    passes(on_cards(Simulator::new(), 2), 2, code);
+}

@@ -182,3 +182,24 @@ fn ranks_that_run_other_blocks_of_one_size_say_so() {
     "#;
     job_fails(code, &[], &["rank 1 is at the weights for the forward of Linear #1"]);
 }
+
+#[test]
+fn gradients_that_were_kept_back_are_sent_even_if_their_module_sits_out_the_last_pass() {
+    let code = r#"
+        class Branches(nn.Module) {
+            fn __init__(self) { self.a = nn.Linear(2, 2); self.b = nn.Linear(2, 2); }
+            fn forward(self, x, uses_b) { if uses_b { self.a(x) + self.b(x) } else { self.a(x) } }
+        }
+        let (model, x) = (Branches(), torch.ones(1, 2, device=device));
+        for part in [model.a, model.b, model] { dist.fsdp.fully_shard(part); }
+        for _ in 0..2 {
+            model.zero_grad();
+            for is_last in [false, true] {
+                model.set_requires_gradient_sync(is_last);
+                model(x, !is_last).sum().backward();
+            }
+            assert([part.bias.grad.full_tensor().tolist() for part in [model.a, model.b]] == [[2.0, 2.0], [1.0, 1.0]]);
+        }
+    "#;
+    all_ranks_pass(2, code);
+}

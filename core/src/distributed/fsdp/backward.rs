@@ -91,6 +91,27 @@ fn accumulate_latest() -> Result<()> {
     latest.map_or(Ok(()), Reduction::accumulate)
 }
 
+/// The units that have kept gradients back, in an order that all ranks share.
+static OWING: Mutex<Vec<Weak<Unit>>> = Mutex::new(Vec::new());
+
+fn keep_back(unit: &Arc<Unit>, packed: Packed) {
+    *unit.unsent.lock() = Some(packed);
+    let (mut owing, unit) = (OWING.lock(), Arc::downgrade(unit));
+    if !owing.iter().any(|other| other.ptr_eq(&unit)) {
+        owing.push(unit);
+    }
+}
+
+/// Sends what was kept back by units that average again, but had no part in this pass.
+fn send_owed() -> Result<()> {
+    let is_due = |unit: &mut Weak<Unit>| unit.upgrade().is_none_or(|unit| unit.is_synced.load(Relaxed));
+    let due: Vec<_> = OWING.lock().extract_if(.., is_due).collect();
+    due.iter().filter_map(Weak::upgrade).try_for_each(|unit| {
+        let unsent = unit.unsent.lock().take();
+        unsent.map_or(Ok(()), |packed| Reduction::start(&unit, packed)?.accumulate())
+    })
+}
+
 fn token() -> Result<Tensor> {
     Tensor::allocate(Layout::contiguous(Shape::from([1])), DType::Float32, Device::CPU)
 }
@@ -105,7 +126,7 @@ impl Function for Finish {
 
     fn backward(&self, _: &Backward<'_>) -> Result<Grads> {
         free_since(0);
-        named("fully_shard", accumulate_latest).map(|()| Grads::new())
+        named("fully_shard", || accumulate_latest().and_then(|()| send_owed())).map(|()| Grads::new())
     }
 }
 
@@ -173,7 +194,7 @@ impl Scatter {
         let packed = self.with_unsent(self.pack(step)?)?;
         match self.unit.is_synced.load(Relaxed) {
             true => *LATEST.lock() = Some(Reduction::start(&self.unit, packed)?),
-            false => *self.unit.unsent.lock() = Some(packed),
+            false => keep_back(&self.unit, packed),
         }
         Ok([token].into_iter().collect())
     }

@@ -107,7 +107,12 @@ fn add_arithmetic(rules: &mut Rules) {
         None => write_pairs(op, x),
         Some(_) => call_in_place(op, &[&x[0].real()?]),
     });
-    rules.add(Holomorphic, |op: &Binary<Mul>, x| if op.number.is_some() { on_pairs(op, x) } else { product(op, x) });
+    rules.add(Holomorphic, |op: &Binary<Mul>, x| match op.number {
+        None => product(op, x),
+        Some((_, factor)) if factor.to_f64() > 0.0 => on_pairs(op, x),
+        // Scaling each part would turn an imaginary 0 into -0, which lies across the cut of `sqrt` and `log`.
+        Some(_) => operands(op, x).and_then(|[left, right]| left.mul(right)),
+    });
     rules.add(Holomorphic, |op: &Binary<Div>, x| match op.number {
         Some((Side::Right, _)) => on_pairs(op, x),
         _ => operands(op, x).and_then(|[left, right]| arithmetic::divide(&left, &right)),

@@ -77,6 +77,10 @@ pub fn choose<'t, 'f>(
 ) -> Result<Tensor> {
     let (if_true, if_false) = (if_true.into(), if_false.into());
     let (dtype, device) = (common_dtype(&[&if_true, &if_false]), condition.device());
+    // A float that is out of range becomes infinite, but an integer would wrap around.
+    for number in [if_true.number(), if_false.number()].into_iter().flatten().filter(|_| !dtype.is_inexact()) {
+        named("where", || number.checked_cast(dtype))?;
+    }
     call(&Where, &[condition, &if_true.to_tensor(dtype, device)?, &if_false.to_tensor(dtype, device)?])
 }
 
