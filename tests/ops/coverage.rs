@@ -21,9 +21,14 @@ const NOT_OPS: &str = "
     finfo full_tensor iinfo load save
 ";
 
+/// It is built on checkpointing, above the ops, and its own test compares it with the two ops that it stands for.
+const ABOVE_THE_OPS: &str = "linear_cross_entropy";
+
 fn is_op(signature: &Signature) -> bool {
     let in_library = signature.owners.iter().any(|owner| ["torch", "Tensor", "torch.nn.functional"].contains(owner));
-    in_library && signature.kind == Kind::Function && !NOT_OPS.split_whitespace().any(|name| name == signature.name())
+    in_library
+        && signature.kind == Kind::Function
+        && !NOT_OPS.split_whitespace().chain([ABOVE_THE_OPS]).any(|name| name == signature.name())
 }
 
 #[test]

@@ -103,8 +103,9 @@ fn groups_work_apart_and_handles_are_waited_for_in_any_order() {
                 dist.all_reduce(c, async_op=True),
             ];
             dist.all_reduce(torch.ones(1, device=device), group=lone);
-            for handle in reversed(handles) { assert(handle.wait() && handle.is_completed()); }
+            for handle in reversed(handles) { assert(handle.wait()); }
             assert((a[0].item(), b[0].item(), c[0].item()) == ([4, 2, 4][rank], [1, 3, 3][rank], 6));
+            assert(all(handle.is_completed() for handle in handles));
         }
         // Rank 0 has finished by the time that the others use their group.
         if rank != 0 {

@@ -4,7 +4,6 @@ use crate::samples::argument::{below, positive, x};
 use crate::samples::sample::samples;
 
 samples! {
-    F.linear_cross_entropy(x([4, 2]), x([3, 2]), below(3, [4]));
     F.nll_loss(x([4, 3]), below(3, [4]));
     F.nll_loss(x([3]), below(3, []));
     F.nll_loss(x([4, 3]), below(3, [4]); weight = positive([3]).fixed(), ignore_index = 1);
