@@ -13,12 +13,10 @@ wasm_cargo build --locked --package mindtorch-wasm --lib --profile web
 tool bindgen "$CROSS_TARGET_DIR/wasm32-unknown-unknown/web/mindtorch_wasm.wasm" wasm/pkg
 install_wasm_opt
 module=wasm/pkg/mindtorch_bg.wasm
-# Merging and inlining make the module smaller, but its gzipped form larger.
+# Merging and inlining make the module smaller, but its packed form larger.
 "$WASM_OPT" -Oz --skip-pass=merge-similar-functions --skip-pass=inlining-optimizing --zero-filled-memory \
-    --flatten --rereloop -Oz -Oz --strip-debug --strip-producers $module -o $module
-tool arrange $module
-"$WASM_OPT" --reorder-functions-by-name --strip-debug $module -o $module
-tool gzip $module
+    --strip-debug --strip-producers $module -o $module
+tool pack $module
 
 step "the page"
 install_node_packages

@@ -8,15 +8,20 @@ import { holds, output, ready, run, useBrowser, visit } from "./browser.mjs";
 
 useBrowser();
 
-test("a host that refuses the gzipped module serves the plain one", async (context) => {
-  const page = await visit(context);
-  let refused = 0;
-  await page.context().route("**/*.gz", (route) => route.fulfill({ status: 404, body: `refusal ${++refused}` }));
-  await page.reload();
-  await ready(page);
-  assert.match(await run(page, "print(6 * 7);"), /^42/);
-  assert.ok(refused > 0);
-});
+for (const served of ["wasm.xz", "wasm.gz", "wasm"]) {
+  test(`a host that serves the module only as .${served} suffices`, async (context) => {
+    const page = await visit(context);
+    const asked = [];
+    await page.context().route("**/*.wasm*", (route) => {
+      asked.push(route.request().url());
+      return asked.at(-1).endsWith(served) ? route.continue() : route.fulfill({ status: 404, body: "refusal" });
+    });
+    await page.reload();
+    await ready(page);
+    assert.match(await run(page, "print(6 * 7);"), /^42/);
+    assert.ok(asked[0].endsWith(".xz") && asked.at(-1).endsWith(served), asked.join());
+  });
+}
 
 test("a download shows while it lasts, says why it failed, and can be tried again", async (context) => {
   let fail;

@@ -3,6 +3,7 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { fileURLToPath } from "node:url";
+import { gzipSync } from "node:zlib";
 
 import { build } from "esbuild";
 
@@ -30,6 +31,7 @@ const types = ["--declaration", "--emitDeclarationOnly", "--noEmit", "false", "-
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "web/tsconfig.embed.json", ...types], { stdio: "inherit" });
 fs.writeFileSync("dist/mindtorch.d.ts", 'export * from "./types/embed.js";\n');
 for (const file of ["index.html", "embed.html"]) fs.copyFileSync(`web/${file}`, `dist/${file}`);
-for (const file of ["mindtorch_bg.wasm", "mindtorch_bg.wasm.gz"]) fs.copyFileSync(`pkg/${file}`, `dist/${file}`);
+for (const file of ["mindtorch_bg.wasm", "mindtorch_bg.wasm.xz"]) fs.copyFileSync(`pkg/${file}`, `dist/${file}`);
+fs.writeFileSync("dist/mindtorch_bg.wasm.gz", gzipSync(fs.readFileSync("pkg/mindtorch_bg.wasm")));
 writeManual("..", "dist");
 console.log("wrote wasm/dist");

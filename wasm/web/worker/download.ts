@@ -1,8 +1,15 @@
 // Fetches what an interpreter is made of.
 
+import { XzReadableStream } from "xz-decompress";
+
 type OnProgress = (bytes: number, total: number | undefined) => void;
 
 const MAGIC = "\0asm";
+
+function unpacked(name: string, bytes: ReadableStream<Uint8Array<ArrayBuffer>>): ReadableStream<Uint8Array> {
+  if (name.endsWith(".xz")) return new XzReadableStream(bytes);
+  return name.endsWith(".gz") ? bytes.pipeThrough(new DecompressionStream("gzip")) : bytes;
+}
 
 async function fetchModule(name: string, onProgress: OnProgress): Promise<ArrayBuffer> {
   const response = await fetch(new URL(name, import.meta.url));
@@ -16,8 +23,7 @@ async function fetchModule(name: string, onProgress: OnProgress): Promise<ArrayB
       output.enqueue(chunk);
     },
   });
-  const counted = response.body.pipeThrough(counter);
-  const content = await new Response(name.endsWith(".gz") ? counted.pipeThrough(new DecompressionStream("gzip")) : counted).arrayBuffer();
+  const content = await new Response(unpacked(name, response.body.pipeThrough(counter))).arrayBuffer();
   if (new TextDecoder().decode(content.slice(0, MAGIC.length)) !== MAGIC) throw new Error(`the server sent something else for ${name}`);
   return content;
 }
@@ -31,8 +37,9 @@ export async function keepOwnCode(): Promise<string> {
 
 /** Rejects with a message for the visitor. */
 export async function downloadModule(onProgress: OnProgress): Promise<WebAssembly.Module> {
-  // Most static hosts do not compress WebAssembly. The plain file is for those that refuse or unpack a `.gz`.
-  const content = await fetchModule("mindtorch_bg.wasm.gz", onProgress)
+  // Most static hosts do not compress WebAssembly. The larger files are for those that lack, refuse or unpack a smaller one.
+  const content = await fetchModule("mindtorch_bg.wasm.xz", onProgress)
+    .catch(() => fetchModule("mindtorch_bg.wasm.gz", onProgress))
     .catch(() => fetchModule("mindtorch_bg.wasm", onProgress))
     .catch((problem: Error) => {
       throw new Error(`the interpreter could not be downloaded (${problem.message}); check the connection, and press Run to try again`);
