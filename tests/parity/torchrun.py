@@ -48,7 +48,7 @@ def main() -> None:
         results = [(job.communicate()[0], job.returncode) for job in (steady, restarted)]
     for (printed, code), scale, restarts in zip(results, (3.0, 5.0), (False, True), strict=True):
         is_right = all(f"rank {rank} on npu:{rank}: {scale}" in printed for rank in range(2))
-        has_restarted = "error: on purpose" in printed
+        has_restarted = "assertion failed: on purpose" in printed
         if code != 0 or not is_right or has_restarted != restarts:
             sys.exit(printed)
     print("two jobs on neighbouring ports agree with themselves, one after a restart")

@@ -10,7 +10,8 @@ z *= 1j
 z[1] = 2 - 1j
 z[z.real > 1] = 7j
 z.real = torch.ones(3)
-print(part.cpu(), z.cpu(), z.masked_fill(part > 5, -1j).cpu(), torch.where(part > 5, z, 2j).cpu(), z.fill_(1j).cpu())
+print(part.cpu(), z.cpu(), z.masked_fill(part > 5, -1j).cpu(), torch.where(part > 5, z, 2j).cpu())
+print(z.fill_(1j).cpu(), part.cpu())
 w = torch.tensor([1 + 1j], requires_grad=True)
 print(w, w * w, w.conj(), w.abs(), torch.view_as_real(w), w.real)
 torch.manual_seed(0)
