@@ -53,7 +53,8 @@ mod register {
 }
 
 pub(crate) fn flushes_denormals() -> bool {
-    register::read() & register::FLUSH != 0
+    let flush = register::FLUSH;
+    register::read() & flush != 0
 }
 
 /// Sets the mode for this thread, and says whether the processor has it. Workers take it from each caller.

@@ -14,7 +14,7 @@ pub trait Composite: Clone + Send + Sync + 'static {
     fn compose(&self, inputs: &[&Tensor]) -> Result<Tensor>;
 }
 
-/// A [`Composite`] as one op.
+/// A `Composite` as one op.
 #[derive(Clone)]
 pub struct Whole<K> {
     /// The function.
