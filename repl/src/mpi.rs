@@ -149,12 +149,15 @@ impl Communicator for Mpi {
 
     fn exchange(&mut self, bytes: &[u8]) -> Result<Vec<Option<Vec<u8>>>> {
         let _limit = limit(self.timeout, "a collective")?;
+        // An empty slice of bytes has the address 1, which to Open MPI means MPI_IN_PLACE.
+        let bytes = &[bytes, &[0]].concat()[..];
         let mut lengths = vec![0_usize; self.place.world_size];
         self.group.all_gather_into(&bytes.len(), &mut lengths[..]);
         check_count(lengths.iter().sum())?;
         let (mut joined, (counts, starts)) = (vec![0_u8; lengths.iter().sum()], runs(&lengths));
         self.group.all_gather_varcount_into(bytes, &mut PartitionMut::new(&mut joined[..], counts, &starts[..]));
-        Ok(starts.iter().zip(lengths).map(|(&start, length)| Some(joined[start as usize..][..length].into())).collect())
+        let unpadded = |(&start, length): (&i32, usize)| Some(joined[start as usize..][..length - 1].into());
+        Ok(starts.iter().zip(lengths).map(unpadded).collect())
     }
 
     fn exchange_with(&mut self, peer: usize, bytes: &[u8]) -> Result<Vec<u8>> {
