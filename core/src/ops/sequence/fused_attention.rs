@@ -2,12 +2,12 @@
 
 use smallvec::smallvec;
 
-use crate::base::{DType, Layout, Result, Shape};
+use crate::base::{DType, Device, Layout, Result, Shape};
 use crate::dispatch::{Derivative, Inferred, Needs, Op, Output, Saves, Tensors, call_many};
 use crate::ops::activations::dropout::Dropout;
 use crate::ops::pointwise::select::choose;
 use crate::ops::{TensorOptions, arange};
-use crate::tensor::{Backward, Grads, Tensor, TensorData, is_grad_enabled};
+use crate::tensor::{Backward, Grads, Tensor, TensorData};
 
 /// `softmax(scale * query @ key.mT + mask) @ value`
 ///
@@ -192,8 +192,9 @@ impl Op for AttentionBackward {
         let grad = grad.to_dtype(query.dtype())?;
         let weights = weights_of(&self.0.scores(&query, &key, mask)?, mask.is_some())?;
         let of_weights = self.0.dropped(&grad.matmul(&value.transpose(-2, -1)?)?, inputs)?;
-        // Both have the same sum. The kernels take it from the rounded output, which a second derivative must not.
-        let terms = if is_grad_enabled() { of_weights.mul(&weights)? } else { grad.mul(output)? };
+        // Both have the same sum. A card's kernel takes it from the rounded output, and so must its check on the CPU.
+        let checks_a_card = self.0.kept == Kept::Repeated && grad.device() == Device::CPU;
+        let terms = if checks_a_card { grad.mul(output)? } else { of_weights.mul(&weights)? };
         let centred = of_weights.sub(terms.sum_dim(-1, true)?)?;
         let of_products = weights.mul(centred)?.mul(self.0.scale)?;
         let grads = [
