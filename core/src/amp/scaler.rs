@@ -39,6 +39,9 @@ options! {
 #[derive(Debug)]
 pub struct GradScaler(Arc<Mutex<State>>);
 
+// Released programs may rely on it. Only the graphs that have captured this scaler share its state.
+impl std::panic::UnwindSafe for GradScaler {}
+
 #[derive(Debug)]
 struct State {
     options: GradScalerOptions,

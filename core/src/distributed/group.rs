@@ -18,6 +18,10 @@ const NOTE_SIZE: usize = 240;
 #[derive(Clone)]
 pub struct ProcessGroup(pub(super) Arc<Group>);
 
+// Released programs may rely on these for `DataParallelOptions`, which holds a group.
+impl std::panic::UnwindSafe for ProcessGroup {}
+impl std::panic::RefUnwindSafe for ProcessGroup {}
+
 pub(super) struct Group {
     /// The members' numbers in the world, ascending.
     ranks: Vec<usize>,
