@@ -57,9 +57,5 @@ pub(super) fn register() {
 }
 
 fn dense(on: &Launcher, view: &View) -> Result<View> {
-    if view.is_contiguous() {
-        return Ok(view.as_shape(view.shape().clone()));
-    }
-    let copy = on.scratch(view.shape().clone(), view.dtype)?;
-    on.copy(&copy, view).map(|()| copy)
+    if view.is_contiguous() { Ok(view.as_shape(view.shape().clone())) } else { on.duplicate(view, view.dtype) }
 }
