@@ -1,7 +1,5 @@
 //! CIFAR-10 in the forms that it is published in.
 
-use std::io::Write;
-
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use mindtorch::Result;
@@ -23,13 +21,11 @@ fn pickled() -> Vec<u8> {
 }
 
 fn archive(name: &str, content: &[u8]) -> Vec<u8> {
-    let mut tar = vec![0; 512 + content.len().next_multiple_of(512) + 1024];
-    tar[..name.len()].copy_from_slice(name.as_bytes());
-    tar[124..135].copy_from_slice(format!("{:011o}", content.len()).as_bytes());
-    tar[512..][..content.len()].copy_from_slice(content);
-    let mut packed = GzEncoder::new(Vec::new(), Compression::fast());
-    packed.write_all(&tar).unwrap();
-    packed.finish().unwrap()
+    let mut builder = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::fast()));
+    let mut header = tar::Header::new_gnu();
+    header.set_size(content.len() as u64);
+    builder.append_data(&mut header, name, content).unwrap();
+    builder.into_inner().unwrap().finish().unwrap()
 }
 
 #[test]

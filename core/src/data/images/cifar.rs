@@ -1,6 +1,6 @@
 //! The files of CIFAR-10: its version for Python or its binary one, unpacked or not.
 
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufReader};
 use std::path::Path;
 
 use flate2::bufread::MultiGzDecoder;
@@ -15,7 +15,6 @@ const CLASSES: u8 = 10;
 const TRAINING: [&str; 5] = ["data_batch_1", "data_batch_2", "data_batch_3", "data_batch_4", "data_batch_5"];
 const FOLDERS: [&str; 3] = ["cifar-10-batches-py", "cifar-10-batches-bin", ""];
 const ARCHIVES: [&str; 2] = ["cifar-10-python.tar.gz", "cifar-10-binary.tar.gz"];
-const TAR_BLOCK: u64 = 512;
 
 /// Rows of bytes, and their labels.
 type Part = (Tensor, Vec<u8>);
@@ -50,25 +49,20 @@ fn read_parts(root: &Path, names: &[&str]) -> Result<Vec<Part>> {
 
 fn unpack(source: &Source, names: &[&str]) -> Result<Vec<Part>> {
     ensure!(source.head()?.starts_with(b"\x1f\x8b"), Io, "is no .tar.gz; give the folder that holds CIFAR-10");
-    let (mut tar, mut parts) = (MultiGzDecoder::new(BufReader::new(source.at(0))), vec![None; names.len()]);
-    loop {
-        let header = read_at_most(&mut tar, TAR_BLOCK)?;
-        if header.len() < TAR_BLOCK as usize || header[0] == 0 {
-            break;
-        }
-        let field = |bytes: &[u8]| String::from_utf8_lossy(bytes).split('\0').next().unwrap_or_default().to_owned();
-        let size = u64::from_str_radix(field(&header[124..136]).trim(), 8);
-        let (path, size) = (field(&header[..100]), size.map_err(|_| damaged!("an entry has no size"))?);
-        let mut entry = (&mut tar).take(size.next_multiple_of(TAR_BLOCK));
+    let mut archive = tar::Archive::new(MultiGzDecoder::new(BufReader::new(source.at(0))));
+    let mut parts = vec![None; names.len()];
+    // Raw, since the crate would otherwise hold a long name in memory, whatever its size.
+    for entry in archive.entries().map_err(read_failed)?.raw(true) {
+        let mut entry = entry.map_err(read_failed)?;
+        let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
         let name = path.rsplit('/').next().unwrap_or_default();
-        let is_regular = matches!(header[156], 0 | b'0');
-        if let Some(position) = names.iter().position(|&wanted| is_regular && wanted == name.trim_end_matches(".bin")) {
+        let (is_file, size) = (entry.header().entry_type().is_file(), entry.size());
+        if let Some(position) = names.iter().position(|&wanted| is_file && wanted == name.trim_end_matches(".bin")) {
             parts[position] = Some(parse(&read_at_most(&mut entry, size)?, name.ends_with(".bin"))?);
         }
-        io::copy(&mut entry, &mut io::sink()).map_err(read_failed)?;
     }
     // The checksum comes last.
-    io::copy(&mut tar, &mut io::sink()).map_err(read_failed)?;
+    io::copy(&mut archive.into_inner(), &mut io::sink()).map_err(read_failed)?;
     let found = |(part, name): (Option<Part>, _)| part.ok_or_else(|| damaged!("it has no {name}"));
     parts.into_iter().zip(names).map(found).collect()
 }
