@@ -161,7 +161,7 @@ impl GradScaler {
         if !self.is_enabled() {
             return Ok(loss.clone());
         }
-        let loss = loss.to_dtype(loss.dtype().widened())?;
+        let loss = loss.to_wide()?;
         if capture::is_capturing() { loss.mul(self.fed_scale(|scale| scale)?) } else { loss.mul(self.get_scale()) }
     }
 

@@ -23,7 +23,7 @@ pub(super) fn slice_norms(weight: &Tensor, dim: i64) -> Result<Tensor> {
 /// `direction`, with each slice along `dim` scaled to its one of `lengths`.
 pub(super) fn with_lengths(lengths: &Tensor, direction: &Tensor, dim: i64) -> Result<Tensor> {
     // In 16 bits, the two terms of the direction's gradient would cancel badly.
-    let wide = direction.to_dtype(direction.dtype().widened())?;
+    let wide = direction.to_wide()?;
     wide.mul(lengths.div(slice_norms(&wide, dim)?)?)?.to_dtype(direction.dtype())
 }
 

@@ -19,10 +19,6 @@ pub struct SwiGlu;
 #[derive(Clone)]
 pub struct SwiGluBackward;
 
-fn widened(tensor: &Tensor) -> Result<Tensor> {
-    tensor.to_dtype(tensor.dtype().widened())
-}
-
 impl Op for SwiGlu {
     fn infer(&self, inputs: &[TensorData]) -> Result<Inferred> {
         require_float(inputs[0].dtype)?;
@@ -50,7 +46,7 @@ impl Op for SwiGluBackward {
     }
 
     fn decompose(&self, inputs: &[&Tensor]) -> Result<Option<Tensors>> {
-        let (grad, gate, up) = (widened(inputs[0])?, widened(inputs[1])?, widened(inputs[2])?);
+        let (grad, gate, up) = (inputs[0].to_wide()?, inputs[1].to_wide()?, inputs[2].to_wide()?);
         let grads = [Silu {}.gradient(&grad.mul(up)?, &gate)?, grad.mul(gate.silu()?)?];
         decomposed(stack(&grads, 0)?.to_dtype(inputs[1].dtype())?)
     }

@@ -33,7 +33,7 @@ impl Generator {
             ensure!(are_valid, Argument, "every weight must be finite and 0 or more");
             ensure!(holds_everywhere(&weights.any_dim(-1, false)?)?, Argument, "the weights must not all be 0");
             let drawn = if replacement && count > 1 {
-                let totals = weights.to_dtype(weights.dtype().widened())?.cumsum(-1)?;
+                let totals = weights.to_wide()?.cumsum(-1)?;
                 let shares = totals.div(totals.narrow(-1, -1, 1)?)?.double()?;
                 shares.searchsorted(self.rand(shape, DType::Float64)?, false)?
             } else {

@@ -183,7 +183,7 @@ impl Generator {
             require_float(p.dtype())?;
             let in_range = holds_everywhere(&p.ge(0)?.mul(p.le(1)?)?)?;
             ensure!(in_range, Argument, "every probability must lie between 0 and 1");
-            let p = p.to_dtype(p.dtype().widened())?.expand(tensor.shape())?;
+            let p = p.to_wide()?.expand(tensor.shape())?;
             let uniform = like(tensor, tensor.options().dtype(p.dtype()), |new| self.uniform_(new, 0.0, 1.0))?;
             tensor.copy_(&uniform.lt(p)?)
         })

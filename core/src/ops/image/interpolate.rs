@@ -128,7 +128,7 @@ impl InterpolateOptions {
             3 => self.resize_planes(&input.unsqueeze(2)?, [(1, None), target(0)?])?.squeeze_dim(2),
             4 => self.resize_planes(input, [target(0)?, target(1)?]),
             _ => {
-                let (wide, targets) = (input.to_dtype(input.dtype().widened())?, [target(1)?, target(2)?]);
+                let (wide, targets) = (input.to_wide()?, [target(1)?, target(2)?]);
                 let slices = self.resize_planes(&wide.flatten(1, 2)?, targets)?.flatten(2, 3)?;
                 let (area, slices) = (slices.size(2)?, slices.unflatten(1, &shape[1..3])?);
                 let volumes = self.resize_planes(&slices, [target(0)?, (area, None)])?;

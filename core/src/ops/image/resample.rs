@@ -86,7 +86,7 @@ where
 /// Gathers each band, filled up from an added zero, and sums it with its weights.
 fn apply(maps: &[AxisMap; 2], input: &Tensor) -> Result<Tensor> {
     let plane = plane_of(&input.shape());
-    let mut result = with_margins(&input.to_dtype(input.dtype().widened())?, [[0, 1]; 2])?;
+    let mut result = with_margins(&input.to_wide()?, [[0, 1]; 2])?;
     for (map, len) in maps.iter().zip(plane).rev() {
         let shape = [map.bands.len(), map.bands.iter().map(|band| band.inputs.len()).max().unwrap_or(0)];
         let filled = |band| map.taps(band).chain(std::iter::repeat((len, 0.0))).take(shape[1]);

@@ -86,7 +86,7 @@ options! {
 /// Scales the listed rows down to `max_norm`. A row that is listed twice is written twice, with the same values.
 fn renormalize(table: &Tensor, positions: &Tensor, max_norm: f64, power: f64) -> Result<()> {
     let rows = table.index_select(0, positions)?;
-    let wide = rows.to_dtype(rows.dtype().widened())?;
+    let wide = rows.to_wide()?;
     let norms = wide.vector_norm(power, 1, true)?;
     let shrunk = wide.mul(max_norm)?.div(norms.add(1e-7)?)?.to_dtype(rows.dtype())?;
     table.index_copy_(0, positions, &crate::ops::choose(&norms.gt(max_norm)?, shrunk, rows)?).map(drop)

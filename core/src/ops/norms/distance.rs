@@ -23,7 +23,7 @@ pub fn normalize(input: &Tensor, p: f64, dims: impl Into<Ints>, eps: f64) -> Res
     named("normalize", || {
         require_float(input.dtype())?;
         // The usual `eps` is 0 in float16.
-        let wide = input.to_dtype(input.dtype().widened())?;
+        let wide = input.to_wide()?;
         wide.div(wide.vector_norm(p, dims, true)?.clamp_min(eps)?)?.to_dtype(input.dtype())
     })
 }

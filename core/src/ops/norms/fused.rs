@@ -122,11 +122,11 @@ impl Partition {
     }
 
     fn split(&self, values: &Tensor) -> Result<Tensor> {
-        values.to_dtype(values.dtype().widened())?.reshape(self.sizes)
+        values.to_wide()?.reshape(self.sizes)
     }
 
     fn per_feature(&self, values: &Tensor) -> Result<Tensor> {
-        values.to_dtype(values.dtype().widened())?.reshape([1, self.sizes[1], self.sizes[2], 1])
+        values.to_wide()?.reshape([1, self.sizes[1], self.sizes[2], 1])
     }
 
     fn group_means(&self, values: &Tensor) -> Result<Tensor> {

@@ -33,7 +33,7 @@ pub(crate) fn local_response_norm(input: &Tensor, size: usize, [alpha, beta, k]:
         if input.numel() == 0 {
             return Ok(input.clone());
         }
-        let x = input.to_dtype(input.dtype().widened())?;
+        let x = input.to_wide()?;
         let squares = x.mul(&x)?.flatten(2, -1)?.unsqueeze(1)?;
         let squares = pad(&squares, [0, 0, size / 2, (size - 1) / 2], PadMode::Constant(0.into()))?;
         let means = avg_pool2d(&squares, [size, 1], AvgPoolOptions::default().stride(1))?.reshape(x.shape())?;

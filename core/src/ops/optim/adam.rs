@@ -59,7 +59,7 @@ impl Op for AdamStep {
         let peak = self.amsgrad.then(|| inputs[3].maximum(&square)).transpose()?;
         let moment = peak.as_ref().unwrap_or(&square);
         // In float16 the usual `eps` would be zero.
-        let denominator = moment.to_dtype(moment.dtype().widened())?.sqrt()?.mul_(root_scale)?.add_(self.eps)?;
+        let denominator = moment.to_wide()?.sqrt()?.mul_(root_scale)?.add_(self.eps)?;
         let shrunk = if shrink == 1.0 { parameter.clone() } else { parameter.mul(shrink)? };
         let moved = shrunk.add_scaled(mean.div(denominator)?, -step_size)?;
         commit(inputs.iter().copied().zip([moved, mean, square].into_iter().chain(peak)))?;

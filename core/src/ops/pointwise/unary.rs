@@ -99,9 +99,14 @@ impl Tensor {
         self.to_dtype(self.dtype().or_float())
     }
 
+    /// This tensor in the dtype that intermediate results are kept in.
+    pub(crate) fn to_wide(&self) -> Result<Self> {
+        self.to_dtype(self.dtype().widened())
+    }
+
     /// Applies `function` in float32 if this is a half tensor, so that the result is rounded only once.
     pub(crate) fn in_wide_dtype(&self, function: impl FnOnce(&Self) -> Result<Self>) -> Result<Self> {
-        function(&self.to_dtype(self.dtype().widened())?)?.to_dtype(self.dtype())
+        function(&self.to_wide()?)?.to_dtype(self.dtype())
     }
 
     /// The square of each element.
