@@ -1,13 +1,20 @@
 //! Slices of 16-bit floats to and from `f32`, without branches so that every instruction set vectorises them.
 
+use fearless_simd::f32x8;
+use fearless_simd::prelude::*;
 use half::{bf16, f16};
 
-use super::vectorize;
+use super::{vectorize, with_simd};
 
 /// `f16` or `bf16`. `widen` and `narrow` fill `dst` from `src`, which is as long, on the calling thread.
 pub(crate) trait Half: Copy {
     /// In the fewest instructions, for use inside a loop over weights. Subnormal values are slow on some processors.
     fn widened(self) -> f32;
+    /// [`Half::widened`] of each.
+    #[inline(always)]
+    fn load<S: Simd>(simd: S, src: &[Self; 8]) -> f32x8<S> {
+        load_each(simd, src)
+    }
     fn widen(src: &[Self], dst: &mut [f32]);
     /// Rounds to nearest, ties to even.
     fn narrow(src: &[f32], dst: &mut [Self]);
@@ -29,8 +36,17 @@ impl Half for f16 {
         f32::from_bits(scaled.to_bits() | if moved & EXPONENT == EXPONENT { f32::INFINITY.to_bits() } else { 0 })
     }
 
+    #[inline(always)]
+    fn load<S: Simd>(simd: S, src: &[Self; 8]) -> f32x8<S> {
+        match load_by_hardware(simd, src) {
+            Some(values) => values,
+            None => load_each(simd, src),
+        }
+    }
+
     fn widen(src: &[Self], dst: &mut [f32]) {
-        map(src, dst, |x| {
+        let done = with_simd!(simd => widen_by_hardware(simd, src, dst));
+        map(&src[done..], &mut dst[done..], |x| {
             let (sign, size) = (u32::from(x.to_bits()) & 0x8000, u32::from(x.to_bits()) & 0x7fff);
             let normal = (size << EXTRA_BITS) + if size >= 0x7c00 { 2 * REBIAS } else { REBIAS };
             let subnormal = (size as i32 as f32 * SMALLEST_F16).to_bits();
@@ -64,6 +80,38 @@ impl Half for bf16 {
     }
 }
 
+#[inline(always)]
+fn load_each<S: Simd, H: Half>(simd: S, src: &[H; 8]) -> f32x8<S> {
+    let mut values = [0.0; 8];
+    for lane in 0..8 {
+        values[lane] = src[lane].widened();
+    }
+    f32x8::from_slice(simd, &values)
+}
+
+/// `None` if the instruction set has no conversion from `f16`.
+#[inline(always)]
+fn load_by_hardware<S: Simd>(_simd: S, _src: &[f16; 8]) -> Option<f32x8<S>> {
+    #[cfg(target_arch = "x86_64")]
+    if matches!(_simd.level(), fearless_simd::Level::Avx2(_) | fearless_simd::Level::Avx512(_)) {
+        // SAFETY: both levels include F16C.
+        let values = unsafe { std::arch::x86_64::_mm256_cvtph_ps(bytemuck::cast(*_src)) };
+        return Some(f32x8::from_slice(_simd, &bytemuck::cast::<_, [f32; 8]>(values)));
+    }
+    None
+}
+
+/// Gives how many elements it has filled, from the first on.
+#[inline(always)]
+fn widen_by_hardware<S: Simd>(simd: S, src: &[f16], dst: &mut [f32]) -> usize {
+    let groups = dst.as_chunks_mut::<8>().0;
+    for (group, out) in src.as_chunks().0[..groups.len()].iter().zip(&mut *groups) {
+        let Some(values) = load_by_hardware(simd, group) else { return 0 };
+        values.store_slice(out);
+    }
+    groups.as_flattened().len()
+}
+
 /// Drops the low `count` bits, rounding ties to even.
 #[inline(always)]
 fn round_off(bits: u32, count: u32) -> u32 {
@@ -84,6 +132,7 @@ fn map<A: Copy, B>(src: &[A], dst: &mut [B], convert: impl Fn(A) -> B) {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::cpu::simd::testing::for_each_level;
 
     /// Widens every value, then narrows those, the ties between them, the ties' neighbours and a sweep of the rest.
     fn assert_agrees_with_scalar<T: Half + Into<f32>>(from_bits: fn(u16) -> T, from_f32: fn(f32) -> T) {
@@ -92,6 +141,10 @@ mod tests {
         let mut wide = vec![0.0; all.len()];
         T::widen(&all, &mut wide);
         assert!(all.iter().zip(&wide).all(|(&x, &got)| same(got, x.into()) && same(x.widened(), got)));
+        for (group, wide) in all.as_chunks().0.iter().zip(wide.chunks(8)) {
+            let loaded: [f32; 8] = with_simd!(simd => T::load(simd, group).into());
+            assert!(loaded.into_iter().zip(wide).all(|(got, &expected)| same(got, expected)));
+        }
 
         let ties = wide.windows(2).map(|pair| pair[0].midpoint(pair[1])).chain([65520.0]);
         let mut inputs: Vec<f32> = ties.flat_map(|x| [x.next_down(), x, x.next_up()]).collect();
@@ -105,11 +158,11 @@ mod tests {
 
     #[test]
     fn f16_conversions_are_exact() {
-        assert_agrees_with_scalar(f16::from_bits, f16::from_f32);
+        for_each_level(|| assert_agrees_with_scalar(f16::from_bits, f16::from_f32));
     }
 
     #[test]
     fn bf16_conversions_are_exact() {
-        assert_agrees_with_scalar(bf16::from_bits, bf16::from_f32);
+        for_each_level(|| assert_agrees_with_scalar(bf16::from_bits, bf16::from_f32));
     }
 }

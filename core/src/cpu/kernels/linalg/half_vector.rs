@@ -1,45 +1,53 @@
 //! A vector times a float16 or bfloat16 matrix, whose elements are widened in registers as they stream by.
 
-use crate::cpu::simd::{Half, vectorize};
+use fearless_simd::f32x8;
+use fearless_simd::prelude::*;
+
+use crate::cpu::simd::{Half, with_simd};
 
 /// Runs of the matrix that are read side by side.
 const STREAMS: usize = 4;
-const LANES: usize = 16;
 
 /// Result `i` is `vector` times the run that starts at `i * step`.
 pub(super) fn dot_runs<H: Half>(matrix: &[H], step: usize, vector: &[f32], results: &mut [f32]) {
     // Runs far apart give the prefetcher long streams to follow.
     let gap = results.len() / STREAMS;
     for first in 0..gap {
-        let sums = dots::<H, STREAMS>(std::array::from_fn(|stream| &matrix[(first + stream * gap) * step..]), vector);
+        let runs: [_; STREAMS] = std::array::from_fn(|stream| &matrix[(first + stream * gap) * step..]);
+        let sums = with_simd!(simd => dots(simd, runs, vector));
         (first..).step_by(gap).zip(sums).for_each(|(index, sum)| results[index] = sum);
     }
     for (index, result) in results.iter_mut().enumerate().skip(gap * STREAMS) {
-        [*result] = dots([&matrix[index * step..]], vector);
+        [*result] = with_simd!(simd => dots(simd, [&matrix[index * step..]], vector));
     }
 }
 
-fn dots<H: Half, const N: usize>(runs: [&[H]; N], vector: &[f32]) -> [f32; N] {
-    let (groups, rest) = vector.as_chunks::<LANES>();
-    let whole = runs.map(|run| &run.as_chunks::<LANES>().0[..groups.len()]);
-    let sums = vectorize(
-        #[inline(always)]
-        || {
-            let mut sums = [[0.0; LANES]; N];
-            for (at, factors) in groups.iter().enumerate() {
-                for run in 0..N {
-                    for lane in 0..LANES {
-                        sums[run][lane] += whole[run][at][lane].widened() * factors[lane];
-                    }
-                }
+/// Two vectors' worth of elements, whose sums do not wait for each other.
+fn pairs<T>(elements: &[T]) -> &[[[T; 8]; 2]] {
+    elements.as_chunks().0.as_chunks().0
+}
+
+#[inline(always)]
+fn dots<S: Simd, H: Half, const N: usize>(simd: S, runs: [&[H]; N], vector: &[f32]) -> [f32; N] {
+    let groups = pairs(vector);
+    let whole = runs.map(|run| &pairs(run)[..groups.len()]);
+    let mut sums = [[f32x8::splat(simd, 0.0); 2]; N];
+    for (at, factors) in groups.iter().enumerate() {
+        for part in 0..2 {
+            let factors = f32x8::from_slice(simd, &factors[part]);
+            for run in 0..N {
+                sums[run][part] = H::load(simd, &whole[run][at][part]).mul_add(factors, sums[run][part]);
             }
-            sums
-        },
-    );
-    std::array::from_fn(|run| {
-        let last = runs[run][groups.len() * LANES..].iter().zip(rest).map(|(x, factor)| x.widened() * factor);
-        sums[run].into_iter().chain(last).sum()
-    })
+        }
+    }
+    let (mut results, done) = ([0.0; N], groups.as_flattened().as_flattened().len());
+    for run in 0..N {
+        results[run] = (sums[run][0] + sums[run][1]).reduce_sum();
+        for at in done..vector.len() {
+            results[run] += runs[run][at].widened() * vector[at];
+        }
+    }
+    results
 }
 
 /// The results are the sum of the runs that start at each `i * step`, times element `i` of `vector`.
@@ -47,25 +55,62 @@ pub(super) fn add_runs<H: Half>(matrix: &[H], step: usize, vector: &[f32], resul
     results.fill(0.0);
     let (groups, rest) = vector.as_chunks::<STREAMS>();
     for (group, &factors) in groups.iter().enumerate() {
-        add_scaled(std::array::from_fn(|stream| &matrix[(group * STREAMS + stream) * step..]), factors, results);
+        let runs = std::array::from_fn(|stream| &matrix[(group * STREAMS + stream) * step..]);
+        with_simd!(simd => add_scaled(simd, runs, factors, results));
     }
     for (index, &factor) in (groups.len() * STREAMS..).zip(rest) {
-        add_scaled([&matrix[index * step..]], [factor], results);
+        with_simd!(simd => add_scaled(simd, [&matrix[index * step..]], [factor], results));
     }
 }
 
-fn add_scaled<H: Half, const N: usize>(runs: [&[H]; N], factors: [f32; N], sums: &mut [f32]) {
-    vectorize(
-        #[inline(always)]
-        move || {
-            let runs = runs.map(|run| &run[..sums.len()]);
-            for (at, sum) in sums.iter_mut().enumerate() {
-                let mut group = 0.0;
-                for run in 0..N {
-                    group += runs[run][at].widened() * factors[run];
-                }
-                *sum += group;
+#[inline(always)]
+fn add_scaled<S: Simd, H: Half, const N: usize>(simd: S, runs: [&[H]; N], factors: [f32; N], sums: &mut [f32]) {
+    let (groups, rest) = sums.as_chunks_mut::<8>();
+    let whole = runs.map(|run| &run.as_chunks().0[..groups.len()]);
+    for (at, sums) in groups.iter_mut().enumerate() {
+        let mut terms = H::load(simd, &whole[0][at]) * factors[0];
+        for run in 1..N {
+            terms = H::load(simd, &whole[run][at]).mul_add(factors[run], terms);
+        }
+        (f32x8::from_slice(simd, sums) + terms).store_slice(sums);
+    }
+    for (at, sum) in (groups.as_flattened().len()..).zip(rest) {
+        *sum += runs.iter().zip(factors).map(|(run, factor)| run[at].widened() * factor).sum::<f32>();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use half::{bf16, f16};
+
+    use super::*;
+    use crate::cpu::simd::testing::{for_each_level, noise};
+
+    fn assert_agrees_with_float64<H: Half + Into<f64>>(from_f32: fn(f32) -> H) {
+        for (rows, columns) in [(1, 1), (3, 7), (4, 16), (9, 41), (67, 130)] {
+            let step = columns + 3;
+            let matrix: Vec<H> = noise(rows * step, 1).into_iter().map(from_f32).collect();
+            let (along, down) = (noise::<f32>(columns, 2), noise::<f32>(rows, 3));
+            let element = |row: usize, column: usize| -> f64 { matrix[row * step + column].into() };
+            let (mut dots, mut sums) = (vec![f32::NAN; rows], vec![f32::NAN; columns]);
+            dot_runs(&matrix, step, &along, &mut dots);
+            add_runs(&matrix, step, &down, &mut sums);
+            for (row, got) in dots.into_iter().enumerate() {
+                let exact: f64 = (0..columns).map(|column| element(row, column) * f64::from(along[column])).sum();
+                assert!((f64::from(got) - exact).abs() < 1e-5, "row {row} of {rows} by {columns}");
             }
-        },
-    );
+            for (column, got) in sums.into_iter().enumerate() {
+                let exact: f64 = (0..rows).map(|row| element(row, column) * f64::from(down[row])).sum();
+                assert!((f64::from(got) - exact).abs() < 1e-5, "column {column} of {rows} by {columns}");
+            }
+        }
+    }
+
+    #[test]
+    fn products_agree_with_float64_in_every_instruction_set() {
+        for_each_level(|| {
+            assert_agrees_with_float64(f16::from_f32);
+            assert_agrees_with_float64(bf16::from_f32);
+        });
+    }
 }
