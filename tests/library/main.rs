@@ -1,6 +1,7 @@
 //! The library through its public Rust API.
 
 mod arrangement;
+mod attention;
 mod autograd;
 mod checkpoints;
 mod cifar;

@@ -30,7 +30,12 @@ type Function<'a> = &'a dyn Fn(&[Tensor]) -> Result<Tensor>;
 
 /// Compares the result and the gradients with those of a formula in float64.
 #[track_caller]
-fn assert_follows(inputs: &[Tensor], fused: Function<'_>, formula: Function<'_>, tolerance: f64) -> Result<()> {
+pub(super) fn assert_follows(
+    inputs: &[Tensor],
+    fused: Function<'_>,
+    formula: Function<'_>,
+    tolerance: f64,
+) -> Result<()> {
     let run = |function: Function<'_>, dtype: Option<DType>| -> Result<Vec<Tensor>> {
         let leaf = |input: &Tensor| input.to(dtype.unwrap_or(input.dtype()))?.detach().requires_grad_(true);
         let leaves = inputs.iter().map(leaf).collect::<Result<Vec<_>>>()?;
@@ -205,4 +210,16 @@ fn a_zero_vector_stays_finite_in_float16() -> Result<()> {
     assert_eq!(values(&F::normalize(&vectors, 2.0, 1, 1e-12)?), [0.0, 0.0, 0.0, 1.0]);
     assert_eq!(values(&F::cosine_similarity(&vectors, &vectors, 1, 1e-8)?), [0.0, 1.0]);
     Ok(())
+}
+
+#[test]
+fn every_point_against_every_other_follows_the_formula() -> Result<()> {
+    let inputs = [noise(&[2, 130, 1, 40])?, noise(&[210, 40])?];
+    let cosines = |x: &[Tensor]| {
+        let unit = |x: &Tensor| x.div(x.vector_norm(2.0, -1, true)?);
+        unit(&x[0])?.mul(unit(&x[1])?)?.sum_dim(-1, false)
+    };
+    assert_follows(&inputs, &|x| F::cosine_similarity(&x[0], &x[1], -1, 1e-8), &cosines, 2e-5)?;
+    let distances = |x: &[Tensor]| cdist(&x[0].squeeze_dim(2)?, &x[1], CdistOptions::default().p(3.0));
+    assert_follows(&inputs, &distances, &|x| x[0].sub(&x[1])?.vector_norm(3.0, -1, false), 2e-5)
 }

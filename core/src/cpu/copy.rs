@@ -67,11 +67,21 @@ fn copy_rows(target: &mut Target<'_>, bytes: &[u8], source: &Layout) -> bool {
     if source.shape != target.layout.shape || target.layout.is_dense() {
         return false;
     }
-    let (size, rows) =
-        (target.dtype.itemsize(), |all: &Layout| Layout::from_dims(all.dims().take(all.rank() - 1), all.offset));
-    for (to, from) in offsets(&rows(target.layout)).zip(offsets(&rows(source))) {
-        target.bytes[to * size..][..width * size].copy_from_slice(&bytes[from * size..][..width * size]);
-    }
+    let (size, layout) = (target.dtype.itemsize(), target.layout);
+    let rows = |all: &Layout| Layout::from_dims(all.dims().take(all.rank() - 1), all.offset);
+    // Threads share the outermost dimension, if its slices lie apart.
+    let Some(dim) = layout.shape.iter().position(|&len| len > 1) else { return false };
+    let (len, stride, span) = (layout.shape[dim], layout.strides[dim], layout.span());
+    let shares = dim + 1 < layout.rank() && layout.sliced(dim, 0, 1, 1).span().len() <= stride;
+    let per_task = if shares { pool::items_per_task(len, layout.numel() / len) } else { len };
+    let part_len = if per_task < len { per_task * stride } else { span.len() };
+    pool::for_each_chunk(&mut target.bytes[span.start * size..span.end * size], part_len * size, |task, part| {
+        let [to, from] =
+            [layout, source].map(|all| all.sliced(dim, task * per_task, per_task.min(len - task * per_task), 1));
+        for (to, from) in offsets(&rows(&to.at(0))).zip(offsets(&rows(&from))) {
+            part[to * size..][..width * size].copy_from_slice(&bytes[from * size..][..width * size]);
+        }
+    });
     true
 }
 

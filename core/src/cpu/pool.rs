@@ -4,15 +4,18 @@
 //! waits only for tasks that have been started: a worker that is asleep or has lost its core delays nobody.
 
 use std::any::Any;
+use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
+
 use super::denormal::{flushes_denormals, set_flush_denormal};
 use super::shared::SharedPtr;
-use parking_lot::Mutex;
+use crate::base::Result;
 
 /// Eager ops stop scaling long before the core count of a large host.
 const DEFAULT_CAP: usize = 16;
@@ -90,6 +93,17 @@ pub(crate) fn for_each_chunk<T: Send>(data: &mut [T], chunk_len: usize, task: im
     });
 }
 
+/// Shares out `items`, each costing a simple pass over `cost` elements, in runs, and passes on a failure of any.
+pub(crate) fn in_runs(items: usize, cost: usize, task: &(dyn Fn(Range<usize>) -> Result<()> + Sync)) -> Result<()> {
+    let (per_task, outcome) = (items_per_task(items, cost), Mutex::new(Ok(())));
+    run(items.div_ceil(per_task), &|index| {
+        if let Err(error) = task(index * per_task..items.min((index + 1) * per_task)) {
+            *outcome.lock() = Err(error);
+        }
+    });
+    outcome.into_inner()
+}
+
 static POOL: Pool = Pool::new();
 
 struct Pool {
@@ -121,7 +135,7 @@ struct Job<'a> {
 struct Share(AtomicU64);
 
 impl Share {
-    fn unclaimed(bits: u64) -> std::ops::Range<usize> {
+    fn unclaimed(bits: u64) -> Range<usize> {
         bits as u32 as usize..(bits >> 32) as usize
     }
 

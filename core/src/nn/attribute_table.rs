@@ -6,9 +6,12 @@ use indexmap::IndexMap;
 
 use super::module::Attribute;
 
+/// Every call of a module looks several names up, which the default hasher would make slow.
+type ByName = IndexMap<String, Attribute, foldhash::fast::RandomState>;
+
 #[derive(Default)]
 pub(super) struct AttributeTable {
-    by_name: IndexMap<String, Attribute>,
+    by_name: ByName,
     children: usize,
     parameters: usize,
 }
@@ -43,7 +46,7 @@ impl AttributeTable {
 }
 
 impl Deref for AttributeTable {
-    type Target = IndexMap<String, Attribute>;
+    type Target = ByName;
 
     fn deref(&self) -> &Self::Target {
         &self.by_name

@@ -69,7 +69,21 @@ unsafe fn sized<S: Simd, T: Real, const M: usize, const N: usize>(simd: S, patch
     simd.vectorize(
         #[inline(always)]
         // SAFETY: the caller's promise.
-        || unsafe { store(simd, patch, accumulate::<S, T, M, N>(simd, patch)) },
+        || unsafe {
+            let sums = accumulate::<S, T, M, N>(simd, patch);
+            let lanes = T::Native::<S>::LEN;
+            if patch.rows == M && patch.columns == N * lanes {
+                return store_whole(simd, patch, sums);
+            }
+            // Only this copy is indexed at run time, so the sums themselves stay in registers.
+            let mut copy = [[T::Native::<S>::splat(simd, T::ZERO); N]; M];
+            for row in 0..M {
+                for index in 0..N {
+                    copy[row][index] = sums[row][index] * patch.alpha;
+                }
+            }
+            store_edge(simd, patch, copy.as_flattened(), N);
+        },
     );
 }
 
@@ -82,7 +96,8 @@ unsafe fn accumulate<S: Simd, T: Real, const M: usize, const N: usize>(
     let zero = T::Native::<S>::splat(simd, T::ZERO);
     let mut sums = [[zero; N]; M];
     // A missing row repeats the last one, and is not stored.
-    let row_offsets: [usize; M] = std::array::from_fn(|row| row.min(patch.rows - 1) * patch.a_row_stride);
+    let mut row_offsets: [usize; M] = std::array::from_fn(|row| row * patch.a_row_stride);
+    row_offsets[M - 1] = (patch.rows - 1) * patch.a_row_stride;
     for row in 0..M {
         prefetch(patch.c.wrapping_add(row * patch.c_stride), N * width);
     }
@@ -105,31 +120,60 @@ unsafe fn accumulate<S: Simd, T: Real, const M: usize, const N: usize>(
     sums
 }
 
+/// An element of `C` from its scaled sum. Both ways of storing use this, so they round alike.
 #[inline(always)]
-unsafe fn store<S: Simd, T: Real, const M: usize, const N: usize>(
+fn finished<S: Simd, T: Real>(simd: S, scaled: T::Native<S>, bias: T::Native<S>, beta: T, old: &[T]) -> T::Native<S> {
+    if beta == T::ZERO {
+        scaled + bias
+    } else {
+        load_part::<S, T::Native<S>>(simd, old, T::ZERO).mul_add(beta, scaled + bias)
+    }
+}
+
+#[inline(always)]
+unsafe fn store_whole<S: Simd, T: Real, const M: usize, const N: usize>(
     simd: S,
     patch: &Patch<T>,
     sums: [[T::Native<S>; N]; M],
 ) {
-    let Patch { rows, columns, c, c_stride, alpha, beta, bias, .. } = *patch;
-    let width = T::Native::<S>::LEN;
-    for index in 0..N {
-        let (start, len) = (index * width, if index + 1 < N { width } else { columns - index * width });
-        let bias: T::Native<S> = match bias {
+    let (&Patch { c, c_stride, alpha, beta, bias, .. }, width) = (patch, T::Native::<S>::LEN);
+    let mut biases = [T::Native::<S>::splat(simd, T::ZERO); N];
+    if let Some(bias) = bias {
+        for (index, vector) in biases.iter_mut().enumerate() {
             // SAFETY: the bias has a value for each column.
-            Some(bias) => load_part(simd, unsafe { slice::from_raw_parts(bias.add(start), len) }, T::ZERO),
-            None => T::Native::<S>::splat(simd, T::ZERO),
-        };
-        for (row, sums) in sums.iter().enumerate() {
-            if row + 1 < M || row < rows {
-                // SAFETY: these elements are in the patch's `C`, since at most one row is missing.
-                let out = unsafe { slice::from_raw_parts_mut(c.add(row * c_stride + start), len) };
-                let mut value = sums[index].mul_add(alpha, bias);
-                if beta != T::ZERO {
-                    value = load_part::<S, T::Native<S>>(simd, out, T::ZERO).mul_add(beta, value);
-                }
-                store_part(simd, value, out);
-            }
+            *vector =
+                T::Native::<S>::from_slice(simd, unsafe { slice::from_raw_parts(bias.add(index * width), width) });
         }
     }
+    for (row, sums) in sums.into_iter().enumerate() {
+        for index in 0..N {
+            // SAFETY: these elements are in the patch's `C`.
+            let out = unsafe { slice::from_raw_parts_mut(c.add(row * c_stride + index * width), width) };
+            finished(simd, sums[index] * alpha, biases[index], beta, out).store_slice(out);
+        }
+    }
+}
+
+/// Stores scaled sums, with so many `vectors` for each row, into a patch that lacks a row or some lanes.
+#[inline(never)]
+unsafe fn store_edge<S: Simd, T: Real>(simd: S, patch: &Patch<T>, scaled: &[T::Native<S>], vectors: usize) {
+    let (&Patch { rows, columns, c, c_stride, beta, bias, .. }, width) = (patch, T::Native::<S>::LEN);
+    simd.vectorize(
+        #[inline(always)]
+        || {
+            for index in 0..vectors {
+                let (start, len) = (index * width, width.min(columns - index * width));
+                let bias: T::Native<S> = match bias {
+                    // SAFETY: the bias has a value for each column.
+                    Some(bias) => load_part(simd, unsafe { slice::from_raw_parts(bias.add(start), len) }, T::ZERO),
+                    None => T::Native::<S>::splat(simd, T::ZERO),
+                };
+                for row in 0..rows {
+                    // SAFETY: these elements are in the patch's `C`.
+                    let out = unsafe { slice::from_raw_parts_mut(c.add(row * c_stride + start), len) };
+                    store_part(simd, finished(simd, scaled[row * vectors + index], bias, beta, out), out);
+                }
+            }
+        },
+    );
 }

@@ -29,7 +29,7 @@ pub(super) fn try_multiply<T: Real>(product: &Product<T>, c: &mut [T]) -> bool {
         return false;
     }
     let granule = if matrix.col_stride == 1 { STREAMS } else { MAX_LANES };
-    let part_len = pool::items_per_task(c.len().div_ceil(granule), granule * k) * granule;
+    let part_len = rows_per_task(c.len().div_ceil(granule), granule * k) * granule;
     pool::for_each_chunk(c, part_len, |task, mut part| {
         let mut at = task * part_len;
         let mut sums = vec![T::ZERO; BLOCK.min(len).min(part.len())];
@@ -56,16 +56,36 @@ pub(super) fn try_multiply<T: Real>(product: &Product<T>, c: &mut [T]) -> bool {
 
 #[inline(always)]
 fn dot_rows<S: Simd, T: Real>(simd: S, matrix: Matrices<T>, vector: &[T], sums: &mut [T]) {
-    // Rows far apart give the prefetcher long runs to follow.
-    let gap = sums.len() / STREAMS;
-    for first in 0..gap {
-        let rows = std::array::from_fn(|stream| &matrix.data[(first + stream * gap) * matrix.row_stride..]);
-        for (stream, sum) in dots::<S, T, STREAMS>(simd, rows, vector).into_iter().enumerate() {
-            sums[first + stream * gap] = sum;
-        }
+    let row = |row: usize| &matrix.data[row * matrix.row_stride..];
+    let (most, rest) = sums.split_at_mut(sums.len() / STREAMS * STREAMS);
+    in_streams(
+        most,
+        #[inline(always)]
+        |rows| dots::<S, T, STREAMS>(simd, rows.map(row), vector),
+    );
+    for (index, sum) in (most.len()..).zip(rest) {
+        [*sum] = dots(simd, [row(index)], vector);
     }
-    for (row, sum) in sums.iter_mut().enumerate().skip(gap * STREAMS) {
-        [*sum] = dots(simd, [&matrix.data[row * matrix.row_stride..]], vector);
+}
+
+/// How many of `rows` to put in a task. The prefetcher takes long to get going, so tasks are few, unless they are long.
+pub(in crate::cpu) fn rows_per_task(rows: usize, len: usize) -> usize {
+    const LONG: usize = 1 << 20;
+    pool::items_per_task(rows, len).max(rows.div_ceil(pool::get_num_threads()).min(LONG / len))
+}
+
+/// Has `compute` give `N` results at a time. Their rows lie far apart, which gives the prefetcher long runs to follow.
+#[inline(always)]
+pub(in crate::cpu) fn in_streams<T: Copy, const N: usize>(results: &mut [T], compute: impl Fn([usize; N]) -> [T; N]) {
+    let (len, gap) = (results.len(), results.len().div_ceil(N));
+    for first in 0..gap {
+        let mut rows = [0; N];
+        for (stream, row) in rows.iter_mut().enumerate() {
+            *row = (first + stream * gap).min(len - 1);
+        }
+        for (stream, &result) in compute(rows).iter().enumerate() {
+            results[rows[stream]] = result;
+        }
     }
 }
 

@@ -3,8 +3,9 @@
 //! The result is cut into tiles, which threads compute without waiting for each other. However it is cut, an element
 //! sees the same multiply-adds in the same order, so the thread count never changes a result.
 
+pub(super) mod direct;
 pub(super) mod kernel;
-mod matvec;
+pub(super) mod matvec;
 pub(super) mod pack;
 #[cfg(test)]
 mod tests;
@@ -27,17 +28,28 @@ pub(crate) struct Matrices<'a, T> {
     pub(crate) col_stride: usize,
 }
 
+/// A matrix that is stored in fewer bits, with one stride of 1.
+#[derive(Clone, Copy)]
+pub(crate) struct Narrow<'a, T> {
+    /// Fills a run with the elements from an offset on.
+    pub(crate) widen: &'a Widen<'a, T>,
+    pub(crate) row_stride: usize,
+    pub(crate) col_stride: usize,
+}
+
+pub(crate) type Widen<'a, T> = dyn Fn(usize, &mut [T]) + Sync + 'a;
+
 /// `C = alpha * A * B + beta * C + bias` for `batch` matrices, with `A` being `m` by `k` and `B` being `k` by `n`.
 ///
 /// As in BLAS, a zero `beta` ignores what `C` holds and a zero `alpha` ignores `A` and `B`, NaN included.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Product<'a, T> {
+pub(crate) struct Product<'a, T, B = Matrices<'a, T>> {
     pub(crate) batch: usize,
     pub(crate) m: usize,
     pub(crate) n: usize,
     pub(crate) k: usize,
     pub(crate) a: Matrices<'a, T>,
-    pub(crate) b: Matrices<'a, T>,
+    pub(crate) b: B,
     pub(crate) alpha: T,
     pub(crate) beta: T,
     /// `n` values, added to every row.
@@ -63,6 +75,14 @@ pub(crate) fn gemm<T: Real>(product: &Product<T>, c: &mut [T]) {
         return multiply_in_slices(&product, c);
     }
     tile::multiply(&product, c);
+}
+
+/// [`gemm`] for one product that is not empty, whose `B` is widened as it is packed, and so never whole.
+pub(crate) fn gemm_narrow<'a>(product: &Product<'a, f32, Narrow<'a, f32>>, c: &mut [f32]) {
+    let Product { batch, m, n, k, a, b, bias, .. } = *product;
+    assert!(batch == 1 && k > 0 && !c.is_empty() && m * n == c.len() && a.holds(1, m, k));
+    assert!(bias.is_none_or(|bias| bias.len() == n) && (b.row_stride == 1 || b.col_stride == 1));
+    tile::multiply_narrow(product, c);
 }
 
 /// Shares out the terms of long sums, where the result is too small to share out.
@@ -134,6 +154,13 @@ impl<T> Matrices<'_, T> {
         let steps = [(batch, self.batch_stride), (rows, self.row_stride), (columns, self.col_stride)];
         let last = steps.iter().fold(0_usize, |sum, &(len, stride)| sum.saturating_add(stride.saturating_mul(len - 1)));
         last < self.data.len()
+    }
+}
+
+impl<'a, T: Copy, B: Copy> Product<'a, T, B> {
+    fn with_b<Other>(&self, b: Other) -> Product<'a, T, Other> {
+        let Self { batch, m, n, k, a, alpha, beta, bias, .. } = *self;
+        Product { batch, m, n, k, a, b, alpha, beta, bias }
     }
 }
 

@@ -1,9 +1,12 @@
 //! Copying operands into the order in which the micro-kernel reads them.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 
-use super::Matrices;
+use super::direct::by_columns;
 use super::kernel::{ROWS, panel_width};
+use super::{Matrices, Narrow};
 use crate::cpu::lanes::transpose_block;
 use crate::cpu::simd::Real;
 use crate::cpu::simd::vector::{load, load_part, prefetch};
@@ -59,6 +62,46 @@ fn panels_from_rows<S: Simd, T: Real>(simd: S, b: Matrices<T>, depth: usize, wid
             load_part::<S, T::Native<S>>(simd, part, T::ZERO).store_slice(out);
         }
     }
+}
+
+/// [`panels`] for a narrow `B`, which is widened by way of `spare`, of at least one panel.
+#[inline(never)]
+pub(super) fn narrow_panels<S: Simd, T: Real>(
+    simd: S,
+    b: Narrow<T>,
+    terms: Range<usize>,
+    columns: Range<usize>,
+    spare: &mut [T],
+    packed: &mut [T],
+) {
+    let (lanes, panel, depth, width) = (T::Native::<S>::LEN, panel_width::<S, T>(), terms.len(), columns.len());
+    let first = terms.start * b.row_stride + columns.start * b.col_stride;
+    simd.vectorize(
+        #[inline(always)]
+        || {
+            if b.row_stride == 1 {
+                for (start, packed) in (0..width).step_by(panel).zip(packed.chunks_mut(panel * depth)) {
+                    let runs = &mut spare[..panel.min(width - start) * depth];
+                    for (column, run) in (start..).zip(runs.chunks_exact_mut(depth)) {
+                        (b.widen)(first + column * b.col_stride, run);
+                    }
+                    panels(simd, by_columns(runs, depth), depth, runs.len() / depth, packed);
+                }
+                return;
+            }
+            let piece = spare.len() / panel * panel;
+            for (row, start) in (0..depth).flat_map(|row| (0..width).step_by(piece).map(move |start| (row, start))) {
+                let run = &mut spare[..piece.min(width - start)];
+                (b.widen)(first + row * b.row_stride + start, run);
+                for (column, values) in (start..).step_by(panel).zip(run.chunks(panel)) {
+                    let out = &mut packed[column * depth + row * values.len().next_multiple_of(lanes)..];
+                    for (part, out) in values.chunks(lanes).zip(out.chunks_exact_mut(lanes)) {
+                        load_part::<S, T::Native<S>>(simd, part, T::ZERO).store_slice(out);
+                    }
+                }
+            }
+        },
+    );
 }
 
 /// Copies `rows` by `depth` elements of `A` into strips of [`ROWS`] rows, each stored column by column.

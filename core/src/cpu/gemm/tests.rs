@@ -124,6 +124,24 @@ fn vectors() {
 }
 
 #[test]
+fn a_narrow_matrix_gives_what_a_plain_one_gives() {
+    for shape @ [_, m, n, _] in [[1, 1, 1, 1], [1, 7, 70, 45], [1, 13, 331, 410], [1, 2, 2000, 3]] {
+        let data: Vec<f32> = noise::<f32>(data_len(shape), 1).iter().map(|x| (x * 4.0).round()).collect();
+        for orders in [(Rows, Rows), (Rows, Columns), (Columns, Columns)] {
+            let product = operands(&data, shape, orders, 2.0, 3.0);
+            let Matrices { data: elements, row_stride, col_stride, .. } = product.b;
+            let widen = |first: usize, run: &mut [f32]| run.copy_from_slice(&elements[first..][..run.len()]);
+            for_each_level(|| {
+                let (mut plain, mut narrow) = (data[..m * n].to_vec(), data[..m * n].to_vec());
+                gemm(&product, &mut plain);
+                gemm_narrow(&product.with_b(Narrow { widen: &widen, row_stride, col_stride }), &mut narrow);
+                assert!(plain == narrow, "{shape:?} {orders:?}");
+            });
+        }
+    }
+}
+
+#[test]
 fn empty_products() {
     [[0, 2, 3, 4], [2, 0, 3, 4], [2, 3, 0, 4], [2, 3, 4, 0]].into_iter().for_each(assert_exact_in_every_order);
 }

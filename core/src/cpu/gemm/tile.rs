@@ -9,16 +9,18 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 
 use super::kernel::{self, Patch, ROWS, panel_width};
-use super::{Product, pack};
+use super::{Matrices, Narrow, Product, pack};
 use crate::cpu::pool;
 use crate::cpu::shared::SharedPtr;
-use crate::cpu::simd::vector::CACHE_LINE;
+use crate::cpu::simd::vector::{CACHE_LINE, prefetch};
 use crate::cpu::simd::{Real, with_simd};
 
 /// The most terms that are summed in registers before they are added to `C`.
 const DEPTH: usize = 400;
 /// Rows of a transposed `A` that are packed together, so that its cache lines are used whole.
 const ROW_GROUP: usize = 8 * ROWS;
+/// The terms of a narrow `B` are cut at multiples of this, which are the quickest to widen.
+const NARROW_RUN: usize = 32;
 /// An operand that spans no more bytes than this is read where it lies.
 const IN_PLACE_BYTES: usize = 32 << 10;
 /// Multiply-adds that take as long as a simple pass takes for one element.
@@ -44,13 +46,26 @@ fn repays_packing<S: Simd, T: Real>(stride: usize, depth: usize, rows: usize) ->
     span > IN_PLACE_BYTES && rows > if cached_and_aligned { 24 * ROWS } else { 2 * ROWS }
 }
 
+#[derive(Clone, Copy)]
+enum Right<'a, T> {
+    Plain(Matrices<'a, T>),
+    Narrow(Narrow<'a, T>),
+}
+
+type AnyProduct<'a, T> = Product<'a, T, Right<'a, T>>;
+
 /// Computes a checked product that is not empty.
 pub(super) fn multiply<T: Real>(product: &Product<T>, c: &mut [T]) {
-    with_simd!(simd => multiply_with(simd, product, c));
+    with_simd!(simd => multiply_with(simd, &product.with_b(Right::Plain(product.b)), c));
+}
+
+/// The same for a narrow `B`.
+pub(super) fn multiply_narrow<'a>(product: &Product<'a, f32, Narrow<'a, f32>>, c: &mut [f32]) {
+    with_simd!(simd => multiply_with(simd, &product.with_b(Right::Narrow(product.b)), c));
 }
 
 #[inline(never)]
-fn multiply_with<S: Simd, T: Real>(simd: S, product: &Product<T>, c: &mut [T]) {
+fn multiply_with<S: Simd, T: Real>(simd: S, product: &AnyProduct<T>, c: &mut [T]) {
     let Product { batch, m, n, k, .. } = *product;
     let (height, width) = tile_size(product, T::Native::<S>::LEN, panel_width::<S, T>());
     let (down, across) = (m.div_ceil(height), n.div_ceil(width));
@@ -60,7 +75,8 @@ fn multiply_with<S: Simd, T: Real>(simd: S, product: &Product<T>, c: &mut [T]) {
     pool::run(tiles.div_ceil(per_task), &|task| {
         let mut space = PACKING_SPACE.try_with(Cell::take).unwrap_or_default();
         for index in task * per_task..tiles.min((task + 1) * per_task) {
-            let (row, column) = (index % down * height, index / down % across * width);
+            // A thread's share is a run of rows, as in the ops before and after, so that they stay in its cache.
+            let (row, column) = (index / across % down * height, index % across * width);
             let (rows, columns) = (row..m.min(row + height), column..n.min(column + width));
             let tile = Tile { product, batch: index / (down * across), rows, columns, c: &c };
             simd.vectorize(
@@ -78,7 +94,7 @@ fn cost(m: usize, n: usize, k: usize) -> usize {
 }
 
 /// The rows and columns of a tile, chosen so that the busiest thread has the least to do.
-fn tile_size<T>(product: &Product<T>, lanes: usize, panel: usize) -> (usize, usize) {
+fn tile_size<T>(product: &AnyProduct<T>, lanes: usize, panel: usize) -> (usize, usize) {
     /// Packing an element of `B`, and fetching one of `A`, in multiply-adds.
     const PACK: usize = 16;
     const FETCH: usize = 8;
@@ -108,7 +124,7 @@ fn tile_size<T>(product: &Product<T>, lanes: usize, panel: usize) -> (usize, usi
 }
 
 struct Tile<'a, T> {
-    product: &'a Product<'a, T>,
+    product: &'a AnyProduct<'a, T>,
     batch: usize,
     rows: Range<usize>,
     columns: Range<usize>,
@@ -122,11 +138,12 @@ impl<T: Real> Tile<'_, T> {
     #[inline(always)]
     unsafe fn multiply<S: Simd>(&self, simd: S, space: &mut Vec<CacheLine>) {
         let (k, panel) = (self.product.k, panel_width::<S, T>());
-        let depth = k.div_ceil(k.div_ceil(DEPTH));
+        let granule = if matches!(self.product.b, Right::Narrow(_)) { NARROW_RUN } else { 1 };
+        let depth = k.div_ceil(k.div_ceil(DEPTH)).next_multiple_of(granule);
         let blocks = self.columns.len().div_ceil(block_bytes::<S>() / size_of::<T>() / depth / panel * panel);
         let width = self.columns.len().div_ceil(blocks).next_multiple_of(panel);
 
-        let lines = ((width + ROW_GROUP) * depth * size_of::<T>()).div_ceil(CACHE_LINE);
+        let lines = ((width + ROW_GROUP.max(panel)) * depth * size_of::<T>()).div_ceil(CACHE_LINE);
         if space.len() < lines {
             space.resize(lines, CacheLine([0; CACHE_LINE]));
         }
@@ -156,26 +173,41 @@ impl<T: Real> Tile<'_, T> {
         let Product { m, n, a, b, alpha, beta, bias, .. } = *self.product;
         let (lanes, panel, depth, width) = (T::Native::<S>::LEN, panel_width::<S, T>(), terms.len(), columns.len());
         let (beta, bias) = if terms.start == 0 { (beta, bias) } else { (T::ONE, None) };
-        let b = b.starting_at(self.batch, terms.start, columns.start);
-
-        let a_in_place = a.col_stride == 1 || a.col_stride * depth * size_of::<T>() <= IN_PLACE_BYTES;
-        let b_in_place = b.col_stride == 1 && !repays_packing::<S, T>(b.row_stride, depth, self.rows.len());
-        // A panel that ends within a vector is always packed, for its padding.
-        let first_packed = match (b_in_place, width.is_multiple_of(lanes)) {
-            (true, true) => width,
-            (true, false) => width / panel * panel,
-            (false, _) => 0,
+        // A strip that meets only a panel or two does not repay its packing either.
+        let limit = if width <= 2 * panel { 4 * IN_PLACE_BYTES } else { IN_PLACE_BYTES };
+        let a_in_place = a.col_stride == 1 || a.col_stride * depth * size_of::<T>() <= limit;
+        let (first_packed, in_place) = match b {
+            Right::Plain(b) => {
+                let b = b.starting_at(self.batch, terms.start, columns.start);
+                let stays = b.col_stride == 1 && !repays_packing::<S, T>(b.row_stride, depth, self.rows.len());
+                // A panel that ends within a vector is always packed, for its padding.
+                let first = match (stays, width.is_multiple_of(lanes)) {
+                    (true, true) => width,
+                    (true, false) => width / panel * panel,
+                    (false, _) => 0,
+                };
+                if first < width {
+                    pack::panels(simd, b.starting_at(0, 0, first), depth, width - first, packed_b);
+                }
+                (first, (b.data, b.row_stride))
+            }
+            Right::Narrow(b) => {
+                pack::narrow_panels(simd, b, terms.clone(), columns.clone(), packed_a, packed_b);
+                (0, (&[][..], 0))
+            }
         };
-        if first_packed < width {
-            pack::panels(simd, b.starting_at(0, 0, first_packed), depth, width - first_packed, packed_b);
-        }
 
+        // The next group of a packed `A` is fetched a few columns at a time, while this one is multiplied.
+        let (mut next_group, mut to_fetch) = (a.data.as_ptr(), 0..0);
+        let per_patch = depth.div_ceil(ROW_GROUP / ROWS * width.div_ceil(panel));
         for row in self.rows.clone().step_by(ROWS) {
             let mut a = a.starting_at(self.batch, row, terms.start);
             if !a_in_place {
                 let in_group = (row - self.rows.start) % ROW_GROUP;
                 if in_group == 0 {
                     pack::strips(a, ROW_GROUP.min(self.rows.end - row), depth, packed_a);
+                    next_group = a.data.as_ptr().wrapping_add(ROW_GROUP);
+                    to_fetch = 0..if a.row_stride == 1 && row + ROW_GROUP < self.rows.end { depth } else { 0 };
                 }
                 (a.data, a.row_stride, a.col_stride) = (&packed_a[in_group * depth..], 1, ROWS);
             }
@@ -183,8 +215,11 @@ impl<T: Real> Tile<'_, T> {
                 let (column, columns) = (columns.start + start, panel.min(width - start));
                 let (b, b_stride) = match start.checked_sub(first_packed) {
                     Some(offset) => (packed_b[offset * depth..].as_ptr(), columns.next_multiple_of(lanes)),
-                    None => (b.data[start..].as_ptr(), b.row_stride),
+                    None => (in_place.0[start..].as_ptr(), in_place.1),
                 };
+                for term in to_fetch.by_ref().take(per_patch) {
+                    prefetch(next_group.wrapping_add(term * self.product.a.col_stride), ROW_GROUP);
+                }
                 let rows = ROWS.min(self.rows.end - row);
                 let patch = Patch {
                     rows,

@@ -101,15 +101,19 @@ fn forward_run<S: Simd, T: Real + Number>(simd: S, src: &[T], log: bool, dst: &m
     let (mut total, len) = (T::ZERO, src.len());
     for (src, dst) in src.chunks(RUN_CHUNK).zip(dst.chunks_mut(RUN_CHUNK)) {
         let mut totals = T::Native::<S>::splat(simd, T::ZERO);
-        for (x, out) in src.chunks(width).zip(dst.chunks_mut(width)) {
+        let (whole, rest) = dst.split_at_mut(src.len() / width * width);
+        for (x, out) in src.chunks_exact(width).zip(whole.chunks_exact_mut(width)) {
             // Only this pass has arithmetic enough to hide the next lane's trip from memory.
             prefetch(x.as_ptr().wrapping_add(len), width);
             prefetch(out.as_ptr().wrapping_add(len), width);
-            let exp = T::exp_vector::<S>(load_part::<S, T::Native<S>>(simd, x, T::LOWEST) - peak);
+            let exp = T::exp_vector::<S>(T::Native::<S>::from_slice(simd, x) - peak);
             totals += exp;
-            if !log {
-                store_part(simd, exp, out);
-            }
+            exp.store_slice(out);
+        }
+        if !rest.is_empty() {
+            let exp = T::exp_vector::<S>(load_part::<S, T::Native<S>>(simd, &src[whole.len()..], T::LOWEST) - peak);
+            totals += exp;
+            store_part(simd, exp, rest);
         }
         total += totals.reduce_sum();
     }

@@ -55,7 +55,8 @@ impl Half for f16 {
     }
 
     fn narrow(src: &[f32], dst: &mut [Self]) {
-        map(src, dst, |x| {
+        let done = with_simd!(simd => narrow_by_hardware(simd, src, dst));
+        map(&src[done..], &mut dst[done..], |x| {
             let normal = round_off(x.abs().to_bits().wrapping_sub(REBIAS), EXTRA_BITS).min(0x7c00);
             // The last place of one half is worth the smallest `f16`, so the addition does the rounding.
             let subnormal = (x.abs() + 0.5).to_bits().wrapping_sub(0.5_f32.to_bits());
@@ -98,6 +99,9 @@ fn load_by_hardware<S: Simd>(_simd: S, _src: &[f16; 8]) -> Option<f32x8<S>> {
         let values = unsafe { std::arch::x86_64::_mm256_cvtph_ps(bytemuck::cast(*_src)) };
         return Some(f32x8::from_slice(_simd, &bytemuck::cast::<_, [f32; 8]>(values)));
     }
+    #[cfg(target_arch = "aarch64")]
+    return Some(f32x8::from_slice(_simd, &super::neon::widen_f16(_src)));
+    #[cfg(not(target_arch = "aarch64"))]
     None
 }
 
@@ -110,6 +114,23 @@ fn widen_by_hardware<S: Simd>(simd: S, src: &[f16], dst: &mut [f32]) -> usize {
         values.store_slice(out);
     }
     groups.as_flattened().len()
+}
+
+/// The same for the other way.
+#[inline(always)]
+fn narrow_by_hardware<S: Simd>(_simd: S, _src: &[f32], _dst: &mut [f16]) -> usize {
+    #[cfg(target_arch = "x86_64")]
+    if matches!(_simd.level(), fearless_simd::Level::Avx2(_) | fearless_simd::Level::Avx512(_)) {
+        use std::arch::x86_64::{_MM_FROUND_TO_NEAREST_INT, _mm256_cvtps_ph};
+
+        let groups = _dst.as_chunks_mut::<8>().0;
+        for (&group, out) in _src.as_chunks::<8>().0[..groups.len()].iter().zip(&mut *groups) {
+            // SAFETY: both levels include F16C.
+            *out = bytemuck::cast(unsafe { _mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(bytemuck::cast(group)) });
+        }
+        return groups.as_flattened().len();
+    }
+    0
 }
 
 /// Drops the low `count` bits, rounding ties to even.

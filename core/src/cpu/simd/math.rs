@@ -1,6 +1,6 @@
 //! Elementary functions on vectors of `f32`. The polynomials are minimax fits, lowest degree first.
 
-use std::f32::consts::{FRAC_1_SQRT_2, LOG2_E};
+use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 use fearless_simd::prelude::*;
 
@@ -22,6 +22,10 @@ const TANH: [f32; 5] = [-0.33333284, 0.13331486, -0.053743172, 0.020649709, -0.0
 const ERF: [f32; 7] = [0.12837917, -0.3761263, 0.11283618, -0.026855126, 0.005190734, -0.00080307614, 7.920368e-5];
 /// `ln(erfc(1 + t))` for `t` from 0 to 3, weighted by its effect on `erf`.
 const LOG_ERFC: [f32; 6] = [-1.8496056, -2.63896, -0.8432181, -0.04104715, 0.009046319, -0.0011569681];
+/// `(2^r - 1) / r` for `|r| <= 1/2`.
+const EXP2: [f32; 6] = [LN_2, 0.2402265, 0.05550359, 0.009618022, 0.0013391238, 0.00015472165];
+/// The normal distribution's tail beyond `t`, over `u * exp(-t^2 / 2)`, in `u = 1 / (1 + 0.32 * t)`.
+const TAIL: [f32; 7] = [0.12902609, 0.11093698, 0.1978817, -0.13020663, 0.3730772, -0.22259577, 0.041880403];
 
 #[inline(always)]
 fn polynomial<S: Simd, const N: usize>(x: S::f32s, coefficients: [f32; N]) -> S::f32s {
@@ -112,6 +116,20 @@ pub(super) fn erf<S: Simd>(x: S::f32s) -> S::f32s {
     let small = size.mul_add(polynomial::<S, _>(size * size, ERF), size);
     let large = S::f32s::splat(x.token(), 1.0) - moderate_exp::<S>(polynomial::<S, _>(size - 1.0, LOG_ERFC));
     size.simd_lt(1.0).select(small, large).copysign(x)
+}
+
+/// The normal distribution function and `exp(-x^2 / 2)`, which share an exponential. Past 10 the tail is zero.
+#[inline(always)]
+pub(super) fn normal<S: Simd>(x: S::f32s) -> (S::f32s, S::f32s) {
+    let (zero, one, size) =
+        (S::f32s::splat(x.token(), 0.0), S::f32s::splat(x.token(), 1.0), at_most::<S>(x.abs(), 10.0));
+    let exponent = size * size * (-0.5 * LOG2_E);
+    let rounded = exponent + ROUNDER;
+    let r = exponent - (rounded - ROUNDER);
+    let bell = polynomial::<S, _>(r, EXP2).mul_add(r, one) * power_of_two::<S>(rounded.bitcast());
+    let (bell, u) = (size.simd_eq(10.0).select(zero, bell), one / size.mul_add(0.32, one));
+    let tail = polynomial::<S, _>(u, TAIL) * (u * bell);
+    (x.simd_lt(0.0).select(tail, one - tail), bell)
 }
 
 #[inline(always)]

@@ -5,6 +5,8 @@
 
 mod convert;
 mod math;
+#[cfg(target_arch = "aarch64")]
+pub(super) mod neon;
 mod real;
 pub(super) mod vector;
 mod wave;

@@ -25,8 +25,8 @@ pub(crate) trait Real: SimdFloatElement + bytemuck::Pod + Send + Sync {
 
     /// `exp` for use inside a fused vector loop.
     fn exp_vector<S: Simd>(x: Self::Native<S>) -> Self::Native<S>;
-    /// `erf` for use inside a fused vector loop.
-    fn erf_vector<S: Simd>(x: Self::Native<S>) -> Self::Native<S>;
+    /// The normal distribution function and `exp(-x^2 / 2)`, for use inside a fused vector loop.
+    fn normal_vectors<S: Simd>(x: Self::Native<S>) -> (Self::Native<S>, Self::Native<S>);
     fn log_scalar(self) -> Self;
 }
 
@@ -62,8 +62,8 @@ impl Real for f32 {
     }
 
     #[inline(always)]
-    fn erf_vector<S: Simd>(x: S::f32s) -> S::f32s {
-        math::erf::<S>(x)
+    fn normal_vectors<S: Simd>(x: S::f32s) -> (S::f32s, S::f32s) {
+        math::normal::<S>(x)
     }
 
     fn log_scalar(self) -> Self {
@@ -93,9 +93,10 @@ impl Real for f64 {
     }
 
     #[inline(always)]
-    fn erf_vector<S: Simd>(mut x: S::f64s) -> S::f64s {
-        x.as_mut_slice().iter_mut().for_each(|lane| *lane = libm::erf(*lane));
-        x
+    fn normal_vectors<S: Simd>(x: S::f64s) -> (S::f64s, S::f64s) {
+        let mut erf = x * std::f64::consts::FRAC_1_SQRT_2;
+        erf.as_mut_slice().iter_mut().for_each(|lane| *lane = libm::erf(*lane));
+        (erf.mul_add(0.5, 0.5), Self::exp_vector::<S>(x * x * -0.5))
     }
 
     fn log_scalar(self) -> Self {
@@ -175,6 +176,25 @@ mod tests {
     #[test]
     fn erf_is_accurate() {
         assert_within_ulps(Real::erf, Real::erf, 2.0);
+    }
+
+    #[test]
+    fn the_normal_distribution_is_accurate() {
+        fn first_lanes<S: Simd>(simd: S, x: f32) -> [f64; 2] {
+            let (share, bell) = f32::normal_vectors::<S>(S::f32s::splat(simd, x));
+            [share, bell].map(|vector| vector.as_slice()[0].into())
+        }
+        for_each_level(|| {
+            for x in inputs() {
+                let ([share, bell], wide) = (with_simd!(simd => first_lanes(simd, x)), f64::from(x));
+                let exact = [libm::erfc(-wide / 2.0_f64.sqrt()) / 2.0, (-wide * wide / 2.0).exp()];
+                let close = |got: f64, exact: f64| (got - exact).abs() <= (1e-4 * exact + 1e-21).min(2e-7);
+                assert!(
+                    if x.is_nan() { share.is_nan() } else { close(share, exact[0]) && close(bell, exact[1]) },
+                    "at {x:e}"
+                );
+            }
+        });
     }
 
     #[test]

@@ -73,23 +73,21 @@ fn copy_part<S: Simd, V: SimdBase<S>, const LOAD: bool>(_simd: S, src: &[V::Elem
                 };
             },
             // SAFETY: as above.
-            (fearless_simd::Level::Avx2(_), 32) => unsafe {
+            (fearless_simd::Level::Avx2(_), 32) if LOAD => unsafe {
                 let mask =
                     _mm256_cmpgt_epi32(_mm256_set1_epi32(words as i32), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
-                return if LOAD {
-                    let (fill, part) = (_mm256_loadu_ps(dst.cast()), _mm256_maskload_ps(src.cast(), mask));
-                    _mm256_storeu_ps(dst.cast(), _mm256_blendv_ps(fill, part, _mm256_castsi256_ps(mask)))
-                } else {
-                    _mm256_maskstore_ps(dst.cast(), mask, _mm256_loadu_ps(src.cast()))
-                };
+                let (fill, part) = (_mm256_loadu_ps(dst.cast()), _mm256_maskload_ps(src.cast(), mask));
+                return _mm256_storeu_ps(dst.cast(), _mm256_blendv_ps(fill, part, _mm256_castsi256_ps(mask)));
             },
             _ => {}
         }
     }
-    // A fixed trip count keeps this from becoming a call to `memcpy`.
-    for lane in 0..V::LEN {
-        if lane < len {
-            dst[lane] = src[lane];
+    // Pieces of fixed sizes need no call to `memcpy`, and on AMD's processors beat AVX2's masked store several times.
+    let mut done = 0;
+    for piece in [8, 4, 2, 1] {
+        if piece < V::LEN && len & piece != 0 {
+            dst[done..done + piece].copy_from_slice(&src[done..done + piece]);
+            done += piece;
         }
     }
 }
@@ -131,6 +129,11 @@ pub(crate) unsafe fn transpose_square<S: Simd, V: SimdBase<S>>(
     (src, src_stride): (*const V::Element, usize),
     (dst, dst_stride): (*mut V::Element, usize),
 ) {
+    #[cfg(target_arch = "x86_64")]
+    if V::LEN == 8 && size_of::<V::Element>() == 4 && matches!(simd.level(), fearless_simd::Level::Avx2(_)) {
+        // SAFETY: the token proves the instructions, and the caller the places.
+        return unsafe { transpose_by_halves((src.cast(), src_stride), (dst.cast(), dst_stride)) };
+    }
     let mut rows = [V::splat(simd, V::Element::default()); MAX_LANES];
     for (index, row) in rows[..V::LEN].iter_mut().enumerate() {
         // SAFETY: the caller's promise.
@@ -146,5 +149,33 @@ pub(crate) unsafe fn transpose_square<S: Simd, V: SimdBase<S>>(
     for (index, row) in rows[..V::LEN].iter().enumerate() {
         // SAFETY: the caller's promise.
         row.store_slice(unsafe { std::slice::from_raw_parts_mut(dst.add(index * dst_stride), V::LEN) });
+    }
+}
+
+/// [`transpose_square`] for AVX2, whose shuffles are slow across the halves of a vector. Here the loads cross them.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+unsafe fn transpose_by_halves((src, src_stride): (*const f32, usize), (dst, dst_stride): (*mut f32, usize)) {
+    use std::arch::x86_64::*;
+
+    // SAFETY: the caller's promise.
+    unsafe {
+        for column in [0, 4] {
+            let mut rows = [_mm256_setzero_ps(); 4];
+            for (row, halves) in rows.iter_mut().enumerate() {
+                *halves =
+                    _mm256_loadu2_m128(src.add((row + 4) * src_stride + column), src.add(row * src_stride + column));
+            }
+            let [a, b, c, d] = rows;
+            let pairs = [
+                [_mm256_unpacklo_ps(a, b), _mm256_unpacklo_ps(c, d)],
+                [_mm256_unpackhi_ps(a, b), _mm256_unpackhi_ps(c, d)],
+            ];
+            for (pair, [upper, lower]) in pairs.into_iter().enumerate() {
+                let out = dst.add((column + 2 * pair) * dst_stride);
+                _mm256_storeu_ps(out, _mm256_shuffle_ps::<0x44>(upper, lower));
+                _mm256_storeu_ps(out.add(dst_stride), _mm256_shuffle_ps::<0xee>(upper, lower));
+            }
+        }
     }
 }

@@ -1,7 +1,5 @@
 //! Kernels for the smooth activations.
 
-use std::f64::consts::FRAC_1_SQRT_2;
-
 use fearless_simd::prelude::*;
 
 use super::curve::{CHUNK, at_most, combine, staged};
@@ -50,12 +48,6 @@ fn constant<C: Compute>(value: f64) -> C {
     C::from_scalar(Scalar::Float(value))
 }
 
-#[inline(always)]
-fn normal_cdf<S: Simd, C: Real + Compute>(x: C::Native<S>) -> C::Native<S> {
-    let half = constant::<C>(0.5);
-    C::erf_vector::<S>(x * constant::<C>(FRAC_1_SQRT_2)).mul_add(half, half)
-}
-
 /// GELU is in every transformer, so it gets a single pass.
 #[inline(always)]
 fn gelu<S: Simd, C: Real + Compute>(simd: S, x: &[C], results: &mut [C]) {
@@ -64,7 +56,7 @@ fn gelu<S: Simd, C: Real + Compute>(simd: S, x: &[C], results: &mut [C]) {
         [x],
         results,
         #[inline(always)]
-        |_, [x]| x * normal_cdf::<S, C>(x),
+        |_, [x]| x * C::normal_vectors::<S>(x).0,
     );
 }
 
@@ -76,8 +68,8 @@ fn gelu_backward<S: Simd, C: Real + Compute>(simd: S, inputs: [&[C]; 2], results
         results,
         #[inline(always)]
         |_, [grad, x]| {
-            let density = C::exp_vector::<S>(x * x * constant::<C>(-0.5)) * constant::<C>(NORMAL_PEAK);
-            grad * x.mul_add(density, normal_cdf::<S, C>(x))
+            let (share, bell) = C::normal_vectors::<S>(x);
+            grad * x.mul_add(bell * constant::<C>(NORMAL_PEAK), share)
         },
     );
 }

@@ -5,69 +5,22 @@
 //! A transposed convolution is a plain one for each phase, which is an output position modulo the stride.
 
 use std::ops::Range;
-use std::sync::OnceLock;
 
 use fearless_simd::prelude::*;
 
-use super::runs::load_every;
-use crate::base::{Error, Result, error};
+use super::geometry::{Geometry, even_share};
+use super::runs::{copy_every, interleave};
+use crate::base::{Result, error};
 use crate::cpu::iterate::Scratch;
 use crate::cpu::pool;
 use crate::cpu::simd::Real;
-use crate::cpu::simd::vector::{MAX_LANES, store_part};
-use crate::ops::image::window::{Pair, Window, plane_of};
+use crate::cpu::simd::vector::MAX_LANES;
+use crate::ops::image::window::Pair;
 
 /// The pixels of a block when vectors run across channels: their sums stay in the second-level cache.
 const WIDE_PIXELS: usize = 400;
 /// The staged elements of a block when vectors run along rows: they stay in the first-level cache.
 const NARROW_ELEMENTS: usize = 4096;
-
-/// The sizes of a convolution that has something to compute.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Geometry {
-    pub(super) window: Window,
-    pub(super) transposed: bool,
-    pub(super) batch: usize,
-    pub(super) groups: usize,
-    /// The input channels of one group.
-    pub(super) inputs: usize,
-    /// The output channels of one group.
-    pub(super) outputs: usize,
-    pub(super) source: Pair,
-    pub(super) target: Pair,
-}
-
-impl Geometry {
-    pub(super) fn new(window: Window, groups: usize, transposed: bool, input: &[usize], output: &[usize]) -> Self {
-        let (mut source, mut target) = (plane_of(input), plane_of(output));
-        // A pointwise convolution sees each plane as one long row.
-        if window.size == [1, 1] && window.stride == [1, 1] && window.padding == [0, 0] && source == target {
-            source = [1, source[0] * source[1]];
-            target = source;
-        }
-        let (batch, inputs, outputs) = (input[0], input[1] / groups, output[1] / groups);
-        Self { window, transposed, batch, groups, inputs, outputs, source, target }
-    }
-
-    pub(super) fn taps(&self) -> usize {
-        self.window.size[0] * self.window.size[1]
-    }
-
-    /// The elements of an output plane.
-    pub(super) fn area(&self) -> usize {
-        self.target[0] * self.target[1]
-    }
-
-    /// The distance between output images.
-    pub(super) fn image_pitch(&self) -> usize {
-        self.groups * self.outputs * self.area()
-    }
-
-    /// The whole work, in simple passes over one element.
-    pub(super) fn cost(&self) -> usize {
-        (self.batch * self.image_pitch()).saturating_mul(1 + self.inputs * self.taps() / 8)
-    }
-}
 
 /// One axis of a block.
 struct Axis {
@@ -114,11 +67,6 @@ impl Axis {
         let [first, end] = [start, start + self.span as isize].map(|at| at.clamp(0, len as isize) as usize);
         ((-start).max(0) as usize, first..end)
     }
-}
-
-/// The size of the fewest equal parts of `len` that are no larger than `most`.
-pub(super) fn even_share(len: usize, most: usize) -> usize {
-    len.div_ceil(len.div_ceil(most.max(1)))
 }
 
 /// A run of `len` pixels of one phase in one row.
@@ -168,7 +116,17 @@ pub(super) struct Blocks {
 impl Blocks {
     /// Blocks that stage `channels` input channels at a time, for vectors of `lanes`.
     pub(super) fn new(geometry: Geometry, channels: usize, lanes: usize) -> Result<Self> {
-        let ([height, width], narrow) = (geometry.target, 2 * geometry.outputs < lanes.max(4));
+        Self::with_direction(geometry, channels, lanes, 2 * geometry.outputs < lanes.max(4))
+    }
+
+    /// Blocks of one channel, each of whose elements is a vector across `lanes` groups.
+    pub(super) fn across_groups(geometry: Geometry, lanes: usize) -> Result<Self> {
+        let blocks = Self::with_direction(geometry, 1, lanes, false)?;
+        Ok(Self { staged_len: blocks.staged_len.saturating_mul(lanes), ..blocks })
+    }
+
+    fn with_direction(geometry: Geometry, channels: usize, lanes: usize, narrow: bool) -> Result<Self> {
+        let [height, width] = geometry.target;
         let pixels = if narrow { (NARROW_ELEMENTS / channels).max(WIDE_PIXELS) } else { WIDE_PIXELS };
         let across = if height == 1 { pixels } else { width };
         let axes = [Axis::new(&geometry, 0, pixels / width), Axis::new(&geometry, 1, across)];
@@ -264,6 +222,38 @@ impl Blocks {
         block.images.start * self.geometry.image_pitch() + channel * self.geometry.area() + block.pixels.start
     }
 
+    /// Pads the stage with zeros, and gives [`Axis::inside`] for both axes.
+    fn prepare<T: Real>(&self, block: &Block, stage: &mut Stage<T>) -> [(usize, Range<usize>); 2] {
+        let inside = [0, 1].map(|axis| self.axes[axis].inside(block.corner[axis], self.geometry.source[axis]));
+        // The zeros of the block before serve again if the input covers the same part.
+        let covered = Some([inside[0].0, inside[0].1.len(), inside[1].0, inside[1].1.len()]);
+        if std::mem::replace(&mut stage.covered, covered) != covered {
+            stage.values.fill(T::ZERO);
+        }
+        inside
+    }
+
+    /// Copies what `block` reads of a vector's worth of groups from `first` on, for [`Self::across_groups`].
+    #[inline(always)]
+    pub(super) fn stage_groups<S: Simd, T: Real>(
+        &self,
+        simd: S,
+        input: &[T],
+        block: &Block,
+        first: usize,
+        stage: &mut Stage<T>,
+    ) {
+        let (geometry, lanes) = (&self.geometry, T::Native::<S>::LEN);
+        let [(top, rows), (left, columns)] = self.prepare(block, stage);
+        for (layer, image) in block.images.clone().enumerate().filter(|_| !columns.is_empty()) {
+            for (row, staged_row) in rows.clone().zip(layer * self.axes[0].span + top..) {
+                let from = (image * geometry.groups + first) * geometry.source_area() + row * geometry.source[1];
+                let pixels = &mut stage.values[(staged_row * self.hand_len + left) * lanes..][..columns.len() * lanes];
+                interleave(simd, &input[from + columns.start..], geometry.source_area(), pixels);
+            }
+        }
+    }
+
     /// Copies what `block` reads of `channels`, which are counted across groups.
     #[inline(always)]
     pub(super) fn stage<S: Simd, T: Real>(
@@ -275,14 +265,8 @@ impl Blocks {
         stage: &mut Stage<T>,
     ) {
         let Geometry { source: [height, width], groups, inputs, .. } = self.geometry;
-        let (top, rows) = self.axes[0].inside(block.corner[0], height);
-        let (left, columns) = self.axes[1].inside(block.corner[1], width);
-        let (hands, lanes, staged) = (self.hands, T::Native::<S>::LEN, &mut stage.values[..]);
-        // The zeros of the block before serve again if the input covers the same part.
-        let covered = Some([top, rows.len(), left, columns.len()]);
-        if std::mem::replace(&mut stage.covered, covered) != covered {
-            staged.fill(T::ZERO);
-        }
+        let [(top, rows), (left, columns)] = self.prepare(block, stage);
+        let (hands, staged) = (self.hands, &mut stage.values[..]);
         let row_pitch = hands * self.hand_len;
         for skipped in 0..hands.min(columns.len()) {
             let (column, count) = (left + skipped, (columns.len() - skipped).div_ceil(hands));
@@ -293,13 +277,7 @@ impl Blocks {
                     let mut from = (plane + rows.start) * width + columns.start + skipped;
                     let mut to = slot * self.channel_pitch + layer * self.axes[0].span * row_pitch + corner;
                     for _ in rows.clone() {
-                        for (index, part) in staged[to..to + count].chunks_mut(lanes).enumerate() {
-                            store_part(
-                                simd,
-                                load_every::<S, T>(simd, &input[from + index * lanes * hands..], hands),
-                                part,
-                            );
-                        }
+                        copy_every(simd, &input[from..], hands, &mut staged[to..to + count]);
                         (from, to) = (from + width, to + row_pitch);
                     }
                 }
@@ -309,15 +287,12 @@ impl Blocks {
 
     /// Calls `work` for each of `units`, in parallel, with a stage and `extra` elements of scratch space.
     pub(super) fn share_out<T: Real>(&self, units: usize, extra: usize, work: &Work<'_, T>) -> Result<()> {
-        let (per_task, failure) = (pool::items_per_task(units, self.geometry.cost() / units), OnceLock::<Error>::new());
-        pool::run(units.div_ceil(per_task), &|task| match (Scratch::new(self.staged_len), Scratch::new(extra)) {
-            (Ok(values), Ok(mut space)) => {
-                let mut stage = Stage { values, covered: None };
-                (task * per_task..units.min((task + 1) * per_task)).for_each(|unit| work(unit, &mut stage, &mut space));
-            }
-            (Err(error), _) | (_, Err(error)) => drop(failure.set(error)),
-        });
-        failure.into_inner().map_or(Ok(()), Err)
+        pool::in_runs(units, self.geometry.cost() / units, &|run| {
+            let (mut stage, mut space) =
+                (Stage { values: Scratch::new(self.staged_len)?, covered: None }, Scratch::new(extra)?);
+            run.for_each(|unit| work(unit, &mut stage, &mut space));
+            Ok(())
+        })
     }
 }
 

@@ -4,9 +4,11 @@
 
 use fearless_simd::prelude::*;
 
-use super::blocks::{Blocks, Geometry};
+use super::blocks::Blocks;
+use super::geometry::{Geometry, Operands};
 use super::narrow::Rows;
 use super::wide::{self, Indirect};
+use super::{depthwise, pointwise, winograd};
 use crate::base::{DeviceType, Result};
 use crate::cpu::gemm::kernel::panel_width;
 use crate::cpu::gemm::{Matrices, pack};
@@ -18,21 +20,27 @@ use crate::cpu::simd::{Real, with_simd};
 use crate::dispatch::{Outcome, register};
 use crate::ops::structs::Convolution;
 
-/// Contiguous inputs. The bias may be empty.
-#[derive(Clone, Copy)]
-pub(super) struct Operands<'a, T> {
-    pub(super) input: &'a [T],
-    pub(super) weight: &'a [T],
-    pub(super) bias: &'a [T],
-}
-
 pub(super) fn convolve<T: Real>(geometry: Geometry, operands: Operands<T>, out: &mut [T]) -> Result<()> {
     assert_eq!(out.len(), geometry.batch * geometry.image_pitch());
+    if let Some(compact) = pointwise::without_stride(geometry) {
+        return pointwise::convolve_strided(geometry, operands, out, |operands, out| convolve(compact, operands, out));
+    }
+    if pointwise::is_a_product(&geometry) {
+        pointwise::multiply(geometry, operands, out);
+        return Ok(());
+    }
     with_simd!(simd => convolve_with(simd, geometry, operands, out))
 }
 
 #[inline(never)]
 fn convolve_with<S: Simd, T: Real>(simd: S, geometry: Geometry, operands: Operands<T>, out: &mut [T]) -> Result<()> {
+    if depthwise::suits(&geometry, T::Native::<S>::LEN) {
+        return depthwise::convolve(simd, geometry, operands, SharedPtr::new(out));
+    }
+    if const { size_of::<T>() == 4 } && winograd::suits(&geometry) && winograd::convolve(simd, geometry, operands, out)?
+    {
+        return Ok(());
+    }
     let blocks = Blocks::new(geometry, geometry.inputs, T::Native::<S>::LEN)?;
     let kernel = if blocks.narrow { along_rows } else { across_channels };
     kernel(simd, &blocks, operands, SharedPtr::new(out))

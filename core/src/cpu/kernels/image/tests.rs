@@ -1,7 +1,7 @@
 //! The convolution kernels against the definition, on small integers, which make every sum exact.
 
-use super::blocks::Geometry;
-use super::convolution::{Operands, convolve};
+use super::convolution::convolve;
+use super::geometry::{Geometry, Operands};
 use super::weight_grad::weight_grad;
 use crate::cpu::pool::same_for_any_thread_count;
 use crate::cpu::simd::testing::{for_each_level, noise};
@@ -81,8 +81,67 @@ fn several_blocks_panels_and_tiles() {
 }
 
 #[test]
+fn winograds_method() {
+    let cases = [
+        ([2, 1, 16, 17], [9, 10], [1, 1]),
+        ([7, 1, 19, 16], [7, 8], [0, 0]),
+        ([1, 1, 16, 16], [2, 201], [2, 1]),
+        ([2, 1, 16, 16], [5, 6], [3, 4]),
+        ([50, 1, 16, 16], [2, 2], [1, 1]),
+        ([3, 1, 99, 16], [8, 8], [1, 1]),
+        ([3, 1, 16, 99], [7, 8], [1, 1]),
+        ([1, 1, 16, 16], [34, 33], [1, 1]),
+    ];
+    for (counts @ [batch, _, inputs, outputs], plane, padding) in cases {
+        let window = Window { size: [3, 3], stride: [1, 1], padding, dilation: [1, 1] };
+        let [height, width] = window.stops(plane, false).unwrap();
+        let (near, far) = ([batch, inputs, plane[0], plane[1]], [batch, outputs, height, width]);
+        assert!(super::winograd::suits(&Geometry::new(window, 1, false, &near, &far)), "{counts:?}");
+        assert_exact((counts, [plane, [3, 3], [1, 1], padding, [1, 1]]));
+    }
+}
+
+#[test]
+fn an_infinity_stays_one_and_stays_where_it_is() {
+    let ones_and_infinity =
+        |len, seed| (0..len).map(|at| if (seed, at) == (0, 0) { f32::INFINITY } else { 1.0 }).collect();
+    let [_, [_, of_weight, output]] =
+        compute(([3, 1, 16, 16], [[8, 8], [3, 3], [1, 1], [1, 1], [1, 1]]), ones_and_infinity);
+    // The corner is under four outputs of each channel, and under four taps of each filter.
+    for results in [of_weight, output] {
+        assert_eq!(results.iter().filter(|&&x| x == f32::INFINITY).count(), 4 * 16);
+        assert!(!results.iter().any(|x| x.is_nan()));
+    }
+}
+
+#[test]
+fn windows_of_one_pixel() {
+    let cases = [
+        ([2, 1, 5, 19], [7, 9], [1, 1]),
+        ([2, 1, 9, 7], [11, 20], [2, 2]),
+        ([3, 2, 3, 9], [4, 8], [3, 1]),
+        ([1, 1, 3, 200], [1, 30], [1, 1]),
+    ];
+    cases
+        .into_iter()
+        .for_each(|(counts, plane, stride)| assert_exact((counts, [plane, [1, 1], stride, [0, 0], [1, 1]])));
+}
+
+#[test]
+fn a_channel_in_each_group() {
+    let cases = [
+        ([3, 19, 1, 1], [[5, 6], [3, 3], [1, 1], [1, 1], [1, 1]]),
+        ([1, 16, 1, 1], [[45, 41], [3, 2], [2, 2], [1, 0], [1, 1]]),
+        ([2, 17, 1, 1], [[9, 11], [5, 5], [1, 3], [4, 2], [2, 1]]),
+        ([1, 16, 1, 1], [[1, 903], [1, 4], [1, 1], [0, 3], [1, 1]]),
+        ([41, 16, 1, 1], [[3, 3], [1, 1], [2, 2], [2, 2], [1, 1]]),
+    ];
+    cases.into_iter().for_each(assert_exact);
+}
+
+#[test]
 fn results_do_not_depend_on_the_thread_count() {
-    for counts in [[3, 1, 3, 70], [5, 12, 1, 1]] {
+    for counts in [[3, 1, 3, 70], [5, 3, 1, 1], [5, 20, 1, 1], [3, 1, 16, 40]] {
         same_for_any_thread_count(|| compute((counts, [[19, 18], [3, 3], [1, 1], [1, 1], [1, 1]]), noise));
     }
 }

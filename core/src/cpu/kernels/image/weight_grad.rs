@@ -8,26 +8,32 @@ use std::slice;
 
 use fearless_simd::prelude::*;
 
-use super::blocks::{Blocks, Geometry, Place, Stage, even_share};
+use super::blocks::{Blocks, Place, Stage};
+use super::geometry::{Geometry, even_share};
 use super::narrow::Rows;
+use super::slices::{self, UNITS};
 use super::wide::{self, Indirect};
+use super::{depthwise, pointwise, winograd};
 use crate::base::Result;
+use crate::cpu::gemm::direct::by_columns;
 use crate::cpu::gemm::kernel::panel_width;
-use crate::cpu::gemm::{Matrices, pack};
-use crate::cpu::iterate::{Scratch, Values, fill_output, with_real};
+use crate::cpu::gemm::pack;
+use crate::cpu::iterate::{Values, fill_output, with_real};
 use crate::cpu::lanes::transpose_block;
-use crate::cpu::shared::SharedPtr;
 use crate::cpu::simd::{Real, with_simd};
 use crate::dispatch::Call;
 use crate::ops::structs::ConvolutionWeightGrad;
 
 /// The weights of one output channel in a tile.
 const TILE_TERMS: usize = 600;
-/// Slices are added until there are this many units of work.
-const UNITS: usize = 16;
+/// The multiply-adds with a staged element that hide its copying.
+const USES: usize = 192;
 
 pub(super) fn weight_grad<T: Real>(geometry: Geometry, grad: &[T], input: &[T], out: &mut [T]) -> Result<()> {
     assert_eq!(out.len(), geometry.groups * geometry.outputs * geometry.inputs * geometry.taps());
+    if let Some(compact) = pointwise::without_stride(geometry) {
+        return weight_grad(compact, grad, &pointwise::sampled(geometry, input)?, out);
+    }
     with_simd!(simd => in_tiles(simd, geometry, grad, input, out))
 }
 
@@ -45,51 +51,57 @@ struct Unit<'a, T> {
 
 #[inline(never)]
 fn in_tiles<S: Simd, T: Real>(simd: S, geometry: Geometry, grad: &[T], input: &[T], out: &mut [T]) -> Result<()> {
-    let Geometry { groups, inputs, outputs, .. } = geometry;
+    if depthwise::suits(&geometry, T::Native::<S>::LEN) {
+        return depthwise::weight_grad(simd, geometry, grad, input, out);
+    }
+    if const { size_of::<T>() == 4 }
+        && winograd::suits(&geometry)
+        && winograd::weight_grad(simd, geometry, grad, input, out)?
+    {
+        return Ok(());
+    }
+    let Geometry { groups, inputs, outputs, window, .. } = geometry;
     let (taps, panel, len) = (geometry.taps(), panel_width::<S, T>(), out.len());
     let channels = even_share(inputs, TILE_TERMS / taps);
     let blocks = Blocks::new(geometry, channels, T::Native::<S>::LEN)?;
-    let (parts, panels) = (inputs.div_ceil(channels), outputs.div_ceil(panel));
-    let tiles = groups * parts * panels;
+    let wanted = (USES * window.stride[0].min(2) * window.stride[1].min(2) / taps).clamp(1, USES);
+    let columns = panel * even_share(outputs.div_ceil(panel), wanted.div_ceil(panel));
+    let (parts, across) = (inputs.div_ceil(channels), outputs.div_ceil(columns));
+    let tiles = groups * parts * across;
     let slices = UNITS.div_ceil(tiles).min(blocks.count());
-    let mut later = Scratch::<T>::new((slices - 1) * len)?;
-    let (first_sums, later_sums) = (SharedPtr::new(out), SharedPtr::new(&mut later));
 
     // The tables of the convolution, with the roles of pixels and terms exchanged.
     let phase = &blocks.phases[0];
     let rows: Vec<_> = phase.terms.iter().enumerate().map(|(to, &from)| Place { from, to, len: 1 }).collect();
     let pixels: Vec<_> = blocks.places(phase, &blocks.block(0)).0.iter().map(|place| place.from).collect();
-    let space = if blocks.narrow { 0 } else { (rows.len() + pixels.len()) * panel };
-    blocks.share_out(slices * tiles, space, &|unit, stage, space| {
-        let (slice, group) = (unit / tiles, unit % tiles / (parts * panels));
-        let (input_at, output_at) = (unit / panels % parts * channels, unit % panels * panel);
-        let (own_inputs, own_outputs) = (channels.min(inputs - input_at), panel.min(outputs - output_at));
-        let (sums, sums_at) = if slice == 0 { (&first_sums, 0) } else { (&later_sums, (slice - 1) * len) };
-        let first = sums_at + ((group * outputs + output_at) * inputs + input_at) * taps;
-        let unit = Unit {
-            blocks: &blocks,
-            grad,
-            input,
-            slice: slice * blocks.count() / slices..(slice + 1) * blocks.count() / slices,
-            inputs: group * inputs + input_at..group * inputs + input_at + own_inputs,
-            outputs: group * outputs + output_at..group * outputs + output_at + own_outputs,
-            tile: (sums.matrix(first, (own_outputs, own_inputs * taps), inputs * taps), inputs * taps),
-        };
-        simd.vectorize(
-            #[inline(always)]
-            // SAFETY: the tile lies in its slice's sums, and no other unit has it.
-            || unsafe {
-                match blocks.narrow {
-                    true => unit.along_rows(simd, stage),
-                    false => unit.across_channels(simd, &rows[..unit.terms()], &pixels, stage, space),
-                }
-            },
-        );
-    })?;
-    for sums in later.chunks_exact(len) {
-        out.iter_mut().zip(sums).for_each(|(total, &sum)| *total += sum);
-    }
-    Ok(())
+    let space = if blocks.narrow { 0 } else { rows.len() * columns + pixels.len() * panel };
+    slices::sum(slices, out, &|sums| {
+        blocks.share_out(slices * tiles, space, &|unit, stage, space| {
+            let (slice, group) = (unit / tiles, unit % tiles / (parts * across));
+            let (input_at, output_at) = (unit / across % parts * channels, unit % across * columns);
+            let (own_inputs, own_outputs) = (channels.min(inputs - input_at), columns.min(outputs - output_at));
+            let first = slice * len + ((group * outputs + output_at) * inputs + input_at) * taps;
+            let unit = Unit {
+                blocks: &blocks,
+                grad,
+                input,
+                slice: slices::share(slice, slices, blocks.count()),
+                inputs: group * inputs + input_at..group * inputs + input_at + own_inputs,
+                outputs: group * outputs + output_at..group * outputs + output_at + own_outputs,
+                tile: (sums.matrix(first, (own_outputs, own_inputs * taps), inputs * taps), inputs * taps),
+            };
+            simd.vectorize(
+                #[inline(always)]
+                // SAFETY: the tile lies in its slice's sums, and no other unit has it.
+                || unsafe {
+                    match blocks.narrow {
+                        true => unit.along_rows(simd, stage),
+                        false => unit.across_channels(simd, &rows[..unit.terms()], &pixels, stage, space),
+                    }
+                },
+            );
+        })
+    })
 }
 
 impl<T: Real> Unit<'_, T> {
@@ -129,24 +141,31 @@ impl<T: Real> Unit<'_, T> {
         stage: &mut Stage<T>,
         space: &mut [T],
     ) {
-        let (blocks, geometry, columns) = (self.blocks, &self.blocks.geometry, self.outputs.len());
-        let width = columns.next_multiple_of(T::Native::<S>::LEN);
-        let (sums, b) = space.split_at_mut(rows.len() * width);
+        let (blocks, geometry) = (self.blocks, &self.blocks.geometry);
+        let (lanes, panel, outputs) = (T::Native::<S>::LEN, panel_width::<S, T>(), self.outputs.len());
+        let (b, sums) = space.split_at_mut(pixels.len() * panel);
         for index in self.slice.clone() {
             let block = blocks.block(index);
             blocks.stage(simd, self.input, &block, self.inputs.clone(), stage);
-            let (start, count) = (blocks.start(&block, self.outputs.start), block.pixels.len());
-            for image in 0..block.images.len() {
-                let data = &self.grad[start + image * geometry.image_pitch()..];
-                let planes = Matrices { data, batch_stride: 0, row_stride: 1, col_stride: geometry.area() };
-                pack::panels(simd, planes, count, columns, &mut b[image * count * width..]);
+            let (count, initial) = (block.pixels.len(), (index == self.slice.start).then_some(&[][..]));
+            let terms = &pixels[..block.images.len() * count];
+            for (first, sums) in (0..outputs).step_by(panel).zip(sums.chunks_mut(rows.len() * panel)) {
+                let (start, columns) = (blocks.start(&block, self.outputs.start + first), panel.min(outputs - first));
+                let width = columns.next_multiple_of(lanes);
+                for image in 0..block.images.len() {
+                    let planes = by_columns(&self.grad[start + image * geometry.image_pitch()..], geometry.area());
+                    pack::panels(simd, planes, count, columns, &mut b[image * count * width..]);
+                }
+                wide::multiply(simd, Indirect { a: &stage.values, rows, terms, b, width, initial }, sums);
+                if index + 1 == self.slice.end {
+                    // SAFETY: the caller's promise.
+                    unsafe {
+                        let tile = (self.tile.0.add(first * self.tile.1), self.tile.1);
+                        transpose_block::<S, T::Native<S>>(simd, (sums.as_ptr(), width), tile, (rows.len(), columns));
+                    }
+                }
             }
-            let (terms, initial) =
-                (&pixels[..block.images.len() * count], (index == self.slice.start).then_some(&[][..]));
-            wide::multiply(simd, Indirect { a: &stage.values, rows, terms, b, width, initial }, sums);
         }
-        // SAFETY: the caller's promise.
-        unsafe { transpose_block::<S, T::Native<S>>(simd, (sums.as_ptr(), width), self.tile, (rows.len(), columns)) };
     }
 }
 

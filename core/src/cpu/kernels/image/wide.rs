@@ -4,7 +4,8 @@ use std::slice;
 
 use fearless_simd::prelude::*;
 
-use super::blocks::{Place, even_share};
+use super::blocks::Place;
+use super::geometry::even_share;
 use crate::cpu::gemm::kernel::{ROWS, panel_width};
 use crate::cpu::simd::Real;
 use crate::cpu::simd::vector::{load, load_part};

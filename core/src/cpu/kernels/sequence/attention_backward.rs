@@ -6,11 +6,12 @@ use fearless_simd::prelude::*;
 
 use super::attention_forward::dot;
 use super::heads::{Head, Heads, HeadsMut, fill_heads, in_runs};
-use super::product::{by_columns, by_rows, multiply, transpose};
 use super::tile::{Block, KEYS, Operands, QUERIES, carve, finite_peak, normaliser};
 use crate::base::Result;
+use crate::cpu::gemm::direct::{by_columns, by_rows, multiply, transpose};
+use crate::cpu::gemm::kernel::ROWS;
 use crate::cpu::iterate::{Compute, Scratch, Values};
-use crate::cpu::simd::vector::{MAX_LANES, update};
+use crate::cpu::simd::vector::{MAX_LANES, load, update};
 use crate::cpu::simd::{Real, with_simd};
 use crate::dispatch::Call;
 use crate::ops::structs::AttentionBackward;
@@ -100,49 +101,57 @@ impl<T: Real + Compute> Saved<'_, T> {
             );
             grad_rows[at * wide..][..width].copy_from_slice(grad);
         }
+        let (lanes, zero) = (T::Native::<S>::LEN, T::Native::<S>::splat(simd, T::ZERO));
         for keys in operands.tiles(block) {
             let (height, start) = (keys.len(), keys.start);
             let (weights, slopes) = (&mut weights[..height * stride], &mut slopes[..height * stride]);
-            operands.scores(simd, block, keys, queries, weights, slopes);
-            let (values, value_stride) = operands.value.rows(shared, start);
-            multiply(
-                simd,
-                [height, stride, width],
-                by_rows(values, value_stride),
-                (grads, stride),
-                (slopes, stride),
-                T::ZERO,
-            );
-            for (weights, slopes) in weights.chunks_exact_mut(stride).zip(slopes.chunks_exact_mut(stride)) {
-                update::<S, T::Native<S>, 2>(
+            operands.scores(simd, block, keys.clone(), queries, weights, slopes);
+            let ((values, value_stride), (key_rows, key_stride)) =
+                (operands.value.rows(shared, start), operands.key.rows(shared, start));
+            let beta = if start == 0 { T::ZERO } else { T::ONE };
+            for (columns, seen) in operands.panels::<S>(block, keys) {
+                let (b, c) = ((&grads[columns.start..], stride), (&mut slopes[columns.start..], stride));
+                multiply(simd, [seen, columns.len(), width], by_rows(values, value_stride), b, c, T::ZERO);
+                for at in columns.clone().step_by(lanes) {
+                    let (shift, factor): (T::Native<S>, T::Native<S>) =
+                        (load(simd, &shifts, at), load(simd, &factors, at));
+                    let mean: T::Native<S> = load(simd, &means, at);
+                    for (row, at) in (at..height * stride).step_by(stride).enumerate() {
+                        let (mut weight, mut slope) = (zero, zero);
+                        if row < seen {
+                            weight = T::exp_vector::<S>(load::<S, T::Native<S>>(simd, weights, at) - shift) * factor;
+                            slope = weight * (load::<S, T::Native<S>>(simd, slopes, at) - mean);
+                        }
+                        weight.store_slice(&mut weights[at..at + lanes]);
+                        slope.store_slice(&mut slopes[at..at + lanes]);
+                    }
+                }
+                let (b, c) = ((&slopes[columns.start..], stride), (&mut query_sums[columns.start..], stride));
+                multiply(simd, [depth, columns.len(), seen], by_columns(key_rows, key_stride), b, c, beta);
+            }
+            for row in (0..height).step_by(2 * ROWS) {
+                let (rows, skipped) = ((2 * ROWS).min(height - row), operands.first_seeing(block, start + row));
+                let (a, c) =
+                    (by_rows(&weights[row * stride + skipped..], stride), &mut value_sums[(start + row) * width..]);
+                multiply(
                     simd,
-                    [&shifts, &factors],
-                    weights,
-                    #[inline(always)]
-                    |score, [shift, factor]| T::exp_vector::<S>(score - shift) * factor,
+                    [rows, width, count - skipped],
+                    a,
+                    (&grad_rows[skipped * wide..], wide),
+                    (c, width),
+                    T::ONE,
                 );
-                update::<S, T::Native<S>, 2>(
+                let (a, c) =
+                    (by_rows(&slopes[row * stride + skipped..], stride), &mut key_sums[(start + row) * depth..]);
+                multiply(
                     simd,
-                    [weights, &means],
-                    slopes,
-                    #[inline(always)]
-                    |slope, [weight, mean]| weight * (slope - mean),
+                    [rows, depth, count - skipped],
+                    a,
+                    (&query_rows[skipped * deep..], deep),
+                    (c, depth),
+                    T::ONE,
                 );
             }
-            let (of_values, of_keys) =
-                ((&mut value_sums[start * width..], width), (&mut key_sums[start * depth..], depth));
-            multiply(simd, [height, width, count], by_rows(weights, stride), (grad_rows, wide), of_values, T::ONE);
-            multiply(simd, [height, depth, count], by_rows(slopes, stride), (query_rows, deep), of_keys, T::ONE);
-            let ((keys, key_stride), beta) =
-                (operands.key.rows(shared, start), if start == 0 { T::ZERO } else { T::ONE });
-            multiply(
-                simd,
-                [depth, stride, height],
-                by_columns(keys, key_stride),
-                (slopes, stride),
-                (query_sums, stride),
-                beta,
-            );
         }
         let rows = &mut queries[..count * depth];
         transpose(simd, [depth, count], (query_sums, stride), (rows, depth));

@@ -1,11 +1,13 @@
 //! The forward kernel of attention, which keeps a running softmax over tiles of keys.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 
 use super::heads::{Head, HeadsMut, MULTIPLY_ADDS_PER_PASS, fill_heads, in_runs};
-use super::product::{by_columns, multiply, transpose};
 use super::tile::{Block, KEYS, Operands, QUERIES, carve, finite_peak, minus_infinity, normaliser};
 use crate::base::Result;
+use crate::cpu::gemm::direct::{by_columns, multiply, transpose};
 use crate::cpu::iterate::{Compute, Scratch};
 use crate::cpu::simd::vector::{load, load_part, update};
 use crate::cpu::simd::{Real, with_simd};
@@ -68,20 +70,18 @@ fn attend_block<S: Simd, T: Real + Compute>(
     for keys in operands.tiles(block) {
         let tile = &mut tile[..keys.len() * stride];
         operands.scores(simd, block, keys.clone(), queries, tile, spare);
-        let decay = exponentiate(simd, tile, &mut peaks[..stride], &mut totals);
-        let beta = if keys.start == 0 { T::ZERO } else { T::ONE };
+        let (mut decays, beta) = ([T::ZERO; QUERIES], if keys.start == 0 { T::ZERO } else { T::ONE });
+        for (columns, seen) in operands.panels::<S>(block, keys.clone()) {
+            exponentiate(simd, (&mut tile[..seen * stride], stride), columns, [&mut peaks, &mut totals, &mut decays]);
+        }
         if keys.start > 0 {
-            scale_columns::<S, T>(simd, sums, &decay[..stride]);
+            scale_columns::<S, T>(simd, sums, &decays[..stride]);
         }
         let (values, value_stride) = operands.value.rows(operands.shared(head), keys.start);
-        multiply(
-            simd,
-            [width, stride, keys.len()],
-            by_columns(values, value_stride),
-            (tile, stride),
-            (sums, stride),
-            beta,
-        );
+        for (columns, seen) in operands.panels::<S>(block, keys) {
+            let (weights, sums) = ((&tile[columns.start..], stride), (&mut sums[columns.start..], stride));
+            multiply(simd, [width, columns.len(), seen], by_columns(values, value_stride), weights, sums, beta);
+        }
     }
     scale_columns::<S, T>(simd, sums, &totals.map(normaliser)[..stride]);
     transpose(simd, [width, count], (sums, stride), (rows, width));
@@ -115,12 +115,16 @@ fn scale_columns<S: Simd, T: Real>(simd: S, matrix: &mut [T], factors: &[T]) {
     }
 }
 
-/// Turns scores into exponentials below the new `peaks`, and returns the factor by which earlier ones shrink.
+/// Turns scores into exponentials below the new `peaks`, with the `decays` by which earlier ones shrink.
 #[inline(always)]
-fn exponentiate<S: Simd, T: Real>(simd: S, tile: &mut [T], peaks: &mut [T], totals: &mut [T]) -> [T; QUERIES] {
-    let (lanes, stride, mut decays) = (T::Native::<S>::LEN, peaks.len(), [T::ZERO; QUERIES]);
-    let zero = T::Native::<S>::splat(simd, T::ZERO);
-    for at in (0..stride).step_by(lanes) {
+fn exponentiate<S: Simd, T: Real>(
+    simd: S,
+    (tile, stride): (&mut [T], usize),
+    columns: Range<usize>,
+    [peaks, totals, decays]: [&mut [T]; 3],
+) {
+    let (lanes, zero) = (T::Native::<S>::LEN, T::Native::<S>::splat(simd, T::ZERO));
+    for at in columns.step_by(lanes) {
         let earlier: T::Native<S> = load(simd, peaks, at);
         let mut peak = earlier;
         for row in tile.chunks_exact(stride) {
@@ -138,7 +142,6 @@ fn exponentiate<S: Simd, T: Real>(simd: S, tile: &mut [T], peaks: &mut [T], tota
         decay.store_slice(&mut decays[at..at + lanes]);
         load::<S, T::Native<S>>(simd, totals, at).mul_add(decay, total).store_slice(&mut totals[at..at + lanes]);
     }
-    decays
 }
 
 #[inline(always)]

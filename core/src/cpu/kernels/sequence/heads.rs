@@ -1,7 +1,5 @@
 //! The operands of attention, as `[batch, head, position, width]`.
 
-use parking_lot::Mutex;
-
 use crate::base::{Layout, Result};
 use crate::cpu::iterate::{Compute, Values, fill_output};
 use crate::cpu::pool;
@@ -91,11 +89,5 @@ pub(super) fn in_runs(
     multiply_adds: usize,
     run: &(dyn Fn(std::ops::Range<usize>) -> Result<()> + Sync),
 ) -> Result<()> {
-    let (per_task, outcome) = (pool::items_per_task(items, multiply_adds / MULTIPLY_ADDS_PER_PASS), Mutex::new(Ok(())));
-    pool::run(items.div_ceil(per_task), &|task| {
-        if let Err(error) = run(task * per_task..items.min((task + 1) * per_task)) {
-            *outcome.lock() = Err(error);
-        }
-    });
-    outcome.into_inner()
+    pool::in_runs(items, multiply_adds / MULTIPLY_ADDS_PER_PASS, run)
 }

@@ -4,7 +4,6 @@ mod attention;
 mod attention_backward;
 mod attention_forward;
 mod heads;
-mod product;
 mod recurrence;
 mod recurrence_backward;
 mod recurrence_forward;

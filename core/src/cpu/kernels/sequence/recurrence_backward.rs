@@ -2,10 +2,10 @@
 
 use fearless_simd::prelude::*;
 
-use super::product::by_rows;
 use super::steps::{Pass, StepWeight, by_task, runs, set};
 use super::tile::carve;
 use crate::base::Result;
+use crate::cpu::gemm::direct::by_rows;
 use crate::cpu::iterate::{Compute, Values, fill_output};
 use crate::cpu::pool;
 use crate::cpu::simd::{Real, with_simd};

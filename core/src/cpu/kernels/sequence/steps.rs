@@ -3,8 +3,8 @@
 use fearless_simd::prelude::*;
 
 use super::heads::MULTIPLY_ADDS_PER_PASS;
-use super::product::{by_rows, multiply_into};
 use crate::base::Result;
+use crate::cpu::gemm::direct::{by_rows, multiply_into};
 use crate::cpu::gemm::kernel::panel_width;
 use crate::cpu::gemm::{Matrices, Product, gemm, pack};
 use crate::cpu::iterate::Scratch;

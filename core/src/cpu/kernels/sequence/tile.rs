@@ -8,8 +8,9 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 
 use super::heads::{Head, Heads};
-use super::product::{by_rows, multiply, transpose};
 use crate::base::{DType, Result, Scalar};
+use crate::cpu::gemm::direct::{by_rows, multiply, transpose};
+use crate::cpu::gemm::kernel::panel_width;
 use crate::cpu::iterate::Compute;
 use crate::cpu::simd::Real;
 use crate::dispatch::Call;
@@ -121,6 +122,26 @@ impl<'a, T: Real + Compute> Operands<'a, T> {
         (0..end).step_by(KEYS).map(move |start| start..end.min(start + KEYS))
     }
 
+    /// Cuts a tile into panels of columns, and gives each with the number of rows that any of its queries sees.
+    #[inline(always)]
+    pub(super) fn panels<S: Simd>(
+        &self,
+        block: Block,
+        keys: Range<usize>,
+    ) -> impl Iterator<Item = (Range<usize>, usize)> {
+        let width = panel_width::<S, T>();
+        (0..block.stride).step_by(width).map(move |start| {
+            let end = block.stride.min(start + width);
+            (start..end, self.visible(block.first + end).clamp(keys.start + 1, keys.end) - keys.start)
+        })
+    }
+
+    /// The first of a block's queries that sees a key, or else the last.
+    #[inline(always)]
+    pub(super) fn first_seeing(&self, block: Block, key: usize) -> usize {
+        if self.causal { key.saturating_sub(block.first).min(block.count - 1) } else { 0 }
+    }
+
     #[inline(always)]
     pub(super) fn masked(&self, score: T, mask: T) -> T {
         match self.mask_is_bool {
@@ -151,14 +172,10 @@ impl<'a, T: Real + Compute> Operands<'a, T> {
     ) {
         let Block { head, first, count, stride } = block;
         let (rows, row_stride) = self.key.rows(self.shared(head), keys.start);
-        multiply(
-            simd,
-            [keys.len(), stride, self.key.width],
-            by_rows(rows, row_stride),
-            (queries, stride),
-            (tile, stride),
-            T::ZERO,
-        );
+        for (columns, seen) in self.panels::<S>(block, keys.clone()) {
+            let (queries, scores) = ((&queries[columns.start..], stride), (&mut tile[columns.start..], stride));
+            multiply(simd, [seen, columns.len(), self.key.width], by_rows(rows, row_stride), queries, scores, T::ZERO);
+        }
         if self.causal {
             for (key, row) in keys.clone().zip(tile.chunks_exact_mut(stride)) {
                 row[..key.saturating_sub(first)].fill(minus_infinity());

@@ -2,17 +2,17 @@
 
 use fearless_simd::prelude::*;
 
-use crate::cpu::gemm::Matrices;
-use crate::cpu::gemm::kernel::{self, Patch, ROWS, panel_width};
+use super::Matrices;
+use super::kernel::{self, Patch, ROWS, panel_width};
 use crate::cpu::simd::Real;
 
 /// One matrix whose rows have adjacent elements and start `row_stride` apart.
-pub(super) fn by_rows<T>(data: &[T], row_stride: usize) -> Matrices<'_, T> {
+pub(in crate::cpu) fn by_rows<T>(data: &[T], row_stride: usize) -> Matrices<'_, T> {
     Matrices { data, batch_stride: 0, row_stride, col_stride: 1 }
 }
 
 /// The transpose of [`by_rows`].
-pub(super) fn by_columns<T>(data: &[T], col_stride: usize) -> Matrices<'_, T> {
+pub(in crate::cpu) fn by_columns<T>(data: &[T], col_stride: usize) -> Matrices<'_, T> {
     Matrices { data, batch_stride: 0, row_stride: 1, col_stride }
 }
 
@@ -20,7 +20,7 @@ pub(super) fn by_columns<T>(data: &[T], col_stride: usize) -> Matrices<'_, T> {
 ///
 /// `B` and `C` come with their row strides. Each row of `B` must be readable up to a whole number of vectors.
 #[inline(always)]
-pub(super) fn multiply<S: Simd, T: Real>(
+pub(in crate::cpu) fn multiply<S: Simd, T: Real>(
     simd: S,
     [rows, columns, depth]: [usize; 3],
     a: Matrices<'_, T>,
@@ -38,7 +38,7 @@ pub(super) fn multiply<S: Simd, T: Real>(
 /// # Safety
 /// The elements of `C` must be valid, and nothing else may access them.
 #[inline(always)]
-pub(super) unsafe fn multiply_into<S: Simd, T: Real>(
+pub(in crate::cpu) unsafe fn multiply_into<S: Simd, T: Real>(
     simd: S,
     [rows, columns, depth]: [usize; 3],
     a: Matrices<'_, T>,
@@ -79,7 +79,7 @@ pub(super) unsafe fn multiply_into<S: Simd, T: Real>(
 
 /// `dst[column * dst_stride + row] = src[row * src_stride + column]` for a matrix that is not empty.
 #[inline(always)]
-pub(super) fn transpose<S: Simd, T: Real>(
+pub(in crate::cpu) fn transpose<S: Simd, T: Real>(
     simd: S,
     [rows, columns]: [usize; 2],
     (src, src_stride): (&[T], usize),
