@@ -3,6 +3,7 @@
 use mindtorch::DType::{BFloat16, Float16, Float32, Float64, Int32, UInt8};
 use mindtorch::internal::Tolerance;
 use mindtorch::internal::samples::difference;
+use mindtorch::nn::functional::{NormOptions, layer_norm};
 use mindtorch::{Generator, Result, Tensor, tensor, zeros};
 
 #[track_caller]
@@ -89,6 +90,61 @@ fn gradients_of_a_broadcast_product_equal_those_of_the_expanded_one() -> Result<
         for (got, want) in gradients(Tensor::matmul)?.into_iter().zip(expanded) {
             assert_same(Ok(got), Ok(want));
         }
+    }
+    Ok(())
+}
+
+/// Sizes past a million elements, cut along each dimension in turn.
+const VAST: [[usize; 3]; 3] = [[1, 3, 360_000], [300, 2, 1800], [2, 1_050_000, 1]];
+
+#[test]
+fn narrow_dtypes_reduce_in_parts_as_wide_ones_do_whole() -> Result<()> {
+    let generator = Generator::new().manual_seed(3);
+    for shape in VAST {
+        let wide = generator.rand(shape, Float32)?.mul(4)?.floor()?;
+        let (bytes, half) = (wide.to(UInt8)?, wide.to(BFloat16)?);
+        let signs = wide.ne(0)?.to(Int32)?.mul(2)?.sub(1)?;
+        assert_same(bytes.sum(), wide.long()?.sum());
+        for dim in [0, 1] {
+            assert_same(bytes.sum_dim(dim, dim == 0), wide.long()?.sum_dim(dim, dim == 0));
+            assert_same(signs.prod_dim(dim, false), signs.long()?.prod_dim(dim, false));
+        }
+        let reductions: [fn(&Tensor) -> Result<Tensor>; 4] = [
+            |x| x.vector_norm(2.0, (), false),
+            |x| x.vector_norm(0.0, [1, 2], true),
+            |x| x.logsumexp([0, 1], false),
+            |x| x.var([1, 2], 1.0, false),
+        ];
+        for reduce in reductions {
+            let rounding = Tolerance { of_element: 1.0 / 256.0, ..Tolerance::EXACT };
+            assert_eq!(difference(&reduce(&half)?.to(Float32)?, &reduce(&wide)?, rounding)?, None, "{shape:?}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn narrow_dtypes_go_through_kernels_in_slabs_as_wide_ones_do_whole() -> Result<()> {
+    let generator = Generator::new().manual_seed(4);
+    for shape in [[1, 2100, 512], [2, 1100, 1000]] {
+        let half = generator.randn(shape, Float32)?.to(BFloat16)?;
+        let wide = half.to(Float32)?;
+        assert_same(half.softmax(-1), wide.softmax(-1)?.to(BFloat16));
+        let norm = |x: &Tensor| layer_norm(x, shape[2], NormOptions::default());
+        assert_same(norm(&half), norm(&wide)?.to(BFloat16));
+        let ((got, got_at), (want, want_at)) = (half.topk(3, -1, true)?, wide.topk(3, -1, true)?);
+        assert_same(Ok(got), Ok(want));
+        assert_same(Ok(got_at), Ok(want_at));
+    }
+    Ok(())
+}
+
+#[test]
+fn topk_of_a_long_lane_is_the_start_of_its_sort() -> Result<()> {
+    let lanes = Generator::new().randn([3, 5000], Float32)?.mul(30)?.round()?;
+    lanes.assign_((1, 3000), f64::NAN)?.assign_((2, ..4995), f64::NAN)?;
+    for (k, largest) in [(1, true), (9, true), (9, false), (300, false)] {
+        assert_same(Ok(lanes.topk(k, 1, largest)?.1), lanes.sort(1, largest)?.1.narrow(1, 0, k));
     }
     Ok(())
 }

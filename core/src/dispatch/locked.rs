@@ -127,6 +127,28 @@ impl<'a> Call<'a> {
         std::array::from_fn(|position| ViewMut(&outputs[position]))
     }
 
+    /// Runs `kernel` on `count` positions of `dim`, in the first `inputs` inputs and in the outputs that have elements.
+    pub(crate) fn on_part(
+        &mut self,
+        inputs: usize,
+        (dim, start, count): (usize, usize, usize),
+        kernel: impl FnOnce(&mut Call<'_>) -> Result<()>,
+    ) -> Result<()> {
+        assert_eq!(self.written, 0, "a call in place cannot be cut");
+        let part = |data: &TensorData| match data.layout.numel() {
+            0 => data.clone(),
+            _ => TensorData { layout: data.layout.sliced(dim, start, count, 1), ..data.clone() },
+        };
+        let inputs: Vec<_> =
+            self.inputs[..inputs].iter().map(part).chain(self.inputs[inputs..].iter().cloned()).collect();
+        kernel(&mut Call {
+            inputs: &inputs,
+            written: 0,
+            fresh: &mut self.fresh.iter().map(part).collect(),
+            device: self.device,
+        })
+    }
+
     /// Adds a contiguous output, for an op whose shapes depend on the data.
     pub fn allocate_output(&mut self, shape: Shape, dtype: DType) -> Result<ViewMut<'_>> {
         self.fresh.push(TensorData::allocate(Layout::contiguous(shape), dtype, self.device)?);

@@ -54,6 +54,11 @@ pub trait NormKind: Clone + Send + Sync + 'static {
 
     /// How it divides an input of this shape, which its function has checked.
     fn partition(&self, shape: &Shape) -> Partition;
+
+    /// How many leading dimensions only count samples that share no statistics, if it tells.
+    fn dims_of_samples(&self, _shape: &Shape) -> usize {
+        0
+    }
 }
 
 /// From the input, the optional weight and bias, and any given statistics to the result, the means and the spreads.

@@ -37,6 +37,10 @@ impl NormKind for LayerNorm {
     fn partition(&self, shape: &Shape) -> Partition {
         partition(shape, self.dims, Statistics::Sample)
     }
+
+    fn dims_of_samples(&self, shape: &Shape) -> usize {
+        shape.len() - self.dims
+    }
 }
 
 impl NormKind for RmsNorm {
@@ -44,6 +48,10 @@ impl NormKind for RmsNorm {
 
     fn partition(&self, shape: &Shape) -> Partition {
         partition(shape, self.dims, Statistics::Uncentred)
+    }
+
+    fn dims_of_samples(&self, shape: &Shape) -> usize {
+        shape.len() - self.dims
     }
 }
 

@@ -6,6 +6,7 @@ mod integral;
 pub(crate) mod norm;
 mod observations;
 mod order;
+mod parts;
 mod quantile;
 pub(crate) mod reduce;
 mod scan;

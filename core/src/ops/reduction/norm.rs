@@ -1,5 +1,6 @@
 //! The lengths of vectors, and the norms of matrices.
 
+use super::parts::Lanes;
 use super::reduce::Axes;
 use crate::base::{DType, Ints, Result, bail, ensure, named, wrap_dims};
 use crate::dispatch::{Autocast, Derivative, Inferred, Needs, Op, Saves, Tensors, call, decomposed, first_grad};
@@ -44,6 +45,28 @@ pub struct VectorNorm {
     pub ord: f64,
 }
 
+impl VectorNorm {
+    /// Where the norm has a corner or no finite slope, the gradient is 0.
+    pub(crate) fn input_grad(&self, x: &Tensor, norm: &Tensor, grad: &Tensor) -> Result<Tensor> {
+        let restore = |reduced: &Tensor| self.axes.restore(reduced, &x.shape());
+        let (grad, norm) = (restore(grad)?, restore(norm)?);
+        match self.ord {
+            0.0 => x.zeros_like(),
+            1.0 => x.sign()? * grad,
+            2.0 => (x / choose(&norm.eq(0)?, f64::INFINITY, &norm))? * grad,
+            ord if ord.is_infinite() => {
+                let winners = (x.abs()?.eq(&norm)? | x.isnan())?;
+                (x.sign()? * &winners)? * (grad / winners.sum_dim(&self.axes.dims[..], true))
+            }
+            ord => {
+                let is_flat = (x.eq(0)? | norm.eq(0))?;
+                let share = (choose(&is_flat, 1, x.abs()?)? / choose(&is_flat, 1, &norm))?;
+                choose(&is_flat, 0, (x.sign()? * share.pow(ord - 1.0))?)? * grad
+            }
+        }
+    }
+}
+
 impl Op for VectorNorm {
     const AUTOCAST: Autocast = Autocast::Float32OnNpu;
 
@@ -57,30 +80,14 @@ impl Op for VectorNorm {
         Derivative::Formula(Saves::INPUTS.output(0))
     }
 
-    /// Where the norm has a corner or no finite slope, the gradient is 0.
     fn backward(&self, step: &Backward<'_>) -> Result<Grads> {
-        let x = step.input(0)?;
-        let restore = |reduced: &Tensor| self.axes.restore(reduced, &x.shape());
-        let (grad, norm) = (restore(step.grad()?)?, restore(&step.output(0)?)?);
-        first_grad(match self.ord {
-            0.0 => x.zeros_like(),
-            1.0 => x.sign()? * grad,
-            2.0 => (&x / choose(&norm.eq(0)?, f64::INFINITY, &norm))? * grad,
-            ord if ord.is_infinite() => {
-                let winners = (x.abs()?.eq(&norm)? | x.isnan())?;
-                (x.sign()? * &winners)? * (grad / winners.sum_dim(&self.axes.dims[..], true))
-            }
-            ord => {
-                let is_flat = (x.eq(0)? | norm.eq(0))?;
-                let share = (choose(&is_flat, 1, x.abs()?)? / choose(&is_flat, 1, &norm))?;
-                choose(&is_flat, 0, (x.sign()? * share.pow(ord - 1.0))?)? * grad
-            }
-        }?)
+        first_grad(self.input_grad(&step.input(0)?, &step.output(0)?, step.grad()?)?)
     }
 
     fn decompose(&self, inputs: &[&Tensor]) -> Result<Option<Tensors>> {
         let (dims, keepdim) = (&self.axes.dims[..], self.axes.keepdim);
-        decomposed(inputs[0].in_wide_dtype(|x| match self.ord {
+        let lanes = if self.ord == 0.0 { Lanes::StayWhole } else { Lanes::CanBeCut };
+        decomposed(self.axes.reduce_widened(inputs[0], lanes, &|x| match self.ord {
             0.0 => x.ne(0)?.to_dtype(x.dtype())?.sum_dim(dims, keepdim),
             _ if self.axes.count(&x.shape()) == 1 => x.abs()?.sum_dim(dims, keepdim),
             1.0 => x.abs()?.sum_dim(dims, keepdim),

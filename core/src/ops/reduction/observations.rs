@@ -54,7 +54,7 @@ fn corrcoef(input: &Tensor) -> Result<Tensor> {
 fn histc(input: &Tensor, bins: usize, mut low: f64, mut high: f64) -> Result<Tensor> {
     require_float(input.dtype())?;
     ensure!(bins > 0, Argument, "bins must be at least 1");
-    let x = input.detach().ravel()?.to_dtype(input.dtype().widened())?;
+    let x = input.detach().ravel()?.to_wide()?;
     if low == high && x.numel() > 0 && has_values(&x) {
         (low, high) = (x.min()?.item()?, x.max()?.item()?);
     }

@@ -9,7 +9,7 @@ use crate::signature::family;
 use crate::tensor::Tensor;
 
 fn nansum(x: &Tensor, dims: Ints, keepdim: bool, dtype: Option<DType>) -> Result<Tensor> {
-    let total = x.masked_fill(&x.isnan()?, 0)?.to_total_dtype(dtype)?.sum_dim(dims, keepdim)?;
+    let total = x.masked_fill(&x.isnan()?, 0)?.sum_as(&dims, keepdim, dtype)?;
     total.to_optional_dtype(dtype)
 }
 

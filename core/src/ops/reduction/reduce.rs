@@ -1,5 +1,6 @@
 //! Sums and means over dimensions.
 
+use super::parts::Lanes;
 use crate::base::{DType, Dims, Ints, Result, Shape, named, wrap_dims};
 use crate::dispatch::{
     Autocast, Derivative, Inferred, Needs, Op, Output, Saves, Tensors, call, decomposed, first_grad,
@@ -124,14 +125,17 @@ impl Tensor {
         self.sum_as(&dims.into(), keepdim, None)
     }
 
-    fn sum_as(&self, dims: &[i64], keepdim: bool, dtype: Option<DType>) -> Result<Self> {
-        named("sum", || call(&Sum(Axes::new(dims, keepdim, self.dim())?), &[&self.to_total_dtype(dtype)?]))
+    pub(super) fn sum_as(&self, dims: &[i64], keepdim: bool, dtype: Option<DType>) -> Result<Self> {
+        named("sum", || {
+            let sum = Sum(Axes::new(dims, keepdim, self.dim())?);
+            sum.0.reduce_as(self, self.total_dtype(dtype), Lanes::CanBeCut, &|x| call(&sum, &[x]))
+        })
     }
 
-    /// This tensor in the dtype of its sum or product: `dtype` if given, and int64 for integers and bools.
-    pub(super) fn to_total_dtype(&self, dtype: Option<DType>) -> Result<Self> {
+    /// The dtype of this tensor's sum or product: `dtype` if given, and int64 for integers and bools.
+    pub(super) fn total_dtype(&self, dtype: Option<DType>) -> DType {
         let own = self.dtype();
-        self.to_dtype(dtype.unwrap_or(if own.is_inexact() { own } else { DType::Int64 }))
+        dtype.unwrap_or(if own.is_inexact() { own } else { DType::Int64 })
     }
 
     /// Sums away what broadcasting `shape` to this tensor's shape would add.

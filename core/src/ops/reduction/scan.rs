@@ -1,6 +1,7 @@
 //! Running totals along a dimension, and products.
 
 use super::extreme::values_and_indices;
+use super::parts::Lanes;
 use super::reduce::Axes;
 use crate::base::{DType, Result, named, wrap_dim};
 use crate::dispatch::{Autocast, Derivative, Inferred, Needs, Op, Output, Saves, Tensors};
@@ -169,7 +170,9 @@ impl Tensor {
     }
 
     fn running_total(&self, fold: ScanFold, dim: i64, dtype: Option<DType>) -> Result<Self> {
-        named(if fold == ScanFold::Sum { "cumsum" } else { "cumprod" }, || self.to_total_dtype(dtype)?.scan(fold, dim))
+        named(if fold == ScanFold::Sum { "cumsum" } else { "cumprod" }, || {
+            self.to_dtype(self.total_dtype(dtype))?.scan(fold, dim)
+        })
     }
 
     fn running_total_(&self, fold: ScanFold, dim: i64) -> Result<Self> {
@@ -230,7 +233,10 @@ impl Tensor {
 
     fn prod_as(&self, dim: Option<i64>, keepdim: bool, dtype: Option<DType>) -> Result<Self> {
         let Some(dim) = dim else { return self.ravel()?.prod_as(Some(0), false, dtype) };
-        named("prod", || call(&Prod(Axes::new(&[dim], keepdim, self.dim())?), &[&self.to_total_dtype(dtype)?]))
+        named("prod", || {
+            let product = Prod(Axes::new(&[dim], keepdim, self.dim())?);
+            product.0.reduce_as(self, self.total_dtype(dtype), Lanes::CanBeCut, &|x| call(&product, &[x]))
+        })
     }
 }
 

@@ -1,6 +1,7 @@
 //! Variances, standard deviations and `logsumexp`.
 
 use super::norm::{SquareSum, VectorNorm};
+use super::parts::Lanes;
 use super::reduce::Axes;
 use crate::base::{DType, DeviceType, Ints, Result, bail, named};
 use crate::dispatch::{Autocast, Derivative, Inferred, Needs, Op, Saves, Tensors, call, decomposed, first_grad};
@@ -31,7 +32,7 @@ impl Op for LogSumExp {
 
     fn decompose(&self, inputs: &[&Tensor]) -> Result<Option<Tensors>> {
         let (dims, keepdim) = (&self.0.dims[..], self.0.keepdim);
-        decomposed(inputs[0].in_wide_dtype(|x| {
+        decomposed(self.0.reduce_widened(inputs[0], Lanes::CanBeCut, &|x| {
             if x.numel() == 0 {
                 return x.sum_dim(dims, keepdim)?.log();
             }
@@ -105,9 +106,9 @@ fn spread(input: &Tensor, dims: &Ints, correction: f64, keepdim: bool, root: boo
     require_real(input.dtype())?;
     let axes = Axes::new(dims, keepdim, input.dim())?;
     let freedom = (axes.count(&input.shape()) as f64 - correction).max(0.0);
-    input.in_wide_dtype(|x| {
+    axes.reduce_widened(input, Lanes::StayWhole, &|x| {
         if !root {
-            return Variance { axes, freedom }.of(x);
+            return Variance { axes: axes.clone(), freedom }.of(x);
         }
         let deviation =
             |x: &Tensor| call(&VectorNorm { axes: axes.clone(), ord: 2.0 }, &[&centred(x, &axes)?])? / freedom.sqrt();

@@ -3,7 +3,7 @@
 use super::sums::Float;
 use super::{planes, rows};
 use crate::base::Result;
-use crate::cpu::iterate::{Scratch, Values, fill_output, with_real};
+use crate::cpu::iterate::{Scratch, Values, fill_output, in_slabs, with_real};
 use crate::cpu::register;
 use crate::dispatch::{Call, Op, View};
 use crate::ops::structs::{NormKind, Normalize, NormalizeBackward, Partition, Statistics};
@@ -110,8 +110,11 @@ where
     NormalizeBackward<K>: Op,
 {
     register(|op: &Normalize<K>, call| {
-        let partition = op.kind.partition(call.input(0).shape());
-        with_real!(call.input(0).dtype, T => forward::<T>(&partition, op.eps, op.affine_positions(), call))
+        let run = |call: &mut Call<'_>| {
+            let partition = op.kind.partition(call.input(0).shape());
+            with_real!(call.input(0).dtype, T => forward::<T>(&partition, op.eps, op.affine_positions(), call))
+        };
+        in_slabs(call, 1, op.kind.dims_of_samples(call.input(0).shape()), &run)
     });
     register(|op: &NormalizeBackward<K>, call| {
         let partition = op.norm.kind.partition(call.input(1).shape());
