@@ -23,6 +23,7 @@ pub use crate::ops::apply_operator;
 pub use crate::ops::complex::support::complex_functions;
 pub use crate::ops::creation::nested::tensor_from_value;
 pub use crate::ops::linalg::grouped::grouped_mm_unchecked;
+pub use crate::ops::linalg::int8::{BLOCK as INT8_BLOCK, dequantize_int8, int8_linear, quantize_int8};
 pub use crate::signature::*;
 pub use crate::storage::{
     Backend, DeviceBuffer, DeviceGraph, Stopwatch, Storage, register_npu_backend, resolve_device,

@@ -69,7 +69,7 @@ fn autocast_follows_pytorchs_lists() {
         names.sort_unstable();
         names.join(" ")
     };
-    assert_eq!(with(Autocast::Lower), "addmm baddbmm bmm broadcast_bmm convolution grouped_mm matmul mm");
+    assert_eq!(with(Autocast::Lower), "addmm baddbmm bmm broadcast_bmm convolution grouped_mm int8_mm matmul mm");
     assert_eq!(with(Autocast::Float32), "binary_cross_entropy mse_loss nll_loss prod");
     assert_eq!(
         with(Autocast::Float32OnNpu),

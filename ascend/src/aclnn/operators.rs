@@ -134,6 +134,10 @@ operators! {
         activation_offset: Tensors, split: i64, grouped_axis: i64, list_kind: i64, activation_kind: i64,
         out: TensorsMut, of_activation: TensorsMut, of_scale: TensorsMut,
     );
+    aclnnWeightQuantBatchMatmulV2(
+        a: Tensor, weight: Tensor, scales: Tensor, offsets: Maybe, out_scale: Maybe, out_offset: Maybe, bias: Maybe,
+        group: i32, out: Tensor,
+    );
 
     aclnnCat(inputs: Tensors, dim: i64, out: TensorMut);
     aclnnIndex(input: Tensor, indices: Tensors, out: TensorMut);

@@ -58,3 +58,8 @@ pub(super) fn decline_rejected(outcome: Result<()>) -> Result<()> {
         _ => error,
     })
 }
+
+/// The view with the strides of a new tensor, or else a copy that has them.
+pub(super) fn dense(on: &Launcher, view: &View) -> Result<View> {
+    if view.is_contiguous() { Ok(view.as_shape(view.shape().clone())) } else { on.duplicate(view, view.dtype) }
+}

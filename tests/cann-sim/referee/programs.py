@@ -186,6 +186,15 @@ def grouped(device: str) -> list[torch.Tensor]:
     return [*product([x], [weight.mT], group_type=0), *product([grad.T], [x], group_type=2)]
 
 
+def int8_weight(device: str) -> list[torch.Tensor]:
+    """Groups of 32 along the rows of a layer's weight, which goes in transposed, as do its scales."""
+    x, weight = torch.randint(-2, 3, (3, 64)).half(), torch.randint(-9, 10, (5, 64), dtype=torch.int8)
+    scales = 2.0 ** torch.randint(-2, 1, (5, 2)).half()
+    if device == "cpu":
+        return [(x.double() @ (weight * scales.double().repeat_interleave(32, 1)).T).half()]
+    return [torch_npu.npu_weight_quant_batchmatmul(x.npu(), weight.npu().T, scales.npu().T, antiquant_group_size=32)]
+
+
 def lists(device: str) -> list[torch.Tensor]:
     grads = [torch.randn(3).to(device), torch.tensor([1.0, torch.inf]).to(device)]
     found, zeroed = torch.zeros(1).to(device), [torch.randn(2).to(device), torch.randn(3).to(device)]
@@ -224,6 +233,7 @@ PROGRAMS: dict[str, Program] = {
     "add_rms_norm": add_rms_norm,
     "decoding": decoding,
     "grouped": grouped,
+    "int8_weight": int8_weight,
     "lists": lists,
 }
 

@@ -3,10 +3,9 @@
 use mindtorch::internal::ops::GroupedMm;
 
 use crate::aclnn::*;
-use crate::error::{Error, Result};
-use crate::kernels::matrix_unit::decline_rejected;
+use crate::error::Error;
+use crate::kernels::matrix_unit::{decline_rejected, dense};
 use crate::kernels::registry::kernel;
-use crate::launch::{Launcher, View};
 
 const SINGLE_OUTPUT: i64 = 3;
 const BY_ROWS: i64 = 0;
@@ -54,8 +53,4 @@ pub(super) fn register() {
             no,
         ))
     });
-}
-
-fn dense(on: &Launcher, view: &View) -> Result<View> {
-    if view.is_contiguous() { Ok(view.as_shape(view.shape().clone())) } else { on.duplicate(view, view.dtype) }
 }

@@ -279,7 +279,7 @@ fn summed_product(left: &Tensor, right: &Tensor, shape: &Shape) -> Result<Tensor
 }
 
 /// Applies a function of matrices to all the rows of `input` at once.
-fn with_rows_folded(input: &Tensor, function: impl FnOnce(&Tensor) -> Result<Tensor>) -> Result<Tensor> {
+pub(super) fn with_rows_folded(input: &Tensor, function: impl FnOnce(&Tensor) -> Result<Tensor>) -> Result<Tensor> {
     let mut shape = input.shape();
     let last = shape.len().checked_sub(1).ok_or_else(|| error!(Shape, "the input needs a dimension"))?;
     let result = function(&input.reshape([shape[..last].iter().product(), shape[last]])?)?;

@@ -2,8 +2,10 @@
 
 pub(crate) mod compound;
 mod contract;
+pub(crate) mod dots;
 mod einsum;
 pub(crate) mod grouped;
+pub(crate) mod int8;
 pub(crate) mod matmul;
 mod matrices;
 mod powers;
@@ -19,6 +21,7 @@ pub(super) static FAMILIES: &[&Family] = &[
     &compound::FAMILY,
     &einsum::FAMILY,
     &grouped::FAMILY,
+    &int8::FAMILY,
     &matmul::FAMILY,
     &powers::FAMILY,
     &products::FAMILY,
@@ -48,6 +51,7 @@ pub(super) mod functional {
 
 pub(super) mod structs {
     pub use super::grouped::GroupedMm;
+    pub use super::int8::Int8Mm;
     pub use super::matmul::{AddProduct, Addmm, Baddbmm, Bmm, BroadcastBmm, Matmul, Mm, Product};
     pub use super::spectral::{Eigh, Qr, Svd, Vectors};
     pub use super::systems::Lu;

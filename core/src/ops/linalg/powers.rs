@@ -2,6 +2,7 @@
 
 use std::borrow::Borrow;
 
+use super::dots::{as_vectors, dots};
 use super::matrices::{precisely, square};
 use super::systems::inv;
 use crate::base::{Result, ensure, named};
@@ -115,7 +116,8 @@ fn vecdot(x: &Tensor, y: &Tensor, dim: i64) -> Result<Tensor> {
     let (x, y) = (x.autocast_lower()?, y.autocast_lower()?);
     require_float(x.dtype())?;
     ensure!(x.dtype() == y.dtype(), DType, "the operands are {} and {}; convert one with to()", x.dtype(), y.dtype());
-    x.in_wide_dtype(|x| x.mul(y.to_dtype(x.dtype())?)?.sum_dim(dim, false))
+    let [left, right] = as_vectors(&x.to_wide()?, &y.to_wide()?, dim)?;
+    dots(&left, &right, dim)?.to_dtype(x.dtype())
 }
 
 family! {

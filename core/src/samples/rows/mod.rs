@@ -17,9 +17,12 @@ mod reduction;
 mod sequence;
 mod signal;
 
-pub(super) use optim::CALLS;
-
 use super::Sample;
+use crate::signature::Family;
+
+/// The functions that only rows call.
+pub(super) static CALLS: &[&Family] =
+    &[&linalg::int8::FAMILY, &optim::adam::FAMILY, &optim::foreach::FAMILY, &optim::sgd::FAMILY];
 
 type Rows = fn() -> Vec<Sample>;
 

@@ -3,6 +3,7 @@
 use fearless_simd::f32x8;
 use fearless_simd::prelude::*;
 
+use crate::cpu::gemm::matvec::in_streams;
 use crate::cpu::simd::{Half, with_simd};
 
 /// Runs of the matrix that are read side by side.
@@ -10,16 +11,41 @@ const STREAMS: usize = 4;
 
 /// Result `i` is `vector` times the run that starts at `i * step`.
 pub(super) fn dot_runs<H: Half>(matrix: &[H], step: usize, vector: &[f32], results: &mut [f32]) {
-    // Runs far apart give the prefetcher long streams to follow.
-    let gap = results.len() / STREAMS;
-    for first in 0..gap {
-        let runs: [_; STREAMS] = std::array::from_fn(|stream| &matrix[(first + stream * gap) * step..]);
-        let sums = with_simd!(simd => dots(simd, runs, vector));
-        (first..).step_by(gap).zip(sums).for_each(|(index, sum)| results[index] = sum);
+    with_simd!(simd => in_streams(results, #[inline(always)] |rows| dots(simd, (matrix, step), rows, vector)));
+}
+
+/// [`dot_runs`] in the processor's own bfloat16 arithmetic, if it has that. It tells whether it has.
+#[cfg(target_arch = "aarch64")]
+pub(super) fn dot_bf16_runs(matrix: &[half::bf16], step: usize, vector: &[f32], results: &mut [f32]) -> bool {
+    use std::arch::aarch64::{vaddq_f32, vaddvq_f32, vdupq_n_f32};
+
+    use half::bf16;
+
+    #[target_feature(enable = "neon,bf16")]
+    fn dots(runs: [&[bf16]; STREAMS], vector: &[bf16]) -> [f32; STREAMS] {
+        let (groups, mut sums) = (pairs(vector), [[vdupq_n_f32(0.0); 2]; STREAMS]);
+        let whole = runs.map(|run| &pairs(run)[..groups.len()]);
+        for (at, factors) in groups.iter().enumerate() {
+            for (sums, run) in sums.iter_mut().zip(whole) {
+                for part in 0..2 {
+                    sums[part] = crate::cpu::simd::neon::dot_bf16(sums[part], run[at][part], factors[part]);
+                }
+            }
+        }
+        std::array::from_fn(|run| {
+            let rest = (16 * groups.len()..vector.len()).map(|at| runs[run][at].widened() * vector[at].widened());
+            vaddvq_f32(vaddq_f32(sums[run][0], sums[run][1])) + rest.sum::<f32>()
+        })
     }
-    for (index, result) in results.iter_mut().enumerate().skip(gap * STREAMS) {
-        [*result] = with_simd!(simd => dots(simd, [&matrix[index * step..]], vector));
+
+    if !std::arch::is_aarch64_feature_detected!("bf16") {
+        return false;
     }
+    let mut narrow = vec![bf16::ZERO; vector.len()];
+    bf16::narrow(vector, &mut narrow);
+    // SAFETY: the feature was detected.
+    in_streams(results, |rows| unsafe { dots(rows.map(|row| &matrix[row * step..]), &narrow) });
+    true
 }
 
 /// Two vectors' worth of elements, whose sums do not wait for each other.
@@ -28,23 +54,29 @@ fn pairs<T>(elements: &[T]) -> &[[[T; 8]; 2]] {
 }
 
 #[inline(always)]
-fn dots<S: Simd, H: Half, const N: usize>(simd: S, runs: [&[H]; N], vector: &[f32]) -> [f32; N] {
+fn dots<S: Simd, H: Half>(
+    simd: S,
+    (matrix, step): (&[H], usize),
+    rows: [usize; STREAMS],
+    vector: &[f32],
+) -> [f32; STREAMS] {
     let groups = pairs(vector);
-    let whole = runs.map(|run| &pairs(run)[..groups.len()]);
-    let mut sums = [[f32x8::splat(simd, 0.0); 2]; N];
+    let run = |stream: usize| &pairs(&matrix[rows[stream] * step..])[..groups.len()];
+    let runs = [run(0), run(1), run(2), run(3)];
+    let mut sums = [[f32x8::splat(simd, 0.0); 2]; STREAMS];
     for (at, factors) in groups.iter().enumerate() {
         for part in 0..2 {
             let factors = f32x8::from_slice(simd, &factors[part]);
-            for run in 0..N {
-                sums[run][part] = H::load(simd, &whole[run][at][part]).mul_add(factors, sums[run][part]);
+            for stream in 0..STREAMS {
+                sums[stream][part] = H::load(simd, &runs[stream][at][part]).mul_add(factors, sums[stream][part]);
             }
         }
     }
-    let (mut results, done) = ([0.0; N], groups.as_flattened().as_flattened().len());
-    for run in 0..N {
-        results[run] = (sums[run][0] + sums[run][1]).reduce_sum();
+    let (mut results, done) = ([0.0; STREAMS], groups.as_flattened().as_flattened().len());
+    for stream in 0..STREAMS {
+        results[stream] = (sums[stream][0] + sums[stream][1]).reduce_sum();
         for at in done..vector.len() {
-            results[run] += runs[run][at].widened() * vector[at];
+            results[stream] += matrix[rows[stream] * step + at].widened() * vector[at];
         }
     }
     results

@@ -2,7 +2,7 @@
 
 use bytemuck::cast_slice_mut;
 
-use super::thin::ThinProduct;
+use super::half::HalfProduct;
 use crate::base::{Layout, Result, Scalar};
 use crate::cpu::copy::copy;
 use crate::cpu::gemm::{Matrices, Product, gemm, gemm_i64};
@@ -101,12 +101,8 @@ fn multiply<C: Compute>(
 /// Multiplies the last two inputs.
 fn product(call: &mut Call<'_>, alpha: Scalar, addend: Option<(View<'_>, Scalar)>) -> Result<()> {
     let factors = [2, 1].map(|from_end| call.input(call.inputs().len() - from_end));
-    if let Some(product) = ThinProduct::new(factors[0], factors[1]).filter(|_| alpha.to_bool()) {
-        let alpha = alpha.to_f64() as f32;
-        return onto_addend(call, addend, |results: &mut [f32], beta| {
-            product
-                .compute(|at, value| results[at] = alpha * value + if beta == 0.0 { 0.0 } else { beta * results[at] })
-        });
+    if let Some(product) = HalfProduct::new(factors[0], factors[1]).filter(|_| alpha.to_bool()) {
+        return onto_addend(call, addend, |results, beta| product.add_to(alpha.to_f64() as f32, beta, results));
     }
     with_compute!(call.input(0).dtype, C => multiply::<C>(call, factors, alpha, addend, gemm),
         integers => multiply(call, factors, alpha, addend, gemm_i64))

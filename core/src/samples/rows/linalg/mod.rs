@@ -3,6 +3,7 @@
 mod compound;
 mod einsum;
 mod grouped;
+pub(super) mod int8;
 mod matmul;
 mod powers;
 mod products;
@@ -15,6 +16,7 @@ pub(super) const FAMILIES: &[super::Rows] = &[
     compound::rows,
     einsum::rows,
     grouped::rows,
+    int8::rows,
     matmul::rows,
     powers::rows,
     products::rows,

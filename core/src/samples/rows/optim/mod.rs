@@ -1,19 +1,15 @@
 //! The rows of the optimizers' steps, which no script function makes on its own.
 
-mod adam;
-mod foreach;
-mod sgd;
+pub(super) mod adam;
+pub(super) mod foreach;
+pub(super) mod sgd;
 
 use crate::base::Result;
 use crate::dispatch::{Op, call_updating};
 use crate::samples::argument::{Argument, Input, positive, x};
-use crate::signature::Family;
 use crate::tensor::Tensor;
 
 pub(super) const FAMILIES: &[super::Rows] = &[adam::rows, foreach::rows, sgd::rows];
-
-/// The functions that these rows call.
-pub(in crate::samples) static CALLS: &[&Family] = &[&adam::FAMILY, &foreach::FAMILY, &sgd::FAMILY];
 
 fn any() -> Input {
     x([2, 3]).fixed()
