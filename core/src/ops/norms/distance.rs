@@ -1,10 +1,16 @@
 //! Scaling vectors to unit length, and comparing them.
 
-use crate::base::{Ints, Result, bail, ensure, named, options};
+use smallvec::smallvec;
+
+use crate::base::{Ints, Result, Shape, bail, ensure, named, options};
+use crate::dispatch::{Derivative, Inferred, Needs, Op, Output, Saves, Tensors, call, decomposed};
+use crate::ops::cat;
+use crate::ops::linalg::dots::{as_vectors, dots};
 use crate::ops::operand::{common_dtype, require_float};
-use crate::ops::{broadcast_tensors, cat};
+use crate::ops::reduction::norm::VectorNorm;
+use crate::ops::reduction::reduce::Axes;
 use crate::signature::family;
-use crate::tensor::Tensor;
+use crate::tensor::{Backward, Grads, Tensor, TensorData};
 
 /// Runs `compute` on the operands in their common dtype, or in float32 if that is a half dtype, and rounds once.
 pub(crate) fn widened(
@@ -40,8 +46,8 @@ pub fn cosine_similarity(x1: &Tensor, x2: &Tensor, dim: i64, eps: f64) -> Result
     named("cosine_similarity", || {
         ensure!(eps >= 0.0, Argument, "eps cannot be negative, as {eps} is");
         widened(x1, x2, |x1, x2| {
-            let both = broadcast_tensors(&[x1, x2])?;
-            unit(&both[0])?.mul(unit(&both[1])?)?.sum_dim(dim, false)
+            let [x1, x2] = as_vectors(x1, x2, dim)?;
+            dots(&unit(&x1)?, &unit(&x2)?, dim)
         })
     })
 }
@@ -74,6 +80,59 @@ options! {
     }
 }
 
+/// [`cdist`] from the differences. A block of rows has them at a time, and the gradient makes them again.
+#[derive(Clone)]
+pub struct Distances {
+    p: f64,
+}
+
+/// How many rows of `x1` go into a block.
+fn block_rows(x1: &Tensor, x2: &Tensor) -> Result<usize> {
+    const BLOCK_ELEMENTS: usize = 1 << 20;
+    let rows = x1.size(-2)?.max(1);
+    let per_row = x2.numel().max((x1.numel() / rows).saturating_mul(x2.size(-2)?));
+    Ok(if per_row == 0 || x1.numel() == 0 { rows } else { (BLOCK_ELEMENTS / per_row).max(1) })
+}
+
+fn differences(rows: &Tensor, x2: &Tensor) -> Result<Tensor> {
+    rows.unsqueeze(-2)?.sub(x2.unsqueeze(-3)?)
+}
+
+impl Op for Distances {
+    fn infer(&self, inputs: &[TensorData]) -> Result<Inferred> {
+        let [(left, rows), (right, others)] =
+            [0, 1].map(|input| inputs[input].shape().split_at(inputs[input].shape().len() - 2));
+        let mut shape = Shape::from(left).broadcast(&Shape::from(right))?;
+        shape.0.extend([rows[0], others[0]]);
+        Ok(Output::new(shape, inputs[0].dtype).into())
+    }
+
+    fn derivative(&self, _: Needs<'_>) -> Derivative {
+        Derivative::Formula(Saves::INPUTS.output(0))
+    }
+
+    fn backward(&self, step: &Backward<'_>) -> Result<Grads> {
+        let (x1, x2, grad) = (step.input(0)?, step.input(1)?, step.grad()?);
+        let (block, norm) =
+            (block_rows(&x1, &x2)?, VectorNorm { axes: Axes::new(&[-1], false, grad.dim() + 1)?, ord: self.p });
+        let (mut of_rows, mut of_others) = (Vec::new(), x2.zeros_like()?);
+        for ((rows, distances), grad) in
+            x1.split(block, -2)?.iter().zip(step.output(0)?.split(block, -2)?).zip(grad.split(block, -2)?)
+        {
+            let slopes = norm.input_grad(&differences(rows, &x2)?, &distances, &grad)?;
+            of_rows.push(slopes.sum_dim(-2, false)?);
+            of_others = of_others.sub(slopes.sum_dim(-3, false)?)?;
+        }
+        Ok(smallvec![step.if_needed(0, || cat(&of_rows, -2))?, step.if_needed(1, || Ok(of_others))?])
+    }
+
+    fn decompose(&self, inputs: &[&Tensor]) -> Result<Option<Tensors>> {
+        let (x1, x2) = (inputs[0], inputs[1]);
+        let distances = |rows: &Tensor| differences(rows, x2)?.vector_norm(self.p, -1, false);
+        decomposed(cat(&x1.split(block_rows(x1, x2)?, -2)?.iter().map(distances).collect::<Result<Vec<_>>>()?, -2)?)
+    }
+}
+
 fn euclidean_by_product(x1: &Tensor, x2: &Tensor) -> Result<Tensor> {
     let _exact = crate::dispatch::autocast::suspend();
     let (squares1, squares2) = (x1.square()?.sum_dim(-1, true)?, x2.square()?.sum_dim(-1, true)?);
@@ -87,8 +146,6 @@ fn euclidean_by_product(x1: &Tensor, x2: &Tensor) -> Result<Tensor> {
 
 /// The distance from each row of `[..., P, M]` to each row of `[..., R, M]`, as `[..., P, R]`. The batches broadcast.
 pub fn cdist(x1: &Tensor, x2: &Tensor, options: CdistOptions) -> Result<Tensor> {
-    /// Bounds the temporary, which holds the differences of a block of rows from all others.
-    const BLOCK_ELEMENTS: usize = 1 << 20;
     let CdistOptions { p, use_matmul } = options;
     named("cdist", || {
         let (a, b) = (x1.shape(), x2.shape());
@@ -103,10 +160,7 @@ pub fn cdist(x1: &Tensor, x2: &Tensor, options: CdistOptions) -> Result<Tensor> 
             }
             // Points without coordinates coincide under any norm, and a sum is defined for them.
             let p = if x1.size(-1)? == 0 { 1.0 } else { p };
-            let per_row = x2.numel().max((x1.numel() / rows.max(1)).saturating_mul(others));
-            let block = if per_row == 0 || x1.numel() == 0 { rows } else { BLOCK_ELEMENTS / per_row };
-            let distances = |rows: &Tensor| rows.unsqueeze(-2)?.sub(x2.unsqueeze(-3)?)?.vector_norm(p, -1, false);
-            cat(&x1.split(block.max(1), -2)?.iter().map(distances).collect::<Result<Vec<_>>>()?, -2)
+            call(&Distances { p }, &[x1, x2])
         })
     })
 }
@@ -120,6 +174,8 @@ fn use_matmul(compute_mode: &str) -> Result<Option<bool>> {
 }
 
 family! {
+    ops: [Distances = "cdist"];
+
     /// Divides the vectors along `dim` by their `p`-norm, or by `eps` if that is greater.
     /// >>> F.normalize(torch.tensor([[3.0, 4.0]]))
     [F] fn normalize(input: Tensor, p: f64 = 2.0, dim: Ints = 1, eps: f64 = 1e-12) => normalize(&input, p, dim, eps);
