@@ -1,6 +1,6 @@
 // Talks with a language model, which may have an adapter from the finetune example.
 //
-//     mindtorch-repl --example chat [--model NAME] [--adapter FOLDER] [--system TEXT] [--prompt TEXT]
+//     mindtorch-repl --example chat [--model NAME] [--adapter FOLDER] [--system TEXT] [--prompt TEXT] [--quantize int8]
 //
 // With --prompt it answers once. Otherwise /clear starts a new conversation, and Ctrl-D leaves.
 // docs/fine-tuning.md explains the options.
@@ -24,7 +24,8 @@ if temperature != None {
 let tokenizer = transformers.AutoTokenizer.from_pretrained(name);
 assert(tokenizer.chat_template != None, `${name} has no chat template; take a model that was trained to chat`);
 let dtype = placement::dtype(arg("dtype", "auto"), device);
-let model = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=dtype, device_map=device);
+let quantize = arg("quantize", None, help="int8 keeps the weights in 8 bits");
+let model = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=dtype, device_map=device, quantize=quantize);
 let context = getattr(model.config, "max_position_embeddings", None) ?? model.config.n_positions;
 if adapter != None {
     model = peft.PeftModel.from_pretrained(model, adapter);

@@ -32,6 +32,9 @@ const RUN = dict(
     clip=arg("clip", 1.0, help="the gradient's largest norm"),
     seed=arg("seed", 0)
 );
+let quantize = arg("quantize", None, help="int8 keeps the weights under the adapter in 8 bits");
+assert(quantize == None || !(is_full || IS_SHARDED), "--quantize is for an adapter, without --full or --shard");
+if quantize != None { RUN.update(dict(quantize=quantize)); }
 let out = arg("out", if is_full { "finetuned" } else { "adapter" }, help="the folder for the result and the checkpoint");
 let save_every = arg("save-every", 200, help="steps between checkpoints");
 let stop_after = arg("stop-after", 0, help="save a checkpoint and stop after this step");
@@ -102,7 +105,7 @@ let place = if IS_SHARDED {
 } else {
     dict(device_map=DEVICE)
 };
-let model = transformers.AutoModelForCausalLM.from_pretrained(RUN.model, dtype=stored_dtype, **place);
+let model = transformers.AutoModelForCausalLM.from_pretrained(RUN.model, dtype=stored_dtype, quantize=quantize, **place);
 let base = model;
 if arg("gradient-checkpointing", false) {
     model.gradient_checkpointing_enable();
@@ -128,7 +131,7 @@ let optimizer = torch.optim.AdamW(weights.values(), lr=RUN.lr, weight_decay=RUN.
 let state = if saved == None { checkpoint::beginning() } else { checkpoint::restore(out, saved, weights, optimizer) };
 saved = None;
 const IS_REPLICATED = RANKS > 1 && !IS_SHARDED;
-let trainee = if IS_REPLICATED { nn.parallel.DistributedDataParallel(model) } else { model };
+let trainee = if IS_REPLICATED { nn.parallel.DistributedDataParallel(model, broadcast_buffers=False) } else { model };
 
 // The loss of a batch's answers, as their part of a mean over `count` tokens.
 fn batch_loss(model, batch, count) {

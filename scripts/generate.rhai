@@ -3,12 +3,13 @@
 //     mindtorch-repl scripts/generate.rhai [--prompt TEXT] [--tokens 60] [--temperature 0.8] [--seed 0] [--device cpu]
 //     mindtorch-repl scripts/generate.rhai --model HuggingFaceTB/SmolLM2-135M-Instruct --chat --prompt "What is an NPU?"
 //
-// The model is a name on Hugging Face, or a folder.
+// The model is a name on Hugging Face, or a folder. --quantize int8 keeps its weights in 8 bits.
 
 import "models/language" as language;
 
 let device = arg("device", if torch.npu.is_available() { "npu" } else { "cpu" });
-let (model, tokenizer) = language::load(arg("model", "distilbert/distilgpt2"), device);
+let (name, quantize) = (arg("model", "distilbert/distilgpt2"), arg("quantize", None));
+let (model, tokenizer) = if quantize == None { language::load(name, device) } else { language::load_quantized(name, device, quantize) };
 let prompt = arg("prompt", "The best way to learn is");
 torch.manual_seed(arg("seed", 0));
 

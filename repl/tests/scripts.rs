@@ -186,6 +186,15 @@ fn devices_behave_as_promised() {
 }
 
 #[test]
+fn products_with_narrow_weights_agree_with_float64() {
+    let folder = tempfile::tempdir().unwrap();
+    assert_eq!(
+        printed_by("tests/acceptance/narrow_products.rhai", &["--folder", folder.path().to_str().unwrap()]),
+        "ok\n"
+    );
+}
+
+#[test]
 fn the_language_behaves_as_promised() {
     assert_eq!(printed_by("tests/acceptance/language.rhai", &[]), "ok\n");
 }

@@ -2,6 +2,7 @@
 
 import "gpt2" as gpt2;
 import "llama" as llama;
+import "placement" as placement;
 
 // A model in float32 and its tokenizer, from a name on Hugging Face or a folder.
 fn load(repo, device="cpu") {
@@ -22,6 +23,28 @@ fn load(repo, device="cpu") {
     model.load_state_dict(state, assign=True);
     model.end_token = config.eos_token_id;
     (model.to(device).eval(), Tokenizer(hub.download(repo, "tokenizer.json")))
+}
+
+// One of the library's own models, which can be quantized, behind the interface of those that are written here.
+class Pretrained(nn.Module) {
+    fn __init__(self, model) {
+        self.model = model;
+        self.context = getattr(model.config, "max_position_embeddings", None) ?? model.config.n_positions;
+        self.end_token = model.config.eos_token_id;
+    }
+    // One cache serves all its layers.
+    fn depth(self) { 1 }
+    fn forward(self, ids, caches) {
+        let cache = caches[0];
+        let output = self.model(input_ids=ids, cache=getattr(cache, "earlier", None), use_cache=True, logits_to_keep=1);
+        cache.earlier = output.cache;
+        output.logits.float()
+    }
+}
+
+fn load_quantized(repo, device, quantize) {
+    let options = dict(dtype=placement::dtype("auto", device), device_map=device, quantize=quantize);
+    (Pretrained(transformers.AutoModelForCausalLM.from_pretrained(repo, **options)), Tokenizer(hub.download(repo, "tokenizer.json")))
 }
 
 // One layer's keys and values so far. Calling it adds those of new positions, and attends to all.

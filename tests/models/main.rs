@@ -3,6 +3,7 @@
 
 mod adapters;
 mod loading;
+mod quantized;
 mod recorded;
 mod running;
 

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from pydoc_data.topics import topics
 
 import numpy
 import peft
@@ -55,6 +56,29 @@ def finetuning(repl: str, folder: Path) -> dict[str, bool]:
     }
 
 
+def quantized(repl: str, folder: Path) -> dict[str, bool]:
+    """The text is the language reference that comes with Python."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(MODEL)
+    ids = torch.tensor([tokenizer(topics[name]).input_ids[:512] for name in ["types", "execmodel", "calls", "try"]])
+    torch.save(ids, folder / "ids.pt")
+    exact = transformers.AutoModelForCausalLM.from_pretrained(MODEL, dtype=torch.float32)(ids, labels=ids).loss.exp()
+    print(f"the perplexity in transformers' float32 is {exact:.3f}")
+    checks = {}
+    for dtype in ["float32", "bfloat16"]:
+        model = f'transformers.AutoModelForCausalLM.from_pretrained("{MODEL}", dtype="{dtype}", quantize="int8")'
+        script = f'let ids = torch.load("ids.pt"); print({model}(input_ids=ids, labels=ids).loss.exp().item());'
+        ratio = float(run(repl, folder, "-e", f"torch.set_grad_enabled(False); {script}")) / exact.item()
+        checks[f"int8 in {dtype} has {ratio:.4f} times that perplexity, which is within 1%"] = abs(ratio - 1) < 0.01
+
+    int8 = ["--quantize", "int8"]
+    run(repl, folder, "--example", "finetune", "--out", "on_int8", *int8)
+    chat = ["--example", "chat", "--prompt", QUESTION, "--max-new-tokens", "30", "--temperature", "0"]
+    checks["an adapter learns on an int8 base"] = LEARNT in run(repl, folder, *chat, "--adapter", "on_int8", *int8)
+    generate = ["--example", "generate", "--model", MODEL, "--prompt", "The capital of France is", "--temperature", "0"]
+    checks["generate writes sense in int8"] = "Paris" in run(repl, folder, *generate, "--tokens", "8", *int8)
+    return checks
+
+
 def embedding(repl: str, folder: Path) -> dict[str, bool]:
     """The model's files ask for 256 tokens, their mean, and a length of 1."""
     (folder / "sentences.txt").write_text("\n".join(SENTENCES))
@@ -72,7 +96,7 @@ def main() -> int:
     parser.add_argument("--repl", default="target/release/mindtorch-repl")
     repl = parser.parse_args().repl
     with tempfile.TemporaryDirectory() as folder, torch.no_grad():
-        checks = finetuning(repl, Path(folder)) | embedding(repl, Path(folder))
+        checks = finetuning(repl, Path(folder)) | quantized(repl, Path(folder)) | embedding(repl, Path(folder))
     for claim, holds in checks.items():
         print(f"{'ok' if holds else 'FAILED'}: {claim}")
     return int(not all(checks.values()))

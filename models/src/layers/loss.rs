@@ -2,11 +2,12 @@
 
 use mindtorch::internal::{bail, chunked_cross_entropy, ensure};
 use mindtorch::nn::functional::{self as F, CrossEntropyOptions, LogitLossOptions, Reduction};
-use mindtorch::nn::{Field, Module};
+use mindtorch::nn::{Field, Forward, Module};
 use mindtorch::{DType, Result, Tensor};
 
 use super::Inputs;
 use super::fused::is_plain;
+use super::int8::Int8Linear;
 use crate::config::Config;
 
 const IGNORED: i64 = -100;
@@ -16,15 +17,28 @@ fn over_classes(logits: &Tensor, labels: &Tensor, divisor: Option<f64>) -> Resul
     over_projected(logits, None, labels, divisor)
 }
 
-/// The same for the logits that the `weight` of a linear layer, if there is one, makes of `states`.
-fn over_projected(states: &Tensor, weight: Option<Tensor>, labels: &Tensor, divisor: Option<f64>) -> Result<Tensor> {
+/// A last layer that may be applied to the states in parts.
+#[derive(Clone)]
+enum Head {
+    Plain(Tensor),
+    Int8(Int8Linear),
+}
+
+/// The same for the logits that a `head`, if there is one, makes of `states`.
+fn over_projected(states: &Tensor, head: Option<Head>, labels: &Tensor, divisor: Option<f64>) -> Result<Tensor> {
     let (shape, given) = (states.shape(), labels.shape());
     let rows = &shape[..shape.len() - 1];
     let fits = given[..] == *rows || (rows.len() == 1 && given.numel() == rows[0]);
     ensure!(fits, Shape, "labels must have shape {rows:?}, not {given}");
-    let classes = weight.as_ref().map_or_else(|| states.size(-1), |weight| weight.size(0))?;
-    let project =
-        move |states: &Tensor| weight.as_ref().map_or(Ok(states.clone()), |weight| F::linear(states, weight, None));
+    let classes = match &head {
+        None => states.size(-1),
+        Some(Head::Plain(weight) | Head::Int8(Int8Linear { qweight: weight, .. })) => weight.size(0),
+    }?;
+    let project = move |states: &Tensor| match &head {
+        None => Ok(states.clone()),
+        Some(Head::Plain(weight)) => F::linear(states, weight, None),
+        Some(Head::Int8(layer)) => layer.forward(states),
+    };
     let options = CrossEntropyOptions::default().reduction(divisor.map_or(Reduction::Mean, |_| Reduction::Sum));
     let labels = labels.to(states.device())?.ravel()?;
     let loss = chunked_cross_entropy(&states.flatten(0, -2)?, project, classes, &labels, options)?;
@@ -32,12 +46,12 @@ fn over_projected(states: &Tensor, weight: Option<Tensor>, labels: &Tensor, divi
 }
 
 /// Each position against the label of the next. The labels are shifted, since the logits are far larger.
-fn shifted(states: &Tensor, weight: Option<Tensor>, inputs: &Inputs) -> Result<Option<Tensor>> {
+fn shifted(states: &Tensor, head: Option<Head>, inputs: &Inputs) -> Result<Option<Tensor>> {
     let Some(labels) = &inputs.labels else { return Ok(None) };
     let fits = labels.shape()[..] == states.shape()[..2];
     ensure!(fits, Shape, "labels must have shape {:?}, not {}", &states.shape()[..2], labels.shape());
     let (later, end) = (labels.narrow(1, 1, labels.size(1)? - 1)?, labels.new_full([labels.size(0)?, 1], IGNORED)?);
-    over_projected(states, weight, &mindtorch::cat(&[later, end], 1)?, inputs.num_items_in_batch).map(Some)
+    over_projected(states, head, &mindtorch::cat(&[later, end], 1)?, inputs.num_items_in_batch).map(Some)
 }
 
 pub(crate) fn next_token(logits: &Tensor, inputs: &Inputs) -> Result<Option<Tensor>> {
@@ -46,9 +60,13 @@ pub(crate) fn next_token(logits: &Tensor, inputs: &Inputs) -> Result<Option<Tens
 
 /// The same from the input of the last layer. One that has been hooked or replaced is called once, for all logits.
 pub(crate) fn next_token_of_states(hidden: &Tensor, head: &Module, inputs: &Inputs) -> Result<Option<Tensor>> {
-    match is_plain(head, "Linear") && Option::<Tensor>::load(head, "bias")?.is_none() {
-        true => shifted(hidden, Some(head.tensor("weight")?), inputs),
-        false => next_token(&head.forward(hidden)?, inputs),
+    let is_bare = head.is_plain() && Option::<Tensor>::load(head, "bias")?.is_none();
+    match head.typed::<Int8Linear>()? {
+        Some(layer) if is_bare => shifted(hidden, Some(Head::Int8(layer)), inputs),
+        None if is_bare && is_plain(head, "Linear") => {
+            shifted(hidden, Some(Head::Plain(head.tensor("weight")?)), inputs)
+        }
+        _ => next_token(&head.forward(hidden)?, inputs),
     }
 }
 

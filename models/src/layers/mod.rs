@@ -6,6 +6,8 @@ mod cache;
 mod context;
 pub(crate) mod fused;
 mod inputs;
+pub(crate) mod int8;
+pub(crate) mod linear;
 pub(crate) mod loss;
 mod output;
 mod rotary;

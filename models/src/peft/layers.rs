@@ -5,6 +5,8 @@ use mindtorch::nn::{self, Compute, Forward, Linear, LinearOptions, Module, Modul
 use mindtorch::{Arguments, DType, Result, Tensor, Value};
 
 use super::LoraConfig;
+use crate::layers::int8::{self, Int8Embedding, Int8Linear};
+use crate::layers::linear::is_transposed;
 
 /// peft's name for a model's one adapter.
 pub(super) const ADAPTER: &str = "default";
@@ -25,15 +27,6 @@ nn::module! {
         modules_to_save: ModuleDict,
         disable_adapters: bool,
     }
-}
-
-/// GPT-2 stores its weights transposed.
-pub(super) fn is_transposed(layer: &Module) -> bool {
-    layer.class_name() == "Conv1D"
-}
-
-pub(super) fn is_linear(layer: &Module) -> bool {
-    layer.class_name() == "Linear" || is_transposed(layer)
 }
 
 /// Small updates would be lost in half precision.
@@ -58,7 +51,8 @@ impl LoraLinear {
     /// Draws as peft draws, so that a seed gives the same adapter.
     pub fn around(base_layer: &Module, config: &LoraConfig, rank: usize, alpha: f64) -> Result<Module> {
         ensure!((1..=1 << 16).contains(&rank), Argument, "the rank `r` must be from 1 to 65536, not {rank}");
-        let weight = base_layer.tensor("weight")?;
+        let weight =
+            base_layer.typed::<Int8Linear>()?.map_or_else(|| base_layer.tensor("weight"), |layer| Ok(layer.qweight))?;
         let [rows, columns] = weight.whole_shape()[..] else { bail!(Shape, "a linear layer's weight is no matrix") };
         let (outputs, inputs) = if is_transposed(base_layer) { (columns, rows) } else { (rows, columns) };
         let layer = |inputs, outputs| Linear::with_options(inputs, outputs, LinearOptions::default().bias(false));
@@ -110,6 +104,8 @@ impl Compute for ModulesToSaveWrapper {
 
 impl ModulesToSaveWrapper {
     pub fn around(original: &Module) -> Result<Module> {
+        let is_trainable = int8::weights_in(original).is_empty() && original.typed::<Int8Embedding>()?.is_none();
+        ensure!(is_trainable, Unsupported, "modules_to_save cannot train a quantized layer; put it in target_modules");
         let copy = original.deep_copy()?;
         copy.requires_grad_(true)?;
         let modules_to_save = ModuleDict::new([(ADAPTER, copy)])?;

@@ -7,10 +7,11 @@ use mindtorch::nn::{self, Compute, Module, Typed};
 use mindtorch::{Arguments, Result, Tensor, Value};
 
 use super::LoraConfig;
-use super::layers::{ADAPTER, LoraLinear, ModulesToSaveWrapper, is_transposed};
+use super::layers::{ADAPTER, LoraLinear, ModulesToSaveWrapper};
 use super::targets::{PerLayer, adapted_modules, saved_modules};
 use crate::config::convert;
-use crate::layers::{Inputs, ModelOutput};
+use crate::layers::linear::{is_transposed, replace};
+use crate::layers::{Inputs, ModelOutput, int8};
 use crate::pretrained::PreTrainedModel;
 use crate::pretrained::sharding::is_sharded;
 
@@ -41,11 +42,6 @@ impl Compute for Wrapper {
 /// A model with a LoRA adapter. It is a handle, which dereferences to an ordinary [`Module`].
 #[derive(Clone, Debug)]
 pub struct PeftModel(Module);
-
-fn replace(model: &Module, path: &str, with: &Module) -> Result<()> {
-    let (parent, name) = path.rsplit_once('.').unwrap_or(("", path));
-    model.get_submodule(parent)?.add_module(name, with)
-}
 
 fn is_adapter(module: &Module) -> bool {
     matches!(module.typed::<LoraLinear>(), Ok(Some(_))) || matches!(module.typed::<ModulesToSaveWrapper>(), Ok(Some(_)))
@@ -123,7 +119,7 @@ impl PeftModel {
         let (trained, frozen): (Vec<_>, Vec<_>) = self.parameters().into_iter().partition(Tensor::requires_grad);
         let count = |tensors: Vec<Tensor>| tensors.iter().map(|tensor| tensor.whole_shape().numel()).sum::<usize>();
         let [trained, frozen] = [trained, frozen].map(count);
-        (trained, trained + frozen)
+        (trained, trained + frozen + count(int8::weights_in(self)))
     }
 
     /// Switches the adapter on or off.
@@ -149,6 +145,12 @@ impl PeftModel {
             is_whole,
             Unsupported,
             "a sharded model cannot be merged; save the adapter, and merge it in one process"
+        );
+        let is_exact = !merges || int8::weights_in(&model).is_empty();
+        ensure!(
+            is_exact,
+            Unsupported,
+            "8 bits would lose the adapter; save it, and merge it into a model loaded without quantize"
         );
         let weights: Vec<Tensor> = model.modules().iter().filter_map(|layer| layer.tensor("weight").ok()).collect();
         let is_shared = |weight: &Tensor| weights.iter().filter(|other| other.is_same(weight)).count() > 1;

@@ -6,9 +6,9 @@ use mindtorch::nn::Module;
 use mindtorch::{Dict, Result, Value};
 
 use super::LoraConfig;
-use super::layers::is_linear;
 use crate::config::{convert, is_unset};
 use crate::json::text_of;
+use crate::layers::linear::is_linear;
 use crate::pretrained::PreTrainedModel;
 
 const CLASSIFIERS: [&str; 3] = ["classifier", "score", "pre_classifier"];

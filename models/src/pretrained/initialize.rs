@@ -15,7 +15,7 @@ impl PreTrainedModel {
     pub fn from_config(task: Task, config: &Config) -> Result<Self> {
         named("from_config", || {
             let model = Self::on_meta(task, config, None)?;
-            model.allocate(config.read::<Option<DType>>("dtype")?.unwrap_or_default(), Device::default())?;
+            model.allocate(config.read::<Option<DType>>("dtype")?.unwrap_or_default(), Device::default(), |_| false)?;
             model.named_parameters().iter().try_for_each(|(name, tensor)| model.initialize(name, tensor))?;
             Ok(model)
         })
@@ -29,10 +29,10 @@ impl PreTrainedModel {
         Ok(model)
     }
 
-    /// Every parameter becomes zeros, and keeps its identity, so tied ones stay tied.
-    pub(super) fn allocate(&self, dtype: DType, device: Device) -> Result<()> {
+    /// Every parameter but those that `wait` becomes zeros, and keeps its identity, so tied ones stay tied.
+    pub(super) fn allocate(&self, dtype: DType, device: Device, wait: impl Fn(&Tensor) -> bool) -> Result<()> {
         ensure!(dtype.is_floating_point(), DType, "a model's dtype must be floating point, not {dtype}");
-        for parameter in self.parameters() {
+        for parameter in self.parameters().into_iter().filter(|parameter| !wait(parameter)) {
             parameter.set_data(&mindtorch::zeros(parameter.shape(), TensorOptions::from(device).dtype(dtype))?)?;
         }
         self.config()?.set("dtype", dtype)

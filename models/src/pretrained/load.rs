@@ -9,6 +9,7 @@ use mindtorch::internal::{StoredTensor, bail, ensure, for_each_stored, named, re
 use mindtorch::{DType, Device, Result, Shape, Tensor, Value};
 
 use super::PreTrainedModel;
+use super::quantize::{Quantization, Quantizer};
 use crate::architectures::Task;
 use crate::config::Config;
 use crate::hub::{Repo, RepoOptions};
@@ -30,6 +31,8 @@ pub struct LoadOptions {
     pub ignore_mismatched_sizes: bool,
     /// Has each rank read only its shards, onto its own device in place of `device`, and shards the model so.
     pub sharding: Option<ShardOptions>,
+    /// How the linear layers are stored, if not in the dtype.
+    pub quantize: Option<Quantization>,
 }
 
 impl LoadOptions {
@@ -49,6 +52,12 @@ impl LoadOptions {
     #[must_use]
     pub fn device(self, device: Device) -> Self {
         Self { device, ..self }
+    }
+
+    /// Sets how the linear layers are stored.
+    #[must_use]
+    pub fn quantize(self, quantize: Quantization) -> Self {
+        Self { quantize: Some(quantize), ..self }
     }
 
     /// Sets how the model is sharded.
@@ -143,12 +152,13 @@ struct Loader<'a> {
     slots: HashMap<String, Slot>,
     /// The parts of each parameter that have not come yet.
     awaited: HashMap<String, BTreeSet<usize>>,
+    quantizer: Quantizer<'a>,
     info: LoadingInfo,
     forgives_shapes: bool,
 }
 
 impl<'a> Loader<'a> {
-    fn new(model: &'a PreTrainedModel, forgives_shapes: bool) -> Result<Self> {
+    fn new(model: &'a PreTrainedModel, quantizer: Quantizer<'a>, forgives_shapes: bool) -> Result<Self> {
         let (mut slots, mut awaited, layout) = (HashMap::new(), HashMap::new(), model.architecture()?.stored);
         for (parameter, tensor) in model.named_parameters() {
             let parts = layout(&parameter, &outline(&tensor)?)?;
@@ -162,7 +172,7 @@ impl<'a> Loader<'a> {
             }
         }
         let base_prefix = format!("{}.", model.config()?.kind()?.base_name);
-        Ok(Self { model, base_prefix, slots, awaited, info: LoadingInfo::default(), forgives_shapes })
+        Ok(Self { model, base_prefix, slots, awaited, quantizer, info: LoadingInfo::default(), forgives_shapes })
     }
 
     fn take(&mut self, stored: &StoredTensor<'_>) -> Result<()> {
@@ -190,7 +200,7 @@ impl<'a> Loader<'a> {
         ensure!(
             stored.dtype.is_floating_point(),
             Unsupported,
-            "`{name}` is {}; quantized weights are not implemented",
+            "`{name}` is {}; checkpoints that are already quantized are not implemented",
             stored.dtype
         );
         let awaited = self.awaited.entry(parameter.clone()).or_default();
@@ -198,8 +208,13 @@ impl<'a> Loader<'a> {
             Some(part) => awaited.remove(part),
             None => !std::mem::take(awaited).is_empty(),
         };
+        let is_whole = awaited.is_empty();
+        is_new.then(|| self.quantizer.make_room(target)).transpose()?;
         match (target.device() == Device::META, is_new) {
             (true, _) => Ok(()),
+            (false, true) if is_whole => {
+                copy_stored(stored, (target, *first)).and_then(|()| self.quantizer.accept(target))
+            }
             (false, true) => copy_stored(stored, (target, *first)),
             (false, false) => self.take_second(stored, target, *first),
         }
@@ -250,10 +265,11 @@ impl<'a> Loader<'a> {
                 "the checkpoint has a part of `{name}`, but lacks `{}`",
                 absent[0]
             );
+            self.quantizer.make_room(&tensor)?;
             self.model.initialize(&name, &tensor)?;
             self.info.missing_keys.extend((!is_mismatched).then_some(name));
         }
-        Ok(self.info)
+        self.quantizer.finish().map(|()| self.info)
     }
 }
 
@@ -261,6 +277,8 @@ impl PreTrainedModel {
     /// The model on the Hub or in a folder, in evaluation mode, with what did not fit. Nothing is warned of.
     pub fn from_pretrained(task: Task, name: &str, options: &LoadOptions) -> Result<(Self, LoadingInfo)> {
         named("from_pretrained", || {
+            let is_one_way = options.sharding.is_none() || options.quantize.is_none();
+            ensure!(is_one_way, Unsupported, "a quantized model cannot be loaded into shards");
             let device = if options.sharding.is_some() { get_device() } else { resolve_device(options.device) };
             let (repo, device) = (Repo::open(name, &options.repo)?, device?);
             let config =
@@ -278,8 +296,10 @@ impl PreTrainedModel {
             if options.sharding.is_some() {
                 model.parameters().iter().try_for_each(|parameter| shard_parameter(parameter).map(drop))?;
             }
-            model.allocate(dtype.map_or_else(|| stored_dtype(&files), Ok)?, device)?;
-            let mut loader = Loader::new(&model, options.ignore_mismatched_sizes)?;
+            let dtype = dtype.map_or_else(|| stored_dtype(&files), Ok)?;
+            let quantizer = Quantizer::new(&model, options.quantize, dtype, device)?;
+            model.allocate(dtype, device, |parameter| quantizer.takes(parameter))?;
+            let mut loader = Loader::new(&model, quantizer, options.ignore_mismatched_sizes)?;
             files.iter().try_for_each(|file| for_each_stored(file, &mut |stored| loader.take(stored)))?;
             let info = loader.finish()?;
             options.sharding.iter().try_for_each(|sharding| model.fully_shard(sharding))?;

@@ -4,9 +4,11 @@ mod auto;
 mod initialize;
 mod load;
 mod model;
+mod quantize;
 mod save;
 pub(crate) mod sharding;
 
 pub use auto::*;
 pub use load::{LoadOptions, LoadingInfo};
 pub use model::PreTrainedModel;
+pub use quantize::Quantization;

@@ -10,7 +10,8 @@ use super::sharding::is_sharded;
 use crate::architectures::Architecture;
 use crate::config::Config;
 use crate::generation::{GenerationConfig, Streamer, generate};
-use crate::layers::{Inputs, ModelOutput};
+use crate::layers::linear::replace;
+use crate::layers::{Inputs, ModelOutput, int8};
 
 /// A model of any architecture. It is a handle, which dereferences to an ordinary [`Module`].
 #[derive(Clone, Debug)]
@@ -86,9 +87,7 @@ impl PreTrainedModel {
 
     /// Replaces that layer.
     pub fn set_input_embeddings(&self, embeddings: &Module) -> Result<()> {
-        let path = self.architecture()?.embeddings;
-        let (parent, name) = path.rsplit_once('.').unwrap_or(("", path));
-        self.base_model()?.get_submodule(parent)?.add_module(name, embeddings)
+        replace(&*self.base_model()?, self.architecture()?.embeddings, embeddings)
     }
 
     /// A language model's last layer.
@@ -105,6 +104,8 @@ impl PreTrainedModel {
     /// Changes the size of the vocabulary. A new token starts as the mean of the others.
     pub fn resize_token_embeddings(&self, tokens: usize) -> Result<Module> {
         let (embeddings, is_tied) = (self.get_input_embeddings()?, self.is_tied() == Some(true));
+        let is_exact = int8::weights_in(self).is_empty();
+        ensure!(is_exact, Unsupported, "a quantized model's vocabulary cannot change; resize it and save it first");
         ensure!(embeddings.class_name() == "Embedding", Argument, "{} is no table of tokens", embeddings.class_name());
         ensure!(
             !is_sharded(self),
@@ -147,7 +148,11 @@ impl PreTrainedModel {
 
     /// The number of elements in all parameters, or in those that are trained.
     pub fn num_parameters(&self, only_trainable: bool) -> usize {
-        let counted = self.parameters().into_iter().filter(|tensor| !only_trainable || tensor.requires_grad());
+        let counted = self
+            .parameters()
+            .into_iter()
+            .chain(int8::weights_in(self))
+            .filter(|tensor| !only_trainable || tensor.requires_grad());
         counted.map(|tensor| tensor.whole_shape().numel()).sum()
     }
 }

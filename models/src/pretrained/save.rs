@@ -9,6 +9,7 @@ use super::PreTrainedModel;
 use super::sharding::write_whole;
 use crate::hub::{Repo, RepoOptions};
 use crate::json::make_folder;
+use crate::layers::int8;
 
 const SINGLE: &str = "model.safetensors";
 const INDEX: &str = "model.safetensors.index.json";
@@ -27,6 +28,12 @@ impl PreTrainedModel {
             let (parameters, marks) = (self.named_parameters(), [".base_layer.", ".original_module."]);
             let is_adapted = parameters.iter().any(|(name, _)| marks.iter().any(|mark| name.contains(mark)));
             ensure!(!is_adapted, Argument, "the model has an adapter; save the PeftModel, or merge_and_unload() first");
+            let is_exact = int8::weights_in(self).is_empty();
+            ensure!(
+                is_exact,
+                Unsupported,
+                "transformers could not read a quantized model; save its adapter or its state_dict()"
+            );
             write_whole(self, parameters, |whole| self.write(whole, folder.as_ref(), max_shard_size))
         })
     }

@@ -11,7 +11,7 @@ use super::methods::exposed;
 use crate::architectures::Task;
 use crate::config::{Config, convert};
 use crate::json::text_of;
-use crate::pretrained::{LoadOptions, PreTrainedModel};
+use crate::pretrained::{LoadOptions, PreTrainedModel, Quantization};
 
 const NAME: &str = "pretrained_model_name_or_path";
 
@@ -82,12 +82,18 @@ fn from_pretrained(task: Task) -> Object {
         let sharding = distributed.map(|distributed| distributed.sharding()).transpose()?;
         let (ignore_mismatched_sizes, gives_info) =
             (given.flag("ignore_mismatched_sizes")?, given.flag("output_loading_info")?);
+        let quantize = match given.take("quantize")? {
+            Value::None => None,
+            Value::Str(way) if way == "int8" => Some(Quantization::Int8),
+            other => bail!(Argument, "`quantize` must be 'int8' or None, not {other}"),
+        };
         let config = match given.take::<Option<Config>>("config")? {
             Some(config) => config.copy()?,
             None => Config::from_pretrained(&name, &repo)?,
         };
         override_settings(&config, given)?;
-        let options = LoadOptions { repo, config: Some(config), dtype, device, ignore_mismatched_sizes, sharding };
+        let options =
+            LoadOptions { repo, config: Some(config), dtype, device, ignore_mismatched_sizes, sharding, quantize };
         let (model, info) = PreTrainedModel::from_pretrained(task, &name, &options)?;
         info.warn(&name, model.class_name());
         let info = Dict::from_iter([
@@ -126,7 +132,7 @@ family! {
         override_settings(&config, given).map(|()| config)
     });
 
-    /// `from_pretrained(name, dtype="auto", device_map=None, **settings)`: a model without a head.
+    /// `from_pretrained(name, dtype="auto", device_map=None, quantize=None, **settings)`: a model without a head.
     /// >>> try { transformers.AutoModel.from_pretrained("./my-model"); } catch (problem) { print(problem); }
     ["transformers.AutoModel"] get from_pretrained() => from_pretrained(Task::Base);
     /// `from_config(config, dtype=None)`: a model without a head, with random weights.

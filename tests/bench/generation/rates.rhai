@@ -1,6 +1,7 @@
 // Tokens a second while reading a prompt and while writing, timed as llama-bench does: on random tokens, after a warm-up.
 
-let model = transformers.AutoModelForCausalLM.from_pretrained(arg("model"), dtype=arg("dtype", torch.float32));
+let options = dict(dtype=arg("dtype", torch.float32), quantize=arg("quantize", None));
+let model = transformers.AutoModelForCausalLM.from_pretrained(arg("model"), **options);
 let (read, written) = (arg("read", 256), arg("written", 64));
 let ids = torch.randint(0, model.config.vocab_size, (1, read));
 

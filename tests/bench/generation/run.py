@@ -17,8 +17,8 @@ from huggingface_hub import snapshot_download
 from safetensors.torch import load_file
 
 READ, WRITTEN = 256, 64
-# Each of our dtypes, and the format of llama.cpp that it is to be at least as fast as.
-RIVALS = {"float32": None, "float16": "F16", "bfloat16": "F16"}
+# Each of our dtypes, perhaps with quantized weights, and the format of llama.cpp that it is to be at least as fast as.
+RIVALS = {"float32": None, "float16": "F16", "bfloat16": "F16", "float32 int8": "Q8_0", "bfloat16 int8": "Q8_0"}
 
 
 def output_of(*command: object) -> str:
@@ -52,9 +52,10 @@ def write_twin(folder: Path, path: Path) -> None:
     writer.close()
 
 
-def our_rates(repl: str, folder: Path, dtype: str) -> list[float]:
+def our_rates(repl: str, folder: Path, weights: str) -> list[float]:
     script = Path(__file__).with_name("rates.rhai")
-    printed = output_of(repl, script, "--model", folder, "--dtype", dtype, "--read", READ, "--written", WRITTEN)
+    options = [f"--{name}={value}" for name, value in zip(["dtype", "quantize"], weights.split())]
+    printed = output_of(repl, script, "--model", folder, *options, "--read", READ, "--written", WRITTEN)
     return [float(rate) for rate in printed.split()]
 
 
@@ -90,7 +91,7 @@ def main() -> None:
     ]
     for name, (reading, writing) in rates.items():
         program, verdict = "mindtorch" if name in RIVALS else "llama.cpp", ": too slow" if name in slow else ""
-        print(f"{program} {name:8} reads {reading:4.0f} and writes {writing:5.1f} tokens a second{verdict}")
+        print(f"{program} {name:13} reads {reading:4.0f} and writes {writing:5.1f} tokens a second{verdict}")
     sys.exit(1 if slow else 0)
 
 
