@@ -38,7 +38,7 @@ pub(super) fn multiply<T: Real>(geometry: Geometry, Operands { input, weight, bi
 pub(super) fn without_stride(geometry: Geometry) -> Option<Geometry> {
     let stops = [1, if geometry.transposed { geometry.source_area() } else { geometry.area() }];
     let window = Window { stride: [1, 1], ..geometry.window };
-    let skips = is_one_pixel(&window) && window != geometry.window;
+    let skips = is_one_pixel(&window) && window != geometry.window && stops[1] > 0;
     skips.then_some(Geometry { window, source: stops, target: stops, ..geometry })
 }
 
