@@ -52,7 +52,8 @@ test("in Firefox: a lesson, a long run, Stop, a reload and a deep recursion", as
   await page.keyboard.type(script);
   await control("Enter");
   await until("#files li");
-  await until("#output img:nth-child(4)");
+  // On a busy machine, notes of what was left out come between the pictures.
+  await until("#output img ~ img ~ img ~ img");
   await page.click("#stop");
   await ready();
   assert.match(await textOf("#output > :last-child"), /^Stopped/);
