@@ -223,3 +223,14 @@ fn every_point_against_every_other_follows_the_formula() -> Result<()> {
     let distances = |x: &[Tensor]| cdist(&x[0].squeeze_dim(2)?, &x[1], CdistOptions::default().p(3.0));
     assert_follows(&inputs, &distances, &|x| x[0].sub(&x[1])?.vector_norm(3.0, -1, false), 2e-5)
 }
+
+#[test]
+fn distances_may_be_changed_in_place_before_backward() -> Result<()> {
+    let inputs = [noise(&[5, 3])?, noise(&[4, 3])?];
+    let doubled = |x: &[Tensor]| {
+        let distances = cdist(&x[0], &x[1], CdistOptions::default())?;
+        distances.mul_(2)?;
+        Ok(distances)
+    };
+    assert_follows(&inputs, &doubled, &|x| x[0].unsqueeze(1)?.sub(&x[1])?.vector_norm(2.0, -1, false)?.mul(2), 2e-5)
+}

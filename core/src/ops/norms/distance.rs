@@ -108,7 +108,8 @@ impl Op for Distances {
     }
 
     fn derivative(&self, _: Needs<'_>) -> Derivative {
-        Derivative::Formula(Saves::INPUTS.output(0))
+        // Not the output, which programs change in place, as with `fill_diagonal_`.
+        Derivative::Formula(Saves::INPUTS)
     }
 
     fn backward(&self, step: &Backward<'_>) -> Result<Grads> {
@@ -116,12 +117,13 @@ impl Op for Distances {
         let (block, norm) =
             (block_rows(&x1, &x2)?, VectorNorm { axes: Axes::new(&[-1], false, grad.dim() + 1)?, ord: self.p });
         let (mut of_rows, mut of_others) = (Vec::new(), x2.zeros_like()?);
-        for ((rows, distances), grad) in
-            x1.split(block, -2)?.iter().zip(step.output(0)?.split(block, -2)?).zip(grad.split(block, -2)?)
-        {
-            let slopes = norm.input_grad(&differences(rows, &x2)?, &distances, &grad)?;
-            of_rows.push(slopes.sum_dim(-2, false)?);
-            of_others = of_others.sub(slopes.sum_dim(-3, false)?)?;
+        for (rows, grad) in x1.split(block, -2)?.iter().zip(grad.split(block, -2)?) {
+            let differences = differences(rows, &x2)?;
+            let slopes = norm.input_grad(&differences, &differences.vector_norm(self.p, -1, false)?, &grad)?;
+            of_rows.extend(step.if_needed(0, || slopes.sum_dim(-2, false))?);
+            if let Some(part) = step.if_needed(1, || slopes.sum_dim(-3, false))? {
+                of_others = of_others.sub(part)?;
+            }
         }
         Ok(smallvec![step.if_needed(0, || cat(&of_rows, -2))?, step.if_needed(1, || Ok(of_others))?])
     }
