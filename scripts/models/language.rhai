@@ -74,7 +74,7 @@ fn generate(model, prompt, count, temperature=0.0, top_k=40, on_id=None) {
     assert(len(prompt) + count <= model.context, `the model reads at most ${model.context} tokens`);
     let caches = [Cache(len(prompt) + count) for _ in 0..model.depth()];
     let ids = torch.tensor([prompt], device=model.parameters()[0].device);
-    let written = [];
+    let (written, ends) = ([], if isinstance(model.end_token, list) { model.end_token } else { [model.end_token] });
     with torch.no_grad() {
         while len(written) < count {
             let logits = model(ids, caches)[:, -1];
@@ -85,7 +85,7 @@ fn generate(model, prompt, count, temperature=0.0, top_k=40, on_id=None) {
                 ids = candidates.gather(-1, torch.multinomial((best / temperature).softmax(-1), 1));
             }
             let id = ids.item();
-            if id == model.end_token { break; }
+            if id in ends { break; }
             written.append(id);
             if on_id != None { on_id(id); }
         }
