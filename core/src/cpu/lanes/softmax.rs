@@ -108,7 +108,9 @@ fn forward_run<S: Simd, T: Real + Number>(simd: S, src: &[T], log: bool, dst: &m
             prefetch(out.as_ptr().wrapping_add(len), width);
             let exp = T::exp_vector::<S>(T::Native::<S>::from_slice(simd, x) - peak);
             totals += exp;
-            exp.store_slice(out);
+            if !log {
+                exp.store_slice(out);
+            }
         }
         if !rest.is_empty() {
             let exp = T::exp_vector::<S>(load_part::<S, T::Native<S>>(simd, &src[whole.len()..], T::LOWEST) - peak);

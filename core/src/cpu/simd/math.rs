@@ -9,7 +9,7 @@ const LN_2_HIGH: f32 = 355.0 / 512.0;
 const LN_2_LOW: f32 = (std::f64::consts::LN_2 - LN_2_HIGH as f64) as f32;
 const MANTISSA_BITS: u32 = 23;
 /// Adding this rounds to an integer, which is left in the low bits.
-const ROUNDER: f32 = (3 << (MANTISSA_BITS - 1)) as f32;
+pub(crate) const ROUNDER: f32 = (3 << (MANTISSA_BITS - 1)) as f32;
 
 /// `(exp(r) - 1 - r) / r^2` for `|r| <= ln(2) / 2`.
 const EXP: [f32; 5] = [0.49999994, 0.16666521, 0.04166828, 0.0083686905, 0.0013819512];

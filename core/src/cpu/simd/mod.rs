@@ -13,6 +13,7 @@ mod wave;
 
 pub(crate) use convert::Half;
 use fearless_simd::Level;
+pub(crate) use math::ROUNDER;
 pub(crate) use real::Real;
 
 /// Evaluates `$body` with `$simd` bound to the token of the best instruction set.

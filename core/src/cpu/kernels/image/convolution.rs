@@ -8,7 +8,7 @@ use super::blocks::Blocks;
 use super::geometry::{Geometry, Operands};
 use super::narrow::Rows;
 use super::wide::{self, Indirect};
-use super::{depthwise, pointwise, winograd};
+use super::{depthwise, pointwise, slices, winograd};
 use crate::base::{DeviceType, Result};
 use crate::cpu::gemm::kernel::panel_width;
 use crate::cpu::gemm::{Matrices, pack};
@@ -129,7 +129,7 @@ fn across_channels<S: Simd, T: Real>(
             #[inline(always)]
             || {
                 blocks.stage(simd, operands.input, &block, group * inputs..(group + 1) * inputs, stage);
-                for index in share * panels / shares..(share + 1) * panels / shares {
+                for index in slices::share(share, shares, panels) {
                     let (channel, columns) = (group * outputs + index * panel, panel.min(outputs - index * panel));
                     let initial = Some(operands.bias.get(channel..channel + columns).unwrap_or_default());
                     let (mut b, width) = (&packed[(group * panels + index) * pitch..], columns.next_multiple_of(lanes));

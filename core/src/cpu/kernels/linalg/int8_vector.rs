@@ -11,7 +11,7 @@ use fearless_simd::prelude::*;
 use half::{bf16, f16};
 
 use crate::cpu::gemm::matvec::in_streams;
-use crate::cpu::simd::{Half, vectorize, with_simd};
+use crate::cpu::simd::{Half, ROUNDER, vectorize, with_simd};
 use crate::ops::linalg::int8::BLOCK;
 
 /// Rows of the matrix that are read side by side.
@@ -20,8 +20,6 @@ const STREAMS: usize = 4;
 const LARGEST: f32 = 127.0 * 256.0;
 /// What a unit of the first word is worth in the second.
 const SECOND_WORD: f32 = 32768.0;
-/// Adding this rounds to an integer, which is left in the low bits.
-const ROUNDER: f32 = (3 << 22) as f32;
 
 #[derive(Clone, Copy)]
 #[repr(align(32))]

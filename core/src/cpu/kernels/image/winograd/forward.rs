@@ -13,6 +13,7 @@ use crate::cpu::gemm::kernel::panel_width;
 use crate::cpu::iterate::Scratch;
 use crate::cpu::kernels::image::geometry::{Geometry, Operands};
 use crate::cpu::kernels::image::runs::interleave;
+use crate::cpu::kernels::image::slices;
 use crate::cpu::lanes::transpose_block;
 use crate::cpu::pool;
 use crate::cpu::shared::SharedPtr;
@@ -52,7 +53,7 @@ pub(in crate::cpu::kernels::image) fn convolve<S: Simd, T: Real>(
                         #[inline(always)]
                         |pixels| points::from_inputs::<S, T>(pixels),
                     );
-                    for first in (share * panels / shares..(share + 1) * panels / shares).map(|index| index * panel) {
+                    for first in slices::share(share, shares, panels).map(|index| index * panel) {
                         let columns = panel.min(outputs - first).next_multiple_of(lanes);
                         let filters =
                             filters[first * POINTS * filter_rows(inputs)..].chunks(panel * filter_rows(inputs));

@@ -2,7 +2,7 @@
 //!
 //! Each tile of input and each filter is taken to 16 points, at which the convolution is a matrix product over the
 //! channels. Larger tiles would save more, but round far worse. The method subtracts inputs from each other, which makes
-//! NaN of an infinity: so its kernels say whether their results are finite, and the direct ones redo those that are not.
+//! NaN of an infinity: so its kernels say whether all results are finite, and otherwise the direct ones redo the whole.
 
 mod forward;
 mod points;
