@@ -77,6 +77,39 @@ fn a_large_half_matrix_times_a_thin_one_is_the_float32_product_rounded() -> Resu
 }
 
 #[test]
+fn packed_half_products_are_the_float32_ones_rounded_in_every_layout() -> Result<()> {
+    for dtype in [DType::Float16, DType::BFloat16] {
+        let whole = |shape: &[usize]| noise(shape)?.round()?.to(dtype);
+        // By rows and by columns, each beside infinities that a sum must not reach; with gaps; and expanded.
+        let layouts = |rows: usize, columns: usize| -> Result<[Tensor; 4]> {
+            let framed = |rows: usize, columns: usize| {
+                let frame = whole(&[rows + 2, columns + 2])?.mul(0)?.add(f64::INFINITY)?;
+                let inner = frame.narrow(0, 1, rows)?.narrow(1, 1, columns)?;
+                inner.copy_(&whole(&[rows, columns])?)?;
+                Ok::<_, mindtorch::Error>(inner)
+            };
+            let expanded = whole(&[rows, 1])?.expand([rows as i64, columns as i64])?;
+            Ok([
+                framed(rows, columns)?,
+                framed(columns, rows)?.t()?,
+                whole(&[rows, columns, 2])?.select(2, 1)?,
+                expanded,
+            ])
+        };
+        for (m, k, n) in [(7, 833, 81), (53, 258, 257), (300, 259, 5)] {
+            for (left, right) in
+                layouts(m, k)?.iter().cycle().zip(layouts(k, n)?.iter().take(2).flat_map(|right| [right; 4]))
+            {
+                let (bias, product) = (whole(&[n])?, left.to(DType::Float32)?.mm(&right.to(DType::Float32)?)?);
+                let expected = product.mul(2)?.add_scaled(&bias, 3)?.to(dtype)?;
+                assert!(bias.addmm(left, right, 3, 2)?.equal(&expected)?, "{m} by {k} by {n} in {dtype}");
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn pieces_and_positions_add_up_their_gradients() -> Result<()> {
     let input = ones([3, 2], ())?.requires_grad_(true)?;
     let (rows, columns) = (input.unbind(0)?, input.chunk(2, 1)?);

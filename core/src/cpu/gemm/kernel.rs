@@ -40,16 +40,40 @@ pub(in crate::cpu) struct Patch<T> {
     pub(in crate::cpu) bias: Option<*const T>,
 }
 
+/// What adds the products of two vectors' elements to a vector of sums.
+pub(super) trait Arithmetic<S: Simd, T: Real> {
+    /// # Safety
+    /// The processor must have the instruction.
+    unsafe fn add_products(left: T::Native<S>, right: T::Native<S>, sums: T::Native<S>) -> T::Native<S>;
+}
+
+struct MultiplyAdd;
+
+impl<S: Simd, T: Real> Arithmetic<S, T> for MultiplyAdd {
+    #[inline(always)]
+    unsafe fn add_products(left: T::Native<S>, right: T::Native<S>, sums: T::Native<S>) -> T::Native<S> {
+        left.mul_add(right, sums)
+    }
+}
+
 /// # Safety
 /// The patch must be neither empty nor too large, its matrices must be valid, and nothing else may access its `C`.
 #[inline(always)]
 pub(in crate::cpu) unsafe fn multiply<S: Simd, T: Real>(simd: S, patch: &Patch<T>) {
+    // SAFETY: the caller's promise, and `simd` stands for the instruction.
+    unsafe { multiply_by::<S, T, MultiplyAdd>(simd, patch) }
+}
+
+/// # Safety
+/// As for [`multiply`], and the processor must have the arithmetic.
+#[inline(always)]
+pub(super) unsafe fn multiply_by<S: Simd, T: Real, A: Arithmetic<S, T>>(simd: S, patch: &Patch<T>) {
     macro_rules! with_vectors {
         ($count:literal) => {
             match patch.rows {
-                ..=2 => sized::<S, T, 2, $count>,
-                ..=4 => sized::<S, T, 4, $count>,
-                _ => sized::<S, T, ROWS, $count>,
+                ..=2 => sized::<S, T, A, 2, $count>,
+                ..=4 => sized::<S, T, A, 4, $count>,
+                _ => sized::<S, T, A, ROWS, $count>,
             }
         };
     }
@@ -64,13 +88,13 @@ pub(in crate::cpu) unsafe fn multiply<S: Simd, T: Real>(simd: S, patch: &Patch<T
 }
 
 /// # Safety
-/// As for [`multiply`], with `M` or `M - 1` rows and exactly `N` vectors.
-unsafe fn sized<S: Simd, T: Real, const M: usize, const N: usize>(simd: S, patch: &Patch<T>) {
+/// As for [`multiply_by`], with `M` or `M - 1` rows and exactly `N` vectors.
+unsafe fn sized<S: Simd, T: Real, A: Arithmetic<S, T>, const M: usize, const N: usize>(simd: S, patch: &Patch<T>) {
     simd.vectorize(
         #[inline(always)]
         // SAFETY: the caller's promise.
         || unsafe {
-            let sums = accumulate::<S, T, M, N>(simd, patch);
+            let sums = accumulate::<S, T, A, M, N>(simd, patch);
             let lanes = T::Native::<S>::LEN;
             if patch.rows == M && patch.columns == N * lanes {
                 return store_whole(simd, patch, sums);
@@ -88,7 +112,7 @@ unsafe fn sized<S: Simd, T: Real, const M: usize, const N: usize>(simd: S, patch
 }
 
 #[inline(always)]
-unsafe fn accumulate<S: Simd, T: Real, const M: usize, const N: usize>(
+unsafe fn accumulate<S: Simd, T: Real, A: Arithmetic<S, T>, const M: usize, const N: usize>(
     simd: S,
     patch: &Patch<T>,
 ) -> [[T::Native<S>; N]; M] {
@@ -112,7 +136,8 @@ unsafe fn accumulate<S: Simd, T: Real, const M: usize, const N: usize>(
             // SAFETY: `a` is a column of the patch's `A`.
             let factor = T::Native::<S>::splat(simd, unsafe { *a.add(row_offsets[row]) });
             for index in 0..N {
-                sums[row][index] = factor.mul_add(terms[index], sums[row][index]);
+                // SAFETY: the caller's promise.
+                sums[row][index] = unsafe { A::add_products(factor, terms[index], sums[row][index]) };
             }
         }
         (a, b) = (a.wrapping_add(patch.a_col_stride), b.wrapping_add(patch.b_stride));

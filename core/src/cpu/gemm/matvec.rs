@@ -14,7 +14,7 @@ const STREAMS: usize = 8;
 /// Terms that one accumulator takes before it is added to the total, which limits the rounding error.
 const CHUNK: usize = 256;
 /// Results that are summed at once, within the first-level cache.
-const BLOCK: usize = 1024;
+pub(in crate::cpu) const BLOCK: usize = 1024;
 
 /// Computes a checked product that is not empty, unless its shape or strides do not suit this path.
 pub(super) fn try_multiply<T: Real>(product: &Product<T>, c: &mut [T]) -> bool {
@@ -28,8 +28,8 @@ pub(super) fn try_multiply<T: Real>(product: &Product<T>, c: &mut [T]) -> bool {
     if matrix.col_stride != 1 && matrix.row_stride != 1 {
         return false;
     }
-    let granule = if matrix.col_stride == 1 { STREAMS } else { MAX_LANES };
-    let part_len = rows_per_task(c.len().div_ceil(granule), granule * k) * granule;
+    let part_len =
+        results_per_task(c.len(), k, matrix.col_stride == 1, if matrix.col_stride == 1 { STREAMS } else { MAX_LANES });
     pool::for_each_chunk(c, part_len, |task, mut part| {
         let mut at = task * part_len;
         let mut sums = vec![T::ZERO; BLOCK.min(len).min(part.len())];
@@ -72,6 +72,13 @@ fn dot_rows<S: Simd, T: Real>(simd: S, matrix: Matrices<T>, vector: &[T], sums: 
 pub(in crate::cpu) fn rows_per_task(rows: usize, len: usize) -> usize {
     const LONG: usize = 1 << 20;
     pool::items_per_task(rows, len).max(rows.div_ceil(pool::get_num_threads()).min(LONG / len))
+}
+
+/// [`rows_per_task`] in multiples of `granule`. Unless each result's terms are `adjacent`, the task reads a piece of
+/// every run of the matrix, and those pieces must not be short.
+pub(in crate::cpu) fn results_per_task(results: usize, terms: usize, adjacent: bool, granule: usize) -> usize {
+    let least = if adjacent { 0 } else { results.div_ceil(pool::get_num_threads()).min(BLOCK) };
+    rows_per_task(results.div_ceil(granule), granule * terms).max(least.div_ceil(granule)) * granule
 }
 
 /// Has `compute` give `N` results at a time. Their rows lie far apart, which gives the prefetcher long runs to follow.

@@ -7,6 +7,8 @@ pub(super) mod direct;
 pub(super) mod kernel;
 pub(super) mod matvec;
 pub(super) mod pack;
+#[cfg(target_arch = "x86_64")]
+pub(super) mod pairs;
 #[cfg(test)]
 mod tests;
 mod tile;
@@ -82,7 +84,7 @@ pub(crate) fn gemm_narrow<'a>(product: &Product<'a, f32, Narrow<'a, f32>>, c: &m
     let Product { batch, m, n, k, a, b, bias, .. } = *product;
     assert!(batch == 1 && k > 0 && !c.is_empty() && m * n == c.len() && a.holds(1, m, k));
     assert!(bias.is_none_or(|bias| bias.len() == n) && (b.row_stride == 1 || b.col_stride == 1));
-    tile::multiply_narrow(product, c);
+    tile::multiply_narrow(product, None, c);
 }
 
 /// Shares out the terms of long sums, where the result is too small to share out.

@@ -49,8 +49,12 @@ fn repays_packing<S: Simd, T: Real>(stride: usize, depth: usize, rows: usize) ->
 #[derive(Clone, Copy)]
 enum Right<'a, T> {
     Plain(Matrices<'a, T>),
-    Narrow(Narrow<'a, T>),
+    /// With the micro-kernel for its elements, unless they are plain numbers.
+    Narrow(Narrow<'a, T>, Option<Kernel<T>>),
 }
+
+/// A stand-in for [`kernel::multiply`], with the same demands and the same width of panel.
+pub(super) type Kernel<T> = unsafe fn(&Patch<T>);
 
 type AnyProduct<'a, T> = Product<'a, T, Right<'a, T>>;
 
@@ -60,8 +64,12 @@ pub(super) fn multiply<T: Real>(product: &Product<T>, c: &mut [T]) {
 }
 
 /// The same for a narrow `B`.
-pub(super) fn multiply_narrow<'a>(product: &Product<'a, f32, Narrow<'a, f32>>, c: &mut [f32]) {
-    with_simd!(simd => multiply_with(simd, &product.with_b(Right::Narrow(product.b)), c));
+pub(super) fn multiply_narrow<'a>(
+    product: &Product<'a, f32, Narrow<'a, f32>>,
+    kernel: Option<Kernel<f32>>,
+    c: &mut [f32],
+) {
+    with_simd!(simd => multiply_with(simd, &product.with_b(Right::Narrow(product.b, kernel)), c));
 }
 
 #[inline(never)]
@@ -138,7 +146,7 @@ impl<T: Real> Tile<'_, T> {
     #[inline(always)]
     unsafe fn multiply<S: Simd>(&self, simd: S, space: &mut Vec<CacheLine>) {
         let (k, panel) = (self.product.k, panel_width::<S, T>());
-        let granule = if matches!(self.product.b, Right::Narrow(_)) { NARROW_RUN } else { 1 };
+        let granule = if matches!(self.product.b, Right::Narrow(..)) { NARROW_RUN } else { 1 };
         let depth = k.div_ceil(k.div_ceil(DEPTH)).next_multiple_of(granule);
         let blocks = self.columns.len().div_ceil(block_bytes::<S>() / size_of::<T>() / depth / panel * panel);
         let width = self.columns.len().div_ceil(blocks).next_multiple_of(panel);
@@ -191,7 +199,7 @@ impl<T: Real> Tile<'_, T> {
                 }
                 (first, (b.data, b.row_stride))
             }
-            Right::Narrow(b) => {
+            Right::Narrow(b, _) => {
                 pack::narrow_panels(simd, b, terms.clone(), columns.clone(), packed_a, packed_b);
                 (0, (&[][..], 0))
             }
@@ -237,7 +245,12 @@ impl<T: Real> Tile<'_, T> {
                     bias: bias.map(|bias| bias[column..].as_ptr()),
                 };
                 // SAFETY: the patch lies in the tile, and its operands in `A`, `B` or their packed copies.
-                unsafe { kernel::multiply(simd, &patch) };
+                unsafe {
+                    match self.product.b {
+                        Right::Narrow(_, Some(kernel)) => kernel(&patch),
+                        _ => kernel::multiply(simd, &patch),
+                    }
+                };
             }
         }
     }

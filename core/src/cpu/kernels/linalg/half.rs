@@ -3,9 +3,11 @@
 use half::{bf16, f16};
 
 use super::half_vector::{add_runs, dot_runs};
-use crate::base::{DType, Result};
+use crate::base::{DType, Layout, Result};
 use crate::cpu::gemm::direct::by_rows;
-use crate::cpu::gemm::matvec::rows_per_task;
+use crate::cpu::gemm::matvec::{BLOCK, results_per_task};
+#[cfg(target_arch = "x86_64")]
+use crate::cpu::gemm::pairs;
 use crate::cpu::gemm::{Narrow, Product, gemm_narrow};
 use crate::cpu::iterate::{Compute, Scratch, Values};
 use crate::cpu::lanes::transpose;
@@ -21,8 +23,6 @@ const LARGE: usize = 1 << 16;
 const RUN: usize = 32;
 /// So many vectors pass over a matrix, one after another, sooner than it is packed.
 const FEW_ROWS: usize = 3;
-/// Results that are summed at once where the matrix's columns are adjacent, within the first-level cache.
-const BLOCK: usize = 1024;
 
 /// Whether so many rows meet a matrix's elements as they are read. Without an instruction for it, that takes a small
 /// float16 through a subnormal float32.
@@ -68,24 +68,18 @@ impl<'a> HalfProduct<'a> {
 
     /// `results = alpha * product + beta * results`, where a zero `beta` ignores what they hold.
     pub(super) fn add_to(&self, alpha: f32, beta: f32, results: &mut [f32]) -> Result<()> {
-        let (&Self { m, n, k, strides: [row_stride, col_stride], .. }, dtype) = (self, self.large.dtype);
-        let order = if self.transposed { [1, 0] } else { [0, 1] };
-        let other = Values::<f32>::through(self.other, &self.other.data().layout().permuted(&order))?;
-        let (bytes, first) = (self.large.elements::<u8>(), self.large.data().layout().offset);
-        let widen = |at: usize, run: &mut [f32]| f32::load(dtype, bytes, first + at, 1, run);
-        let (a, b) = (by_rows(&other, k), Narrow { widen: &widen, row_stride, col_stride });
-        let product = Product { batch: 1, m, n, k, a, b, alpha, beta, bias: None };
+        let (&Self { m, n, k, .. }, dtype) = (self, self.large.dtype);
         let streams = can_stream(m, dtype);
         if !streams && !self.transposed {
-            gemm_narrow(&product, results);
-            return Ok(());
+            return self.add_packed(alpha, beta, results);
         }
         let mut sums = Scratch::new(m * n)?;
         if streams {
             let stream = if dtype == DType::Float16 { Self::stream::<f16> } else { Self::stream::<bf16> };
+            let other = Values::<f32>::through(self.other, &self.other_layout())?;
             other.chunks_exact(k).zip(sums.chunks_exact_mut(n)).for_each(|(vector, sums)| stream(self, vector, sums));
         } else {
-            gemm_narrow(&Product { alpha: 1.0, beta: 0.0, ..product }, &mut sums);
+            self.add_packed(1.0, 0.0, &mut sums)?;
         }
         if self.transposed && m > 1 {
             let turned = std::mem::replace(&mut sums, Scratch::new(m * n)?);
@@ -97,11 +91,41 @@ impl<'a> HalfProduct<'a> {
         Ok(())
     }
 
+    /// The other matrix as `[m, k]`.
+    fn other_layout(&self) -> Layout {
+        self.other.data().layout().permuted(if self.transposed { &[1, 0] } else { &[0, 1] })
+    }
+
+    /// [`Self::add_to`] for `[m, n]` results, with the large matrix packed a block at a time.
+    fn add_packed(&self, alpha: f32, beta: f32, results: &mut [f32]) -> Result<()> {
+        let (&Self { m, n, k, strides: [row_stride, col_stride], .. }, dtype) = (self, self.large.dtype);
+        let (layout, first) = (self.other_layout(), self.large.data().layout().offset);
+        #[cfg(target_arch = "x86_64")]
+        if dtype == DType::BFloat16 && pairs::is_available() {
+            let operand = |bits, lanes, lane_stride, term_stride| pairs::Operand {
+                bits,
+                lanes,
+                terms: k,
+                lane_stride,
+                term_stride,
+            };
+            let a = operand(&self.other.elements()[layout.offset..], m, layout.strides[0], layout.strides[1]);
+            let b = operand(&self.large.elements()[first..], n, col_stride, row_stride);
+            pairs::multiply(a, b, [alpha, beta], &mut Scratch::new(m * k.div_ceil(2))?, results);
+            return Ok(());
+        }
+        let (other, bytes) = (Values::<f32>::through(self.other, &layout)?, self.large.elements::<u8>());
+        let widen = |at: usize, run: &mut [f32]| f32::load(dtype, bytes, first + at, 1, run);
+        let (a, b) = (by_rows(&other, k), Narrow { widen: &widen, row_stride, col_stride });
+        gemm_narrow(&Product { batch: 1, m, n, k, a, b, alpha, beta, bias: None }, results);
+        Ok(())
+    }
+
     /// Multiplies a vector with the large matrix's elements as they are read.
     fn stream<H: Half + bytemuck::Pod + Sync>(&self, vector: &[f32], results: &mut [f32]) {
         let (elements, [term_step, column_step]) =
             (&self.large.elements::<H>()[self.large.data().layout().offset..], self.strides);
-        let per_task = rows_per_task(self.n.div_ceil(RUN), RUN * self.k) * RUN;
+        let per_task = results_per_task(self.n, self.k, term_step == 1, RUN);
         pool::for_each_chunk(results, per_task, |task, results| {
             let elements = &elements[task * per_task * column_step..];
             if term_step != 1 {
