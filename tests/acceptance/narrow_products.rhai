@@ -21,7 +21,7 @@ for dtype, rounding in ROUNDING {
     let layer = transformers.AutoModelForCausalLM.from_pretrained(arg("folder"), dtype=dtype, quantize="int8").lm_head;
     let rounded = layer.qweight.double() * layer.scales.double().repeat_interleave(32, dim=1);
     let weight = torch.randn(301, 229).to(dtype);
-    for rows in [1, 3, 7] {
+    for rows in [1, 3, 7, 45] {
         let x = (torch.randn(rows, 96) * torch.logspace(-2, 1, 96)).to(dtype);
         check("int8", layer(x), x, rounded, rounding);
         x = torch.randn(rows, 229).to(dtype);
